@@ -16,6 +16,9 @@ const RUNAWAY: u32 = 5000;
 /// The hypotheses that go on from the coarsest level.
 const FINALISTS: usize = 3;
 
+/// How much an earlier level's merit counts beside the present one's. Two looks flip fewer ties.
+const MEMORY: f32 = 0.5;
+
 pub struct Contest<'a> {
     pub target: &'a Target,
     settings: &'a Settings,
@@ -55,12 +58,19 @@ impl<'a> Contest<'a> {
         }
         if !self.is_running() && self.tracks.iter().any(Track::has_levels_left) {
             self.keep_best(FINALISTS);
-            self.tracks.iter_mut().for_each(Track::next_level);
+            for track in &mut self.tracks {
+                track.credit += MEMORY * merit(self.target, &track.report);
+                track.next_level();
+            }
         }
     }
 
     fn merit(&self, track: &Track) -> f32 {
-        if track.has_collapsed() { f32::MIN } else { merit(self.target, &track.report) }
+        if track.has_collapsed() {
+            f32::MIN
+        } else {
+            merit(self.target, &track.report) + track.credit
+        }
     }
 
     /// Drops all tracks but a few good ones that differ from each other.

@@ -15,6 +15,8 @@ pub struct Hypothesis {
     pub levels: Vec<Level>,
     /// How far a point outside the object keeps the surface away.
     pub pin_reach: f32,
+    /// Its head start in merit.
+    pub credit: f32,
 }
 
 /// The histograms inside and around the surface.
@@ -41,7 +43,13 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
             Guess::Around(background) => background.around.unwrap_or(target.ellipsoid).box_mesh(),
             _ => target.ellipsoid.mesh(),
         };
-        vec![Hypothesis { slot, position, levels: levels.into(), pin_reach: PIN_REACH }]
+        vec![Hypothesis {
+            slot,
+            position,
+            levels: levels.into(),
+            pin_reach: PIN_REACH,
+            credit: 0.0,
+        }]
     };
     let mut all = match (&target.guess, settings.preset) {
         (_, Some(Preset::Published)) => {
@@ -106,6 +114,7 @@ fn grown(
         position: held(target, hold),
         levels: levels.into(),
         pin_reach: PIN_REACH,
+        credit: 0.0,
     }
 }
 
@@ -124,9 +133,10 @@ fn from_ball(target: &Target) -> Vec<Hypothesis> {
 
 fn from_box(target: &Target, cores: &[Ellipsoid]) -> Vec<Hypothesis> {
     let (inscribed, shrunk) = (&target.ellipsoid, &target.ellipsoid.scaled(0.7));
-    // An object that fills its box gets a hypothesis that hardly leaves it.
+    // An object that fills its box gets a hypothesis that hardly leaves it, and that wins ties.
     let filling = |level: Level| level.reaching(0.5).stiffened(5.0).rounded(0.3);
-    let mut all = vec![grown(target, inscribed, 6.0, Evidence { region: 0.3, ..LOCAL }, filling)];
+    let filling = grown(target, inscribed, 6.0, Evidence { region: 0.3, ..LOCAL }, filling);
+    let mut all = vec![Hypothesis { credit: 0.1, ..filling }];
     for (rank, shape) in [shrunk].into_iter().chain(cores).enumerate() {
         all.push(grown(target, shape, 1.0, Evidence { doubt: 0.25, ..REGION }, identity));
         all.push(grown(target, shape, 1.0, MIXED, identity));

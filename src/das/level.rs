@@ -1,6 +1,6 @@
 //! A stretch of a fit at one resolution and with one set of weights.
 
-use crate::job::{Polarity, Settings};
+use crate::job::{Polarity, Preset, Settings};
 use crate::kernel::constants::{CENTRE, LANES, MEASURE_STEP};
 use crate::kernel::{Evidence, Meshing, Position, Search, Stiffness};
 use crate::start::{Background, Guess, Target};
@@ -109,7 +109,7 @@ impl Level {
 
     /// The level as the user's settings and the image's dimensions have it.
     pub fn adjusted(mut self, target: &Target, settings: &Settings) -> Self {
-        if target.frame.dimensions == 2 && self.search.euclidean == 0 {
+        if target.frame.dimensions == 2 && settings.preset != Some(Preset::Published) {
             // An outline has far fewer samples, and its search is exact.
             self.search = Search { pooling: 0.5, transition: 0.3, ..self.search };
             self.stiffness.weight_floor = self.stiffness.weight_floor.max(0.2);

@@ -11,20 +11,34 @@ pub fn merit(target: &Target, report: &Report) -> f32 {
     }
 }
 
+/// A surface this far beyond a face of its box, in sides of the box, is near the end of its slack.
+const STRAINING: f32 = 0.07;
+
 fn in_box(target: &Target, report: &Report) -> f32 {
-    // How far each face of the box lies beyond the surface's bounds, in sides of the box. A
-    // careless box is a tenth off, so larger gaps cost ever more.
-    let ([low, high], per_side) =
-        (target.ellipsoid.corners(), target.ellipsoid.inverse_radii() / 2.0);
-    let gaps = [report.low - low, high - report.high].map(|gap| gap.component_mul(&per_side));
-    let cost = |&gap: &f32| {
-        (0.9 * gap).max(-0.3 * gap) + 0.8 * (gap - 0.1).max(0.0) + 2.5 * (gap - 0.25).max(0.0)
+    let cost = |gap: f32| {
+        // A careless box is a tenth off, so larger gaps cost ever more.
+        let short = 0.9 * gap.max(0.0) + 0.8 * (gap - 0.1).max(0.0) + 2.5 * (gap - 0.25).max(0.0);
+        // A surface that only the slack has stopped is part of something larger.
+        short + (-gap).max(0.0) + 12.0 * (-gap - STRAINING).max(0.0)
     };
-    let misfit =
-        gaps.iter().flatten().map(cost).sum::<f32>() / (2 * target.frame.dimensions) as f32;
+    let misfit = gaps(target, report).map(cost).sum::<f32>() / (2 * target.frame.dimensions) as f32;
     // The background around an object fills a loose box too, out to the image's border.
     let outer = 1.5 * (report.exposed - 0.3).max(0.0);
-    report.support + 0.5 * report.evenness - misfit - outer
+    report.support + 0.4 * report.evenness - misfit - outer
+}
+
+/// Whether a surface presses on half the faces of its box, and so may go on beyond them.
+pub fn overflows_box(target: &Target, report: &Report) -> bool {
+    let straining = gaps(target, report).filter(|&gap| gap < -1.3 * STRAINING).count();
+    matches!(target.guess, Guess::Box { .. }) && straining >= target.frame.dimensions as usize
+}
+
+/// How far each face of the box lies beyond the surface's bounds, in sides of the box.
+fn gaps(target: &Target, report: &Report) -> impl Iterator<Item = f32> {
+    let ([low, high], per_side) =
+        (target.ellipsoid.corners(), target.ellipsoid.inverse_radii() / 2.0);
+    let gaps = [report.low - low, high - report.high];
+    gaps.into_iter().flat_map(move |gap| <[f32; 3]>::from(gap.component_mul(&per_side)))
 }
 
 fn around_seed(target: &Target, report: &Report) -> f32 {

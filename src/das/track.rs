@@ -16,6 +16,8 @@ pub struct Track {
     pub report: Report,
     pub frame: Frame,
     pub pin_reach: f32,
+    /// What is added to its merit.
+    pub credit: f32,
     /// The level that is running, or that ran last.
     pub level: Level,
     /// Whether the volume was still changing fast when that level's rounds ran out.
@@ -30,7 +32,7 @@ pub struct Track {
 impl Track {
     /// A track whose core is all of its first shape, and that shape with room to grow.
     pub fn new(
-        Hypothesis { mut slot, position, levels, pin_reach }: Hypothesis,
+        Hypothesis { mut slot, position, levels, pin_reach, credit }: Hypothesis,
         frame: Frame,
     ) -> (Self, Slot) {
         slot.capacity += slot.capacity / 2 + if frame.dimensions == 2 { 64 } else { 512 };
@@ -40,6 +42,7 @@ impl Track {
             report: slot.report,
             frame,
             pin_reach,
+            credit,
             level: Level::new(1.0, 0, EDGES),
             restless: false,
             position,

@@ -1,10 +1,11 @@
 //! How far to trust a finished fit.
 
+use super::merit::overflows_box;
 use super::refinement::CRISP;
 use super::track::Track;
 use crate::job::{Preset, Status};
 use crate::kernel::Report;
-use crate::start::Target;
+use crate::start::{Guess, Target};
 
 /// Below this share of supported boundary there is no object.
 const NO_SUPPORT: f32 = 0.1;
@@ -21,7 +22,7 @@ pub fn verdict(target: &Target, track: &Track, preset: Option<Preset>, unfinishe
         Status::NotConverged
     } else if report.support < WEAK_SUPPORT
         || is_background(target, report)
-        || is_doubtful(track, preset)
+        || is_doubtful(target, report, preset)
     {
         Status::WeakBoundary
     } else {
@@ -41,18 +42,19 @@ fn is_background(target: &Target, report: &Report) -> bool {
 
 /// A wrong surface is often on some edge too. It gives itself away by an uneven one, with much
 /// the same intensities on both sides.
-fn is_doubtful(track: &Track, preset: Option<Preset>) -> bool {
-    let (report, dimensions) = (&track.report, track.frame.dimensions);
+fn is_doubtful(target: &Target, report: &Report, preset: Option<Preset>) -> bool {
+    let dimensions = target.frame.dimensions;
     let distinct = report.separation * report.evenness.sqrt();
     let roughness = report.area * report.radius / (dimensions as f32 * report.volume);
     // On a smooth slope every surface has an even step across it, smaller than those inside it.
     let on_slope = report.texture > 1.25 * report.contrast;
     match preset {
-        // An outermost boundary may hold anything at all.
-        _ if track.level.evidence.barrier_inward != 0 => false,
         // Cells are alike on both sides of their walls, and the published method sees only edges.
         Some(Preset::Membranes | Preset::Published) => report.evenness < 0.5,
+        // An outermost boundary may hold anything at all.
+        _ if matches!(target.guess, Guess::Around(_)) => false,
         _ if report.evenness > CRISP => on_slope,
+        _ if overflows_box(target, report) => true,
         Some(Preset::Nuclei) => distinct < 0.57 || roughness > 1.2,
         Some(Preset::Brain) | None => distinct < 0.57 || on_slope,
     }

@@ -109,3 +109,23 @@ fn bad_calls_get_typed_errors() {
         assert!(matches!(outcome, Err(Error::BlankImage)));
     }
 }
+
+#[test]
+fn a_box_gives_its_own_object_and_not_a_slice_of_a_larger_one() {
+    // A faint arch, and a crisp dark shape that reaches into its box from outside.
+    let in_arch = |at: Vec3| {
+        within(6.0, ((at.xy() - Vec3::new(80.0, 60.0, 0.0).xy()).norm() - 40.0).abs())
+            * within(40.0, (at.y - 100.0).abs())
+    };
+    let image = image_of([160, 160, 1], [1.0; 3], |at| {
+        0.5 * in_arch(at)
+            - within(9.0, (at.y - 70.0).abs())
+                * (1.0 - in_arch(at))
+                * within(28.0, (at.x - 80.0).abs())
+            - within(20.0, (at.x - 80.0).abs()) * within(40.0, (at.y - 25.0).abs())
+            + 0.3 * noise_at(at)
+    });
+    let start = Start::bounds([34.0, 60.0, 0.0], [126.0, 106.0, 0.0]);
+    let result = Engine::cpu().segment(&image, &[start], &Settings::default()).unwrap();
+    assert_eq!([[80, 100, 0], [80, 66, 0]].map(|at| result.labels.get(at)), [1, 0]);
+}
