@@ -23,6 +23,11 @@ pub struct Measures {
 impl Surface {
     /// Measures the solid inside. An outline may lie in any plane.
     pub fn measures(&self) -> Measures {
+        self.measures_and_covariance().0
+    }
+
+    /// The same, and the solid's second moments about its centroid.
+    pub fn measures_and_covariance(&self) -> (Measures, Matrix3<f64>) {
         let origin = self.points.first().copied().unwrap_or_default();
         let at = |index: u32| self.points[index as usize] - origin;
         let mut sums = Moments::default();
@@ -44,20 +49,23 @@ impl Surface {
             }
         };
         if !sums.content.is_normal() {
-            return Measures { centroid: origin, boundary: sums.boundary, ..Measures::default() };
+            let empty =
+                Measures { centroid: origin, boundary: sums.boundary, ..Measures::default() };
+            return (empty, Matrix3::zeros());
         }
         let mean = sums.first / sums.content;
         let covariance = sums.second / sums.content - mean * mean.transpose();
         let mut axes: [f64; 3] = covariance.symmetric_eigenvalues().into();
         axes.sort_by(|a, b| b.total_cmp(a));
         axes[dimensions..].fill(0.0);
-        Measures {
+        let measures = Measures {
             content: sums.content,
             boundary: sums.boundary,
             centroid: origin + mean,
             axes: axes.map(|variance| 2.0 * (variance.max(0.0) * (dimensions + 2) as f64).sqrt()),
             sphericity: ball / sums.boundary,
-        }
+        };
+        (measures, covariance)
     }
 }
 

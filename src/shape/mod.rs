@@ -3,6 +3,7 @@
 mod intersection;
 mod measures;
 mod overlaps;
+pub mod series;
 mod surface;
 mod topology;
 

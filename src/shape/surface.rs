@@ -7,8 +7,8 @@ use nalgebra::{Affine3, Point3};
 pub enum Cells {
     /// A mesh. Seen from outside, each triangle runs counter-clockwise.
     Triangles(Vec<[u32; 3]>),
-    /// One or more closed outlines. Each loop's segments follow each other, and run
-    /// counter-clockwise in the image's x and y indices.
+    /// One or more outlines, or an open curve. Each one's segments follow each other, and a loop
+    /// runs counter-clockwise in the image's x and y indices.
     Segments(Vec<[u32; 2]>),
 }
 
@@ -30,6 +30,20 @@ impl Surface {
         };
         corners.iter().all(|&corner| (corner as usize) < self.points.len())
             && self.points.iter().all(|point| point.iter().all(|coordinate| coordinate.is_finite()))
+    }
+
+    /// The segments of each outline or open curve.
+    pub fn lines(&self) -> impl Iterator<Item = &[[u32; 2]]> {
+        let segments = match &self.cells {
+            Cells::Segments(segments) => segments.as_slice(),
+            Cells::Triangles(_) => &[],
+        };
+        segments.chunk_by(|[_, end], [start, _]| end == start)
+    }
+
+    /// The points along one of the [`lines`](Self::lines). A loop ends on its first one.
+    pub fn corners_of(line: &[[u32; 2]]) -> impl Iterator<Item = u32> {
+        line.first().map(|&[from, _]| from).into_iter().chain(line.iter().map(|&[_, to]| to))
     }
 
     /// The same surface in another space. Triangles still face outward under a mirroring map.
