@@ -46,6 +46,18 @@ pub enum Error {
     #[error("the setting `{name}` is {value}, but must be between {min} and {max}")]
     BadSetting { name: &'static str, value: f64, min: f64, max: f64 },
 
+    #[error("{0}")]
+    Conflict(&'static str),
+
+    #[error("the prior `{name}` is unusable: {reason}")]
+    BadPrior { name: String, reason: &'static str },
+
+    #[error("the shape is unusable: {0}")]
+    BadShape(&'static str),
+
+    #[error("a prior needs at least {least} shapes, and there are {count}; give more")]
+    TooFewShapes { count: usize, least: usize },
+
     #[error("no GPU was found; install a Vulkan, Metal or Direct3D 12 driver, or use the CPU")]
     NoGpu,
 

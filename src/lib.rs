@@ -24,6 +24,7 @@ pub mod cpu;
 pub mod das;
 mod engine;
 mod error;
+pub mod fourier;
 pub mod gpu;
 pub mod image;
 pub mod job;

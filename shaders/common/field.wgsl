@@ -35,3 +35,49 @@ fn interpolate(field: texture_3d<f32>, point: vec3f) -> vec4f {
 fn intensity_at(point: vec3f) -> f32 {
     return interpolate(intensity, point).x;
 }
+
+// The interpolant at a point, continued unchanged beyond the frame's voxels.
+struct Slope {
+    // Both are zero where data is missing.
+    value: f32,
+    gradient: vec3f,
+    // From the nearest of the frame's voxels to the point.
+    beyond: vec3f,
+    known: bool,
+}
+
+fn slope_at(point: vec3f) -> Slope {
+    let voxel = point * frame.voxels_per_unit;
+    let held = clamp(voxel, frame.first, frame.last);
+    let whole = floor(held);
+    let share = held - whole;
+    let a = vec3i(whole) + frame.origin - crop.corner;
+    let b = min(a + 1, crop.size - 1);
+    let low = column_at(a.x, a, b);
+    let rise = column_at(b.x, a, b) - low;
+    let rows = low + rise * share.x;
+    let slices = rows.xz + (rows.yw - rows.xz) * share.y;
+    let along_x = rise.xz + (rise.yw - rise.xz) * share.y;
+    let along_y = rows.yw - rows.xz;
+    let slopes = vec3(
+        along_x.x + (along_x.y - along_x.x) * share.z,
+        along_y.x + (along_y.y - along_y.x) * share.z,
+        slices.y - slices.x,
+    );
+    let within = (voxel >= frame.first) & (voxel < frame.last);
+    let value = slices.x + slopes.z * share.z;
+    let gradient = select(vec3(0.0), slopes, within) * frame.voxels_per_unit;
+    let known = value - dot(abs(gradient), vec3(1.0)) > PRESENT;
+    let beyond = (voxel - held) / frame.voxels_per_unit;
+    return Slope(select(0.0, value, known), select(vec3(0.0), gradient, known), beyond, known);
+}
+
+// The four corners of a cell that share an x.
+fn column_at(x: i32, a: vec3i, b: vec3i) -> vec4f {
+    return vec4(
+        textureLoad(intensity, vec3(x, a.y, a.z), 0).x,
+        textureLoad(intensity, vec3(x, b.y, a.z), 0).x,
+        textureLoad(intensity, vec3(x, a.y, b.z), 0).x,
+        textureLoad(intensity, vec3(x, b.y, b.z), 0).x,
+    );
+}

@@ -4,10 +4,12 @@
 //! one SIMD vector, at whichever instruction set the processor offers.
 
 mod assess;
+mod boundary;
 mod clearance;
 mod displace;
 mod geometry;
 mod gradient;
+mod integral;
 mod interior;
 mod lanes;
 mod rasterise;
@@ -19,6 +21,7 @@ mod search;
 mod smooth;
 mod solve;
 mod statistics;
+mod triple;
 mod viterbi;
 
 pub(crate) use rasterise::rasterise_cells;
@@ -26,7 +29,8 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Plan, Ray, Report, Slot, Trellis,
+    Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Ray, Report,
+    Slot, Sums, Trellis,
 };
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
@@ -86,6 +90,10 @@ impl Backend for Cpu {
         Ok(())
     }
 
+    async fn smooth_again(&mut self, field: &Field<'_>) -> Result<()> {
+        self.load_field(field).await
+    }
+
     async fn probe(&mut self, lattices: &[(Frame, Lattice)]) -> Result<Vec<Vec<f32>>> {
         let (level, volume) = (Level::new(), &self.fields.intensity);
         let probe = |(frame, lattice): &_| dispatch!(level, simd => sample::probe(simd, volume, frame, lattice));
@@ -141,6 +149,18 @@ impl Backend for Cpu {
 
     async fn fetch(&mut self, _: Contents) -> Result<Vec<Slot>> {
         Ok(self.slots.clone())
+    }
+
+    async fn integrate(&mut self, models: &[Model]) -> Result<Vec<Sums>> {
+        let (level, volume) = (Level::new(), &self.fields.intensity);
+        let integrate = |model| dispatch!(level, simd => integral::integrate(simd, volume, model));
+        Ok(models.par_iter().map(integrate).collect())
+    }
+
+    async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>> {
+        let (level, volume) = (Level::new(), &self.fields.intensity);
+        let profiles = |model| dispatch!(level, simd => integral::profiles(simd, volume, model));
+        Ok(models.par_iter().map(profiles).collect())
     }
 }
 

@@ -1,10 +1,11 @@
 //! Trilinear sampling of the field, along rays and on lattices.
 
 use super::Fields;
-use super::lanes::{self, Lanes, along, splat};
+use super::lanes::{self, Lanes, along, only, splat};
+use super::triple::Triple;
 use crate::kernel::constants::{LANES, MEASURE_GRADIENT, MISSING};
 use crate::kernel::{Frame, Index3, Lattice, Plan, Slot, Vec3};
-use fearless_simd::{i32x16, prelude::*};
+use fearless_simd::{i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 /// A crop of a scalar field.
@@ -46,17 +47,45 @@ impl Volume {
     /// The field at points of object space; [`MISSING`] outside the frame's voxels.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, frame: &Frame, points: [Lanes<S>; 3]) -> Lanes<S> {
+        let Cell { rows, share, excess: [x, y, z], .. } = self.cell(frame, points);
+        let (near, far) = (mix(rows[0], rows[1], share[1]), mix(rows[2], rows[3], share[1]));
+        let within = x.abs().max(y.abs()).max(z.abs()).simd_le(0.5);
+        within.select(mix(near, far, share[2]), splat(x.simd, MISSING))
+    }
+
+    /// The interpolant at points of object space, continued unchanged beyond the frame's voxels.
+    #[inline(always)]
+    pub fn slope<S: Simd>(&self, frame: &Frame, points: Triple<S>) -> Slope<S> {
+        let Cell { rows, rises, share: [_, y, z], excess } = self.cell(frame, points.0);
+        let (near, far) = (mix(rows[0], rows[1], y), mix(rows[2], rows[3], y));
+        let along_x = mix(mix(rises[0], rises[1], y), mix(rises[2], rises[3], y), z);
+        let mut gradient = [along_x, mix(rows[1] - rows[0], rows[3] - rows[2], z), far - near];
+        let (value, mut beyond, mut steepness) = (mix(near, far, z), excess, splat(z.simd, 0.0));
+        for axis in 0..3 {
+            let scale = frame.voxels_per_unit[axis];
+            let voxel = points.0[axis] * scale;
+            let within = voxel.simd_ge(frame.first[axis]) & voxel.simd_lt(frame.last[axis]);
+            gradient[axis] = only(within, gradient[axis]) * scale;
+            steepness += gradient[axis].abs();
+            beyond[axis] *= 1.0 / scale;
+        }
+        let known = lanes::present(value - steepness);
+        let gradient =
+            Triple([only(known, gradient[0]), only(known, gradient[1]), only(known, gradient[2])]);
+        Slope { value: only(known, value), gradient, beyond: Triple(beyond), known }
+    }
+
+    #[inline(always)]
+    fn cell<S: Simd>(&self, frame: &Frame, points: [Lanes<S>; 3]) -> Cell<S> {
         let simd = points[0].simd;
         let [row, slice] = self.strides();
         let mut index = i32x16::splat(simd, 0);
-        let mut excess = splat(simd, 0.0);
-        let mut fraction = points;
+        let (mut share, mut excess) = (points, points);
         for (axis, stride) in [1, row, slice].into_iter().enumerate() {
             let voxel = points[axis] * frame.voxels_per_unit[axis];
             let held = voxel.max_precise(frame.first[axis]).min(frame.last[axis]);
             let whole = held.floor();
-            excess = excess.max((voxel - held).abs());
-            fraction[axis] = held - whole;
+            (share[axis], excess[axis]) = (held - whole, voxel - held);
             // Indices past 2^31 wrap, and are read back as unsigned.
             let origin = frame.origin[axis] - self.corner[axis] as i32;
             index += (whole.to_int::<i32x16<S>>() + origin) * stride as i32;
@@ -68,16 +97,34 @@ impl Volume {
                 pairs[lane] = [cell[offset], cell[offset + 1]];
             }
         }
-        let mut rows = [excess; 4];
-        for (row, pairs) in rows.iter_mut().zip(&pairs) {
+        let mut cell = Cell { rows: [share[0]; 4], rises: [share[0]; 4], share, excess };
+        for (index, pairs) in pairs.iter().enumerate() {
             let (first, second) = pairs.as_flattened().split_at(LANES);
             let (low, high) =
                 Lanes::from_slice(simd, first).deinterleave(Lanes::from_slice(simd, second));
-            *row = mix(low, high, fraction[0]);
+            (cell.rows[index], cell.rises[index]) = (mix(low, high, share[0]), high - low);
         }
-        let (near, far) = (mix(rows[0], rows[1], fraction[1]), mix(rows[2], rows[3], fraction[1]));
-        excess.simd_le(0.5).select(mix(near, far, fraction[2]), splat(simd, MISSING))
+        cell
     }
+}
+
+/// The voxels around sixteen points, blended along x.
+struct Cell<S: Simd> {
+    rows: [Lanes<S>; 4],
+    /// Each row's step along x.
+    rises: [Lanes<S>; 4],
+    share: [Lanes<S>; 3],
+    /// How many voxels the points lie beyond the frame's.
+    excess: [Lanes<S>; 3],
+}
+
+/// The interpolant at sixteen points. Value and gradient are zero where data is missing.
+pub struct Slope<S: Simd> {
+    pub value: Lanes<S>,
+    pub gradient: Triple<S>,
+    /// From the nearest of the frame's voxels to each point.
+    pub beyond: Triple<S>,
+    pub known: mask32x16<S>,
 }
 
 #[inline(always)]

@@ -7,27 +7,16 @@ use crate::job::{Preset, Status};
 use crate::kernel::Report;
 use crate::start::{Guess, Target};
 
-/// Below this share of supported boundary there is no object.
-const NO_SUPPORT: f32 = 0.1;
-/// Below this share the result is doubtful.
-const WEAK_SUPPORT: f32 = 0.5;
-
 pub fn verdict(target: &Target, track: &Track, preset: Option<Preset>, unfinished: bool) -> Status {
     let report = &track.report;
     if track.has_collapsed() {
-        Status::Collapsed
-    } else if report.support < NO_SUPPORT {
-        Status::NoBoundary
-    } else if unfinished {
-        Status::NotConverged
-    } else if report.support < WEAK_SUPPORT
-        || is_background(target, report)
-        || is_doubtful(target, report, preset)
-    {
-        Status::WeakBoundary
-    } else {
-        Status::Converged
+        return Status::Collapsed;
     }
+    Status::of_fit(
+        report.support,
+        !unfinished,
+        is_background(target, report) || is_doubtful(target, report, preset),
+    )
 }
 
 /// Whether the surface holds a grain of noise, or the ground that the objects lie on.

@@ -1,58 +1,73 @@
 //! What the caller is told about one object.
 
+use super::outcome::Outcome;
 use super::paint::Tally;
-use crate::das::Fitted;
-use crate::image::{Image, Labels};
+use crate::image::{Grid, Image, Labels};
 use crate::job::{Object, Start, Status};
-use crate::start::{Target, surface_of};
+use crate::shape::{Measures, Surface};
+use nalgebra::Point3;
 
-/// All that a job knows about one object.
-pub struct Outcome<'a> {
-    pub label: u32,
-    pub start: &'a Start,
-    pub target: &'a Target,
-    pub fitted: &'a Fitted,
-    pub tally: Tally,
-}
-
-pub fn describe(outcome: Outcome<'_>, image: &Image<'_>, labels: &Labels) -> Object {
-    let Outcome { label, start, target, fitted: Fitted { slot, status }, ref tally } = outcome;
-    let status = match *status {
+/// `tally` is `None` for a shape that has no inside.
+pub fn describe(
+    label: u32,
+    start: &Start,
+    outcome: Outcome,
+    tally: Option<Tally>,
+    image: &Image<'_>,
+    labels: &Labels,
+) -> Object {
+    let grid = image.grid();
+    let status = match (outcome.status, &outcome.shape) {
         // Too small to hold a voxel, or another object took them all.
-        fitted if fitted.is_fitted() && tally.voxels == 0 => Status::Collapsed,
-        Status::Converged if !obeys_corrections(&outcome, labels) => Status::NotConverged,
-        status => status,
+        _ if tally.is_some_and(|tally| tally.voxels == 0) => Status::Collapsed,
+        (Status::Converged, Some(shape))
+            if !obeys_corrections(label, start, shape, grid, labels) =>
+        {
+            Status::NotConverged
+        }
+        (status, _) => status,
     };
-    let (grid, frame) = (image.grid(), &target.frame);
-    let (low, high) = (frame.to_voxel(slot.report.low), frame.to_voxel(slot.report.high));
-    let at_border = |axis: usize| low[axis] <= 0.0 || high[axis] >= grid.size()[axis] as f64 - 1.0;
-    let surface = status.is_fitted().then(|| {
-        surface_of(slot, |position| frame.to_voxel(position)).transformed(grid.voxel_to_world())
-    });
+    let (surface, measures) = outcome.shape.filter(|_| status.is_fitted()).unzip();
+    let fourier = outcome.fourier.filter(|_| status.is_fitted());
+    let prior =
+        fourier.as_ref().and_then(|fit| fit.prior.as_ref()).filter(|_| start.name.is_empty());
+    let at_border = |point: &Point3<f64>| {
+        let voxel = grid.world_to_voxel() * point;
+        (0..grid.dimensions())
+            .any(|axis| voxel[axis] <= 0.0 || voxel[axis] >= grid.size()[axis] as f64 - 1.0)
+    };
     Object {
         label,
-        name: start.name.clone(),
+        name: prior.unwrap_or(&start.name).clone(),
         status,
-        measures: surface.as_ref().map(|surface| surface.measures()).unwrap_or_default(),
+        measures: measures.unwrap_or_default(),
+        touches_border: surface
+            .as_ref()
+            .is_some_and(|surface| surface.points.iter().any(at_border)),
         surface,
-        touches_border: status.is_fitted() && (0..grid.dimensions()).any(at_border),
-        voxels: tally.voxels,
-        mean_intensity: tally.mean.map(|mean| image.rescale().apply(mean)),
-        edge_support: slot.report.support.into(),
-        iterations: slot.report.iteration,
+        voxels: tally.map_or(0, |tally| tally.voxels),
+        mean_intensity: tally.and_then(|tally| tally.mean).map(|mean| image.rescale().apply(mean)),
+        edge_support: outcome.support.into(),
+        iterations: outcome.iterations,
+        fourier,
     }
 }
 
 fn obeys_corrections(
-    Outcome { label, start, target, fitted, .. }: &Outcome<'_>,
+    label: u32,
+    start: &Start,
+    (surface, measures): &(Surface, Measures),
+    grid: &Grid,
     labels: &Labels,
 ) -> bool {
-    let is_outside = |point: &[f64; 3]| labels.get(point.map(|at| at.round() as usize)) != *label;
-    // A face is at most about a tenth of the object's scale across.
-    let near = (0.1 * fitted.slot.report.scale).max(1.5);
+    let is_outside = |point: &[f64; 3]| labels.get(point.map(|at| at.round() as usize)) != label;
+    // The points of a surface are this far apart, or a little more.
+    let gap = (measures.boundary / surface.points.len() as f64)
+        .powf(1.0 / (grid.dimensions() - 1) as f64);
+    let near = (1.2 * gap).max(1.5 * grid.voxel_size());
     let is_on_boundary = |&point: &[f64; 3]| {
-        let point = target.frame.to_object(point.into());
-        fitted.slot.vertices.iter().any(|vertex| (vertex.position - point).norm() <= near)
+        let point = grid.voxel_to_world() * Point3::from(point);
+        surface.points.iter().any(|vertex| (vertex - point).norm() <= near)
     };
     start.outside.iter().all(is_outside) && start.through.iter().all(is_on_boundary)
 }

@@ -1,13 +1,14 @@
 //! One job, from starts to labels, on any back end.
 
-use super::describe::{Outcome, describe};
-use super::paint::{Stencil, paint};
+use super::describe::describe;
+use super::outcome;
+use super::paint::paint;
 use super::starts::{completed, in_label_order};
 use crate::Result;
-use crate::das;
+use crate::fourier::WIDEST_BLUR;
 use crate::image::{Image, Labels};
-use crate::job::{Preset, Progress, Segmentation, Settings, Stage, Start};
-use crate::kernel::{Backend, Field, Lattice, Window};
+use crate::job::{Model, Preset, Progress, Segmentation, Settings, Stage, Start};
+use crate::kernel::{Backend, Field, Window};
 use crate::start::{Target, survey};
 use rayon::prelude::*;
 use std::time::Instant;
@@ -39,28 +40,26 @@ pub async fn segment(
     // Collected in two steps, so that the error is the first start's.
     let mut targets =
         starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-    backend.load_field(&field_for(&targets, image, window, settings)).await?;
+    let field = field_for(&targets, image, window, settings);
+    backend.load_field(&field).await?;
     survey(backend, &mut targets).await?;
     finish("prepare");
 
     let watch = |share: f32| watch(Progress { stage: "fitting", fraction: 0.05 + 0.9 * share });
-    let fitted = das::fit(backend, &targets, settings, watch).await?;
+    let mut outcomes = outcome::fit(backend, &field, &targets, settings, watch).await?;
     finish("fit");
 
-    let labelled = starts.par_iter().zip(&targets).zip(&fitted);
-    let mut stencils: Vec<_> = labelled
-        .map(|((&(label, _), target), fitted)| Stencil::around(label, target.frame, fitted))
-        .collect();
-    let lattices: Vec<Lattice> = stencils.iter().map(|stencil| stencil.lattice).collect();
-    for (stencil, bits) in stencils.iter_mut().zip(backend.rasterise(&lattices).await?) {
-        stencil.bits = bits;
-    }
-    let (labels, tallies) = paint(image, &stencils);
-    let described = starts.par_iter().zip(&targets).zip(&fitted).zip(tallies);
-    let describe = |(((&(label, start), target), fitted), tally): (((&(u32, &Start), _), _), _)| {
-        describe(Outcome { label, start, target, fitted, tally }, image, &labels)
+    let stencils = starts
+        .iter()
+        .zip(&mut outcomes)
+        .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)));
+    let stencils: Vec<_> = stencils.collect();
+    let (labels, tallies) = paint(image, &stencils, starts[starts.len() - 1].0);
+    let describe = |(&(label, start), outcome)| {
+        let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
+        describe(label, start, outcome, painted.map(|index| tallies[index]), image, &labels)
     };
-    let objects = described.map(describe).collect();
+    let objects = starts.par_iter().zip(outcomes).map(describe).collect();
     finish("label");
     Ok(Segmentation { objects, labels, device: device.into(), stages })
 }
@@ -73,9 +72,14 @@ fn field_for<'a>(
     settings: &Settings,
 ) -> Field<'a> {
     let mut field = Field::whole(image, window, settings.blur);
-    field.gradient = settings.preset == Some(Preset::Published);
+    let is_mesh = settings.model == Model::Mesh;
+    field.gradient = is_mesh && settings.preset == Some(Preset::Published);
+    let widest = Field {
+        sigma: settings.blur.max(if is_mesh { 0.0 } else { WIDEST_BLUR }),
+        ..field.clone()
+    };
     for axis in 0..3 {
-        let margin = field.taps(axis).len() / 2 + 1;
+        let margin = widest.taps(axis).len() / 2 + 1;
         let voxel =
             |target: &Target, offset: f32| (target.frame.origin[axis] + offset as i32) as usize;
         let first = targets.iter().map(|target| voxel(target, target.frame.first[axis])).min();

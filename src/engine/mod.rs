@@ -2,7 +2,9 @@
 
 mod describe;
 mod job;
+mod outcome;
 mod paint;
+mod series;
 mod starts;
 
 use crate::cpu::Cpu;

@@ -1,6 +1,5 @@
 //! From each object's own voxels to one label image, in which no voxel has two owners.
 
-use crate::das::Fitted;
 use crate::image::{Image, Labels, Voxel};
 use crate::kernel::{Bits, Claim, Frame, Index3, Lattice, Vec3};
 use crate::{with_labels, with_voxels};
@@ -9,17 +8,17 @@ use std::ops::Range;
 
 /// The voxels inside one object's surface.
 pub struct Stencil {
-    label: u32,
     frame: Frame,
     claim: Claim,
     /// The voxel of the lattice's first point.
     corner: Index3,
     /// The centres of the voxels within the surface's bounds.
     pub lattice: Lattice,
-    pub bits: Bits,
+    bits: Bits,
 }
 
 /// The voxels that an object came to own.
+#[derive(Clone, Copy)]
 pub struct Tally {
     pub voxels: u64,
     /// The mean of their finite stored values.
@@ -27,26 +26,25 @@ pub struct Tally {
 }
 
 impl Stencil {
-    /// A stencil that covers a fitted surface, with no bits yet.
-    pub fn around(label: u32, frame: Frame, fitted: &Fitted) -> Self {
-        let voxels = || {
-            fitted.slot.vertices.iter().map(|v| v.position.component_mul(&frame.voxels_per_unit))
-        };
-        let first =
-            voxels().fold(frame.last, |low, v| low.inf(&v)).map(f32::ceil).sup(&frame.first);
-        let last =
-            voxels().fold(frame.first, |high, v| high.sup(&v)).map(f32::floor).inf(&frame.last);
-        let size = (last - first)
-            .map(|span| if fitted.status.is_fitted() { (span as i32 + 1).max(0) } else { 0 });
-        let step = frame.voxels_per_unit.map(f32::recip);
+    /// A stencil that covers some bounds in object space, with no bits yet.
+    pub fn around(frame: Frame, [low, high]: [Vec3; 2], claim: Claim) -> Self {
+        let first = low.component_mul(&frame.voxels_per_unit).map(f32::ceil).sup(&frame.first);
+        let last = high.component_mul(&frame.voxels_per_unit).map(f32::floor).inf(&frame.last);
+        let (size, step) = (
+            (last - first).map(|span| (span as i32 + 1).max(0)),
+            frame.voxels_per_unit.map(f32::recip),
+        );
         Self {
-            label,
             frame,
-            claim: Claim::of(&fitted.slot.report),
-            corner: frame.origin + first.map(|index| index as i32),
+            claim,
+            corner: frame.origin + first.inf(&frame.last).map(|index| index as i32),
             lattice: Lattice { origin: first.component_mul(&step), step, size, ..Lattice::ZERO },
             bits: Bits::new(),
         }
+    }
+
+    pub fn filled(self, bits: Bits) -> Self {
+        Self { bits, ..self }
     }
 
     fn slices(&self) -> Range<usize> {
@@ -94,10 +92,12 @@ impl Stencil {
     }
 }
 
+/// An object's number and its voxels.
+type Labelled = (u32, Stencil);
+
 /// The label image of stencils in label order, and what each came to own.
-pub fn paint(image: &Image<'_>, stencils: &[Stencil]) -> (Labels, Vec<Tally>) {
-    let mut labels =
-        Labels::empty(image.grid().shape(), stencils.last().map_or(0, |last| last.label));
+pub fn paint(image: &Image<'_>, stencils: &[Labelled], largest: u32) -> (Labels, Vec<Tally>) {
+    let mut labels = Labels::empty(image.grid().shape(), largest);
     let tallies = with_labels!(&mut labels, array => {
         let owners = array.as_slice_mut().unwrap_or_default();
         paint_slices(owners, image.grid().size(), stencils);
@@ -112,16 +112,16 @@ impl<T: Copy + Default + Into<u32> + TryFrom<u32> + Send + Sync> Label for T {}
 fn paint_slices<T: Label>(
     owners: &mut [T],
     [width, height, depth]: [usize; 3],
-    stencils: &[Stencil],
+    stencils: &[Labelled],
 ) {
     let mut in_slice = vec![Vec::new(); depth];
     for stencil in stencils {
-        stencil.slices().for_each(|z| in_slice[z].push(stencil));
+        stencil.1.slices().for_each(|z| in_slice[z].push(stencil));
     }
     owners.par_chunks_mut(width * height).zip(in_slice).enumerate().for_each(
         |(z, (slice, present))| {
-            for stencil in &present {
-                let label = T::try_from(stencil.label).unwrap_or_default();
+            for (label, stencil) in &present {
+                let label = T::try_from(*label).unwrap_or_default();
                 stencil.for_each_run(z, |y, columns| {
                     let run = &mut slice[y * width..][columns.clone()];
                     if present.len() == 1
@@ -130,11 +130,10 @@ fn paint_slices<T: Label>(
                         return run.fill(label);
                     }
                     for (x, owner) in columns.zip(run) {
-                        let rival =
-                            present.binary_search_by_key(&(*owner).into(), |rival| rival.label);
+                        let rival = present.binary_search_by_key(&(*owner).into(), |rival| rival.0);
                         if rival
                             .ok()
-                            .is_none_or(|rival| stencil.takes_from(present[rival], [x, y, z]))
+                            .is_none_or(|rival| stencil.takes_from(&present[rival].1, [x, y, z]))
                         {
                             *owner = label;
                         }
@@ -145,7 +144,7 @@ fn paint_slices<T: Label>(
     );
 }
 
-fn tally<T: Label>(stencil: &Stencil, owners: &[T], image: &Image<'_>) -> Tally {
+fn tally<T: Label>((label, stencil): &Labelled, owners: &[T], image: &Image<'_>) -> Tally {
     let [width, height, _] = image.grid().size();
     let (mut voxels, mut finite, mut sum) = (0, 0_u64, 0.0);
     for z in stencil.slices() {
@@ -154,7 +153,7 @@ fn tally<T: Label>(stencil: &Stencil, owners: &[T], image: &Image<'_>) -> Tally 
             with_voxels!(image.voxels(), array => {
                 let values = &array.as_slice().unwrap_or_default()[row..][columns.clone()];
                 let run = owners[row..][columns].iter().zip(values);
-                for (_, value) in run.filter(|(owner, _)| (**owner).into() == stencil.label) {
+                for (_, value) in run.filter(|(owner, _)| (**owner).into() == *label) {
                     voxels += 1;
                     if value.to_f64().is_finite() {
                         (finite, sum) = (finite + 1, sum + value.to_f64());

@@ -15,6 +15,8 @@ pub fn completed<'a>(
 ) -> Result<Cow<'a, [Start]>> {
     let polarity = settings.object;
     Ok(match (starts, settings.preset) {
+        // A prior finds its own object.
+        ([], _) if !settings.fourier.priors.is_empty() => vec![Start::around()].into(),
         ([], None) => find::compact(image, polarity)?.into(),
         ([], Some(Preset::Nuclei)) => find::nuclei(image, polarity)?.into(),
         ([], Some(Preset::Membranes)) => find::cells(image, polarity)?.into(),

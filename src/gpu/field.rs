@@ -14,20 +14,17 @@ use wgpu::{BindGroup, BindingResource, Texture, TextureFormat, TextureUsages, Te
 /// Bytes per upload. Running out of staging memory would lose the device.
 const SLAB_BYTES: usize = 64 << 20;
 
-/// Uploads and prepares a field, and binds it as `common/field.wgsl` expects.
-pub async fn load(link: &Link, field: &Field<'_>) -> Result<BindGroup> {
-    let (side, limit) =
-        (field.size.into_iter().max().unwrap_or(1), link.limits().max_texture_dimension_3d);
-    if side > limit as usize {
-        return Err(Error::GpuLimit {
-            what: "voxels along one side",
-            count: side as u64,
-            limit: limit.into(),
-        });
-    }
-    let (stored, blur) = upload(link, field).await?;
+/// A crop's voxels as they are stored, and how to read them.
+pub struct Stored(TextureView, Blur);
+
+/// Smooths the voxels, and binds the field as `common/field.wgsl` expects.
+pub async fn prepare(
+    link: &Link,
+    field: &Field<'_>,
+    Stored(stored, blur): &Stored,
+) -> Result<BindGroup> {
     link.create(|| {
-        let smoothed = smooth(link, field, &stored, blur);
+        let smoothed = smooth(link, field, stored, *blur);
         let slopes =
             if field.gradient { gradient(link, field, &smoothed) } else { smoothed.clone() };
         let [corner, size] =
@@ -72,7 +69,16 @@ fn output(link: &Link, field: &Field<'_>, format: TextureFormat) -> TextureView 
 
 /// Sends the crop's voxels as they are stored. The host first normalises the types that a shader
 /// cannot hold exactly.
-async fn upload(link: &Link, field: &Field<'_>) -> Result<(TextureView, Blur)> {
+pub async fn upload(link: &Link, field: &Field<'_>) -> Result<Stored> {
+    let (side, limit) =
+        (field.size.into_iter().max().unwrap_or(1), link.limits().max_texture_dimension_3d);
+    if side > limit as usize {
+        return Err(Error::GpuLimit {
+            what: "voxels along one side",
+            count: side as u64,
+            limit: limit.into(),
+        });
+    }
     let voxels = field.image.voxels();
     let (format, bytes, sign_bit, native) = match voxels {
         Voxels::U8(_) => (TextureFormat::R8Uint, 1, 0, true),
@@ -119,7 +125,7 @@ async fn upload(link: &Link, field: &Field<'_>) -> Result<(TextureView, Blur)> {
         scale: scale as f32,
         ..Blur::ZERO
     };
-    Ok((stored.create_view(&Default::default()), blur))
+    Ok(Stored(stored.create_view(&Default::default()), blur))
 }
 
 fn normalised(field: &Field<'_>, first_slice: usize, slices: usize) -> Vec<f32> {

@@ -1,10 +1,12 @@
 //! The structs and constants that only the host and the shaders share.
 
-use crate::kernel::{Frame, Index3, Lattice, Plan, shared_constants, shared_structs};
+use crate::kernel::{Frame, Index3, Integrand, Lattice, Plan, shared_constants, shared_structs};
 
 shared_constants! {
     /// Threads per workgroup: the most that WebGPU guarantees.
     pub const THREADS: u32 = 256;
+    /// Threads per Fourier model: one for each factor in u, of which there are at most this many.
+    pub const MODEL_THREADS: u32 = 64;
     /// Voxels along x in a workgroup of an image kernel.
     pub const TILE_WIDTH: u32 = 32;
     /// Voxels along y.
@@ -65,6 +67,28 @@ shared_structs! {
         pub first_value: u32,
         /// Unused.
         pub padding: [u32; 3],
+    }
+
+    /// A Fourier model, and where its parts lie in the shared arrays.
+    pub struct PlacedModel {
+        /// What is integrated over it.
+        pub integrand: Integrand,
+        /// Where its table begins.
+        pub table: u32,
+        /// Points along u.
+        pub columns: u32,
+        /// Points along v.
+        pub rows: u32,
+        /// Factors in u.
+        pub waves: u32,
+        /// Terms.
+        pub terms: u32,
+        /// Where its coefficients begin.
+        pub first_coefficient: u32,
+        /// Where its results begin.
+        pub first_result: u32,
+        /// Unused.
+        pub padding: u32,
     }
 
     /// A surface to rasterise.

@@ -6,6 +6,7 @@
 
 mod device;
 mod field;
+mod integral;
 mod layout;
 mod link;
 mod page;
@@ -18,7 +19,10 @@ pub use device::{Device, DeviceInfo, adapters, devices};
 pub use task::Task;
 
 use crate::kernel::constants::LANES;
-use crate::kernel::{Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Plan, Report, Slot};
+use crate::kernel::{
+    Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Report, Slot,
+    Sums,
+};
 use crate::{Error, Result};
 use futures::future::try_join_all;
 use layout::{Job, THREADS};
@@ -34,6 +38,7 @@ const SOFTWARE_VERTICES: [u32; 2] = [1_000, 30_000];
 /// One job's image and batch on a GPU.
 pub struct Gpu {
     link: Link,
+    voxels: Option<field::Stored>,
     field: Option<wgpu::BindGroup>,
     pages: Vec<Page>,
     /// Each slot's number of vertices, as last reported.
@@ -44,6 +49,7 @@ impl Gpu {
     fn new(device: Device, commands: Sender<task::Command>) -> Self {
         Self {
             link: Link::new(device, commands),
+            voxels: None,
             field: None,
             pages: Vec::new(),
             counts: Vec::new(),
@@ -105,8 +111,15 @@ impl Gpu {
 
 impl Backend for Gpu {
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()> {
+        (self.voxels, self.field) = (None, None);
+        self.voxels = Some(field::upload(&self.link, field).await?);
+        self.smooth_again(field).await
+    }
+
+    async fn smooth_again(&mut self, field: &Field<'_>) -> Result<()> {
+        let voxels = self.voxels.as_ref().ok_or_else(|| Error::gpu("no image is loaded"))?;
         self.field = None;
-        self.field = Some(field::load(&self.link, field).await?);
+        self.field = Some(field::prepare(&self.link, field, voxels).await?);
         Ok(())
     }
 
@@ -176,5 +189,13 @@ impl Backend for Gpu {
     async fn fetch(&mut self, contents: Contents) -> Result<Vec<Slot>> {
         let pages = self.pages.iter().map(|page| page.read(&self.link, contents));
         Ok(try_join_all(pages).await?.into_iter().flatten().collect())
+    }
+
+    async fn integrate(&mut self, models: &[Model]) -> Result<Vec<Sums>> {
+        integral::integrate(&self.link, self.field()?, models).await
+    }
+
+    async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>> {
+        integral::profiles(&self.link, self.field()?, models).await
     }
 }

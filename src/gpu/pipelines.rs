@@ -49,6 +49,8 @@ pub struct Pipelines {
     pub field: BindGroupLayout,
     /// A list of probes, and their values.
     pub probes: BindGroupLayout,
+    /// Fourier models and their results, as `integral.wgsl` binds them.
+    pub models: BindGroupLayout,
     compiled: Mutex<HashMap<[&'static str; 2], ComputePipeline>>,
 }
 
@@ -81,6 +83,7 @@ impl Pipelines {
             batch: layout("batch", 0, &[input, array, array, array, array, array, array, array]),
             field: layout("field", 0, &[buffer(BufferBindingType::Uniform), texture, texture]),
             probes: layout("probes", 8, &[input, array]),
+            models: layout("models", 0, &[input, input, input, array]),
             compiled: Mutex::default(),
         }
     }

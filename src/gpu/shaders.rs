@@ -1,6 +1,6 @@
 //! Assembles each kernel's WGSL from generated declarations, common pieces and its own file.
 
-use super::layout::{self, Blur, Crop, Job, Probe, Stencil};
+use super::layout::{self, Blur, Crop, Job, PlacedModel, Probe, Stencil};
 use crate::kernel::{self, Member, constants};
 
 /// The pieces of one shader module, in order.
@@ -27,6 +27,7 @@ shaders! {
     GRADIENT: "gradient" = ["gradient"];
     RASTERISE: "rasterise" = ["common/batch", "common/ring", "common/crossings", "rasterise"];
     SAMPLE: "sample" = ["common/batch", "common/ring", "common/field", "common/lanes", "sample"];
+    INTEGRAL: "integral" = ["common/field", "boundary", "integral"];
     SCORE: "score" = ["common/batch", "common/ring", "common/lanes", "score"];
     GEOMETRY: "geometry" = ["common/batch", "common/ring", "common/reduce", "geometry"];
     SOLVE: "solve" = ["common/batch", "common/ring", "common/reduce", "solve"];
@@ -65,8 +66,29 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
         ($($type:ty),*) => { vec![$((<$type>::wgsl_type(), size_of::<$type>(), <$type>::members())),*] };
     }
     describe![
-        Vertex, Ring, Ray, Trellis, Report, Regions, Lattice, Frame, Meshing, Evidence, Position,
-        Claim, Pin, Search, Stiffness, Plan, Job, Crop, Blur, Probe, Stencil
+        Vertex,
+        Ring,
+        Ray,
+        Trellis,
+        Report,
+        Regions,
+        Lattice,
+        Frame,
+        Meshing,
+        Evidence,
+        Position,
+        Claim,
+        Pin,
+        Search,
+        Stiffness,
+        Plan,
+        Job,
+        Crop,
+        Blur,
+        Probe,
+        Stencil,
+        Integrand,
+        PlacedModel
     ]
 }
 

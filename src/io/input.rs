@@ -106,7 +106,7 @@ impl Input {
             self.start_checksum = from_file.checksum.sum();
         }
         for start in &mut starts {
-            if let Hint::Seed { radius, .. } = &mut start.hint {
+            if let Hint::Seed { radius, .. } | Hint::Line { radius, .. } = &mut start.hint {
                 *radius = radius.or(request.radius);
             }
         }

@@ -4,6 +4,7 @@ mod error;
 mod image;
 mod input;
 mod mesh;
+mod prior;
 mod space;
 mod starts;
 
@@ -11,5 +12,6 @@ pub use error::{Error, ErrorKind, InFile, Result};
 pub use image::{ImageFile, LabelImage, LabelTemplate, Selection, is_image, read_image};
 pub use input::{Input, Reading};
 pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
+pub use prior::{read_prior, write_prior};
 pub use space::Space;
-pub use starts::{Mark, StartRequest, Target, parse_starts};
+pub use starts::{Mark, NamedShape, StartRequest, Target, parse_starts, read_shapes, shape_files};

@@ -1,9 +1,16 @@
 //! What goes into a segmentation and what comes out, as plain data.
 
+mod fourier;
+mod prior;
 mod segmentation;
 mod settings;
 mod start;
 
+pub use fourier::{
+    FourierFit, FourierSettings, MAX_CURVE_ORDER, MAX_SURFACE_ORDER, Measure, Objective, Order,
+    Shape,
+};
+pub use prior::{Pose, Prior};
 pub use segmentation::{Object, Progress, Segmentation, Stage, Status};
-pub use settings::{Polarity, Preset, Settings};
+pub use settings::{Model, Polarity, Preset, Settings};
 pub use start::{Hint, MAX_OBJECTS, Start};

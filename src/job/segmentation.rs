@@ -1,8 +1,14 @@
 //! The result of a job.
 
+use super::FourierFit;
 use crate::image::Labels;
 use crate::shape::{Measures, Surface};
 use std::time::Duration;
+
+/// Below this share of supported boundary there is no object.
+const NO_SUPPORT: f32 = 0.1;
+/// Below this share the result is doubtful.
+const WEAK_SUPPORT: f32 = 0.5;
 
 /// How far to trust an object's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,9 +26,19 @@ pub enum Status {
 }
 
 impl Status {
-    /// Whether the object has a surface and voxels.
+    /// Whether the object has a surface.
     pub fn is_fitted(self) -> bool {
         !matches!(self, Self::NoBoundary | Self::Collapsed)
+    }
+
+    /// The status of a shape that has not collapsed, given the share of it that an edge supports.
+    pub(crate) fn of_fit(support: f32, is_settled: bool, is_doubtful: bool) -> Self {
+        match support {
+            ..NO_SUPPORT => Self::NoBoundary,
+            _ if !is_settled => Self::NotConverged,
+            WEAK_SUPPORT.. if !is_doubtful => Self::Converged,
+            _ => Self::WeakBoundary,
+        }
     }
 
     /// The status as `objects.csv` spells it.
@@ -42,7 +58,7 @@ impl Status {
 pub struct Object {
     /// The object's number in the label image.
     pub label: u32,
-    /// The start's name.
+    /// The start's name; if it has none, that of the prior that fitted best.
     pub name: String,
     /// How far to trust the result.
     pub status: Status,
@@ -60,6 +76,8 @@ pub struct Object {
     pub edge_support: f64,
     /// The iterations that led to this surface.
     pub iterations: u32,
+    /// The series and its curvatures, if a Fourier model was fitted.
+    pub fourier: Option<FourierFit>,
 }
 
 /// One timed part of a job.

@@ -1,7 +1,20 @@
 //! The knobs of a fit.
 
+use super::{FourierSettings, MAX_CURVE_ORDER, Order};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
+
+/// What is fitted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum Model {
+    /// A mesh that takes any shape
+    #[default]
+    Mesh,
+    /// A Fourier series: a smooth shape in a few dozen numbers
+    Fourier,
+}
 
 /// A set of weights for one kind of image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +46,8 @@ pub enum Polarity {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// What is fitted.
+    pub model: Model,
     /// Weights for one kind of image; `None` suits any.
     pub preset: Option<Preset>,
     /// Multiplies the surface's stiffness: 0.01 to 100.
@@ -45,18 +60,46 @@ pub struct Settings {
     pub blur: f64,
     /// Multiplies the number of iterations after which a fit gives up: 0.1 to 100.
     pub patience: f64,
+    /// The knobs that only a Fourier model has.
+    pub fourier: FourierSettings,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { preset: None, smoothness: 1.0, detail: 1.0, object: None, blur: 0.5, patience: 1.0 }
+        Self {
+            model: Model::Mesh,
+            preset: None,
+            smoothness: 1.0,
+            detail: 1.0,
+            object: None,
+            blur: 0.5,
+            patience: 1.0,
+            fourier: FourierSettings::default(),
+        }
     }
 }
 
 impl Settings {
-    /// Checks that every number is in its range.
+    /// Checks that every number is in its range, and that no two settings contradict each other.
     pub fn validate(&self) -> Result<()> {
+        let FourierSettings { order, threshold, anchoring, priors, .. } = &self.fourier;
+        priors.iter().try_for_each(super::Prior::validate)?;
+        if self.model == Model::Mesh && self.fourier != FourierSettings::default() {
+            return Err(Error::Conflict(
+                "a mesh has no shape, order, measure or prior; use the Fourier model",
+            ));
+        }
+        if order.is_some() && !priors.is_empty() {
+            return Err(Error::Conflict(
+                "a prior brings its own order; give the order when you train it",
+            ));
+        }
+
+        let order = if let Some(Order::Fixed(order)) = *order { order } else { 1 };
         let ranges = [
+            ("order", order.into(), 1.0, MAX_CURVE_ORDER.into()),
+            ("threshold", threshold.unwrap_or(0.0), 0.0, 2.0),
+            ("anchoring", *anchoring, 0.0, 100.0),
             ("smoothness", self.smoothness, 0.01, 100.0),
             ("detail", self.detail, 0.25, 16.0),
             ("blur", self.blur, 0.0, 8.0),

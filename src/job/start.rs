@@ -20,6 +20,14 @@ pub enum Hint {
     Box([[f64; 3]; 2]),
     /// The outermost boundary inside a box, or inside the whole image.
     Around(Option<[[f64; 3]; 2]>),
+    /// Points along an open curve, or along the middle of a tube. For any other model they are a
+    /// seed at the middle one.
+    Line {
+        /// The points, in order.
+        points: Vec<[f64; 3]>,
+        /// Roughly the tube's radius, in the image's unit.
+        radius: Option<f64>,
+    },
     /// A rough mask.
     Mask(Mask),
     /// A rough closed mesh or outline.
@@ -61,6 +69,11 @@ impl Start {
     /// Two opposite corners of roughly the object's bounds.
     pub fn bounds(corner: [f64; 3], opposite: [f64; 3]) -> Self {
         Hint::Box([corner, opposite]).into()
+    }
+
+    /// Points along an open curve, or along the middle of a tube.
+    pub fn line(points: impl Into<Vec<[f64; 3]>>) -> Self {
+        Hint::Line { points: points.into(), radius: None }.into()
     }
 
     /// The outermost boundary in the image.

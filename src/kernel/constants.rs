@@ -21,6 +21,19 @@ super::shared::shared_constants! {
     /// An edge is the squared gradient magnitude.
     pub const MEASURE_GRADIENT: u32 = 2;
 
+    /// A Fourier model's boundary is a gradient along its normal.
+    pub const BOUNDARY_FLUX: u32 = 0;
+    /// It is a gradient along or against its normal.
+    pub const BOUNDARY_EITHER_WAY: u32 = 1;
+    /// It is a gradient in any direction.
+    pub const BOUNDARY_MAGNITUDE: u32 = 2;
+    /// It is a positive Laplacian.
+    pub const BOUNDARY_LINE: u32 = 3;
+    /// It is a positive value.
+    pub const BOUNDARY_MAP: u32 = 4;
+    /// Rounds off the absolute value of a flux at zero.
+    pub const SOFTNESS: f32 = 0.1;
+
     /// The most neighbours of a vertex.
     pub const MAX_DEGREE: usize = 11;
     /// The low bits of a remeshing claim, which name its vertex and so bound a mesh's size.

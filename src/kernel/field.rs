@@ -87,6 +87,8 @@ pub struct Field<'a> {
     pub window: Window,
     /// The Gaussian's width, in units of the voxel size.
     pub sigma: f64,
+    /// Whether the slices are frames in time, which are not blended.
+    pub framewise: bool,
     /// Whether the gradient volume is needed too.
     pub gradient: bool,
 }
@@ -100,6 +102,7 @@ impl<'a> Field<'a> {
             size: image.grid().size(),
             window,
             sigma,
+            framewise: false,
             gradient: false,
         }
     }
@@ -115,7 +118,7 @@ impl<'a> Field<'a> {
         let sigma = self.sigma * self.voxels_per_unit()[axis];
         let longest = self.image.grid().size()[axis] - 1;
         let radius = ((3.0 * sigma + 0.25) as usize).min(longest) as isize;
-        if radius == 0 {
+        if radius == 0 || (axis == 2 && self.framewise) {
             return vec![1.0];
         }
         let weights = (-radius..=radius).map(|i| (-0.5 * (i as f64 / sigma).powi(2)).exp());

@@ -9,6 +9,7 @@
 
 pub mod constants;
 mod field;
+mod integral;
 mod lattice;
 mod plan;
 mod shared;
@@ -16,6 +17,7 @@ mod slot;
 mod state;
 
 pub use field::{Field, Window};
+pub use integral::{Integrand, Model, Profile, Sums, Table};
 pub use lattice::{Bits, Lattice};
 pub use plan::{Claim, Evidence, Frame, Meshing, Pin, Plan, Position, Search, Stiffness};
 pub use shared::{Member, Shared};
@@ -74,6 +76,9 @@ pub trait Backend {
     /// Normalises and smooths a crop of an image, and takes its gradient if asked to.
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()>;
 
+    /// Like [`load_field`](Self::load_field) for the crop that is loaded, whose voxels stay put.
+    async fn smooth_again(&mut self, field: &Field<'_>) -> Result<()>;
+
     /// The smoothed field at the points of each lattice, x fastest.
     async fn probe(&mut self, lattices: &[(Frame, Lattice)]) -> Result<Vec<Vec<f32>>>;
 
@@ -92,4 +97,10 @@ pub trait Backend {
 
     /// A copy of every slot.
     async fn fetch(&mut self, contents: Contents) -> Result<Vec<Slot>>;
+
+    /// Sums the boundary measure and the area over each Fourier model.
+    async fn integrate(&mut self, models: &[Model]) -> Result<Vec<Sums>>;
+
+    /// The field across each Fourier model, at every point of its grid.
+    async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>>;
 }

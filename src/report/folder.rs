@@ -2,10 +2,10 @@
 
 use super::record::{Record, SettingsFile};
 use super::staging::Staging;
-use super::{write_preview, write_table};
+use super::{Descriptors, write_descriptors, write_preview, write_table};
 use crate::image::Labels;
 use crate::io::{Error, ErrorKind, InFile, Input, MeshFormat, Result, write_outline_table};
-use crate::job::{Segmentation, Settings, Stage};
+use crate::job::{Model, Segmentation, Settings, Stage};
 use rayon::prelude::*;
 use same_file::Handle;
 use std::fs::File;
@@ -51,6 +51,7 @@ enum Output {
     Surfaces(MeshFormat),
     Outlines,
     Table,
+    Coefficients,
     Image,
 }
 
@@ -83,7 +84,10 @@ impl ResultFolder {
     /// Writes all the outputs in parallel, and returns their names.
     pub fn write(&self, run: &Run) -> Result<Vec<String>> {
         let began = Instant::now();
-        let outputs = self.outputs(run.input, &run.segmentation.labels);
+        let mut outputs = self.outputs(run.input, &run.segmentation.labels);
+        if run.settings.model == Model::Fourier {
+            outputs.push((Output::Coefficients, "coefficients.json".to_owned()));
+        }
         let names = names(&outputs);
         let staging = Staging::new(&self.path)?;
         let write = |(output, name): &(Output, String)| {
@@ -126,8 +130,8 @@ impl ResultFolder {
         outputs
     }
 
-    /// The files that have one of the `names`, after the earlier run's labels and surfaces in
-    /// other formats.
+    /// The files that have one of the `names`, after the earlier run's results that nothing
+    /// would replace.
     fn files_to_replace(&self, input: &Input, names: &[String]) -> Result<Vec<String>> {
         let refuse = |path: &Path, reason| Err(Error::new(path, ErrorKind::unsuitable(reason)));
         let is_input = |path: &Path| {
@@ -160,8 +164,9 @@ impl ResultFolder {
             );
         }
         let is_stale = |name: &String| {
-            let is_ours =
-                name.split_once('.').is_some_and(|(stem, _)| matches!(stem, "labels" | "surfaces"));
+            let is_ours = name
+                .split_once('.')
+                .is_some_and(|(stem, _)| matches!(stem, "labels" | "surfaces" | "coefficients"));
             let path = self.path.join(name);
             is_ours
                 && file_name(&path) == *name
@@ -188,6 +193,9 @@ impl Output {
             Self::Surfaces(format) => write_file(path, |out| format.write(objects, grid, out)),
             Self::Outlines => write_file(path, |out| write_outline_table(objects, grid, out)),
             Self::Table => write_file(path, |out| write_table(objects, grid, out)),
+            Self::Coefficients => write_file(path, |out| {
+                write_descriptors(objects.iter().filter_map(Descriptors::of_object), out)
+            }),
             Self::Image => Ok(std::fs::copy(&input.path, path).map(drop)?),
         }
     }

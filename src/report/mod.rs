@@ -17,16 +17,20 @@
 //! ```
 
 mod comparison;
+mod descriptors;
 mod folder;
 mod preview;
+mod prior_files;
 mod record;
 mod staging;
 mod summary;
 mod table;
 
 pub use comparison::{Agreement, compare};
+pub use descriptors::{Descriptors, Numbers, write_descriptors};
 pub use folder::{ResultFolder, Run};
 pub use preview::write_preview;
+pub use prior_files::save_prior;
 pub use record::{ImageRecord, Options, SettingsFile};
 pub use summary::Summary;
 pub use table::write_table;

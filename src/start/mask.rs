@@ -6,7 +6,9 @@ use crate::cpu::rasterise_cells;
 use crate::image::Mask;
 use crate::kernel::{Frame, Index3, Lattice, Report, Slot, Vec3};
 use crate::shape::Surface;
+use nalgebra::Vector3;
 use ndarray::Array3;
+use std::convert::identity;
 use std::f32::consts::PI;
 
 /// Cells per radius of the object: a little finer than the first level of a fit.
@@ -23,6 +25,14 @@ pub fn mesh_of_mask(mask: &Mask, frame: &Frame) -> Option<(Slot, f32)> {
     let corner = (Index3::from(mask.corner.map(|index| index as i32)) - frame.origin).cast::<f32>();
     let place = |voxel: Vec3| (corner + voxel).component_div(&frame.voxels_per_unit);
     (volume > 0.0).then(|| (boundary(&mask.inside, cell.into(), flat, place), radius))
+}
+
+/// The boundary of a mask at its full resolution, in voxel coordinates.
+pub fn surface_of_mask(mask: &Mask, flat: bool) -> Surface {
+    let corner = Vector3::from(mask.corner).cast::<f64>();
+    surface_of(&boundary(&mask.inside, [1; 3], flat, identity), |point| {
+        (corner + point.cast()).into()
+    })
 }
 
 /// A new mesh of the same solid, with vertices about `cell` apart.

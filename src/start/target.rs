@@ -42,6 +42,8 @@ pub struct Target {
     pub ellipsoid: Ellipsoid,
     /// What the start says.
     pub guess: Guess,
+    /// The points of a line, whose middle one is the ball's centre.
+    pub line: Vec<Vec3>,
     /// The user's corrections.
     pub pins: Vec<Pin>,
     /// The median difference between points three voxels apart near it, once surveyed.
@@ -71,7 +73,7 @@ impl Target {
                 target.pins.push(Pin { point: target.frame.to_object(point.into()), reach });
             }
         }
-        Ok(if matches!(start.hint, Hint::Seed { .. }) { target } else { target.cropped() })
+        Ok(if matches!(target.guess, Guess::Ball) { target } else { target.cropped() })
     }
 
     /// The bounds of an ellipsoid, widened to hold the points on the boundary.
@@ -84,6 +86,7 @@ impl Target {
         let grid = placer.grid;
         match hint {
             &Hint::Seed { centre, radius } => placer.seed(centre, radius),
+            Hint::Line { points, radius } => placer.line(points, *radius),
             &Hint::Box(corners) => placer.boxed(corners, Guess::Box { cores: Vec::new() }),
             Hint::Around(corners) => {
                 let whole = [[-0.5; 3], grid.size().map(|side| side as f64 - 0.5)];
@@ -138,7 +141,30 @@ impl Placer<'_> {
             units.max(LEAST_RADIUS),
             frame.dimensions,
         );
-        Ok(Target { frame, ellipsoid, guess: Guess::Ball, pins: Vec::new(), grain: 0.0 })
+        Ok(Target {
+            frame,
+            ellipsoid,
+            guess: Guess::Ball,
+            line: Vec::new(),
+            pins: Vec::new(),
+            grain: 0.0,
+        })
+    }
+
+    fn line(&self, points: &[[f64; 3]], radius: Option<f64>) -> Result<Target> {
+        if let Some(&point) = points.iter().find(|&&point| !self.grid.contains(point.into())) {
+            return Err(self.outside("line", point));
+        }
+        let mut points = points.to_vec();
+        points.dedup();
+        let middle = match points[..] {
+            [] | [_] => return Err(self.bad("its line needs two different points")),
+            [from, to] => Vector3::from(from).lerp(&to.into(), 0.5).into(),
+            _ => points[points.len() / 2],
+        };
+        let target = self.seed(middle, radius)?;
+        let line = points.iter().map(|&point| target.frame.to_object(point.into())).collect();
+        Ok(Target { line, ..target })
     }
 
     fn boxed(&self, [a, b]: [[f64; 3]; 2], guess: Guess) -> Result<Target> {
@@ -156,7 +182,7 @@ impl Placer<'_> {
             Ellipsoid::inscribed(frame.to_object(low.into()), frame.to_object(high.into()));
         let least = Ellipsoid::ball(ellipsoid.centre, LEAST_RADIUS, frame.dimensions);
         ellipsoid.radii = ellipsoid.radii.sup(&least.radii);
-        Ok(Target { frame, ellipsoid, guess, pins: Vec::new(), grain: 0.0 })
+        Ok(Target { frame, ellipsoid, guess, line: Vec::new(), pins: Vec::new(), grain: 0.0 })
     }
 
     fn mask(&self, mask: &Mask) -> Result<Target> {
@@ -175,6 +201,7 @@ impl Placer<'_> {
             frame,
             ellipsoid: Ellipsoid::inscribed(low, high),
             guess,
+            line: Vec::new(),
             pins: Vec::new(),
             grain: 0.0,
         })

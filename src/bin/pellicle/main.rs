@@ -2,12 +2,15 @@
 
 mod compare;
 mod demo;
+mod describe;
 mod devices;
 mod fitting;
 mod info;
+mod knobs;
 mod numbers;
 mod segment;
 mod starts;
+mod train;
 
 use clap::{Parser, Subcommand};
 use std::io::{self, Write};
@@ -29,6 +32,8 @@ struct Cli {
 enum Command {
     Demo(demo::Arguments),
     Segment(Box<segment::Arguments>),
+    Train(train::Arguments),
+    Describe(describe::Arguments),
     Compare(compare::Arguments),
     Info(info::Arguments),
     /// List the devices that can run a fit
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Demo(arguments) => demo::run(arguments, quiet),
         Command::Segment(arguments) => segment::run(*arguments, quiet),
+        Command::Train(arguments) => train::run(arguments),
+        Command::Describe(arguments) => describe::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Info(arguments) => info::run(arguments),
         Command::Devices => devices::run(),

@@ -12,6 +12,14 @@ pub fn corners(text: &str) -> Result<Numbers, String> {
     list(text, [4, 6], finite)
 }
 
+pub fn line(text: &str) -> Result<Numbers, String> {
+    let parts = text.split([',', ';', ' ', '(', ')', '[', ']']).filter(|part| !part.is_empty());
+    let numbers = parts.map(finite).collect::<Result<Vec<_>, _>>()?;
+    (numbers.len() >= 4)
+        .then_some(Numbers(numbers))
+        .ok_or_else(|| "give at least two points".to_owned())
+}
+
 pub fn spacing(text: &str) -> Result<Numbers, String> {
     list(text, [2, 3], positive)
 }

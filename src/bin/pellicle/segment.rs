@@ -1,12 +1,11 @@
 //! `pellicle segment`.
 
 use crate::fitting::{self, Hardware};
+use crate::knobs::Knobs;
 use crate::numbers::{self, Numbers};
 use crate::starts::Starts;
 use anyhow::{Result, ensure};
-use pellicle::Settings;
 use pellicle::io::{Input, MeshFormat, Reading};
-use pellicle::job::{Polarity, Preset};
 use pellicle::report::{Options, ResultFolder, Run, SettingsFile, Summary};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -43,32 +42,6 @@ pub struct Arguments {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "The fit")]
-struct Knobs {
-    /// Weights for one kind of image
-    #[arg(long, ignore_case = true)]
-    preset: Option<Preset>,
-
-    /// Multiplies the surface's stiffness: 0.01 to 100 [default: 1]
-    #[arg(long, value_name = "FACTOR", allow_negative_numbers = true)]
-    #[arg(value_parser = knob(|smoothness| Settings { smoothness, ..Settings::default() }))]
-    smoothness: Option<f64>,
-
-    /// Multiplies the density of vertices along the surface: 0.25 to 16 [default: 1]
-    #[arg(long, value_name = "FACTOR", allow_negative_numbers = true)]
-    #[arg(value_parser = knob(|detail| Settings { detail, ..Settings::default() }))]
-    detail: Option<f64>,
-
-    /// How the objects differ from their surroundings [default: either way]
-    #[arg(long, ignore_case = true)]
-    object: Option<Polarity>,
-
-    /// A JSON file of settings, or the run.json of a run to repeat; options given here win
-    #[arg(long, value_name = "FILE")]
-    settings: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
 #[command(next_help_heading = "Reading the image")]
 struct ReadingFlags {
     /// The channel, from 0
@@ -89,11 +62,12 @@ pub fn run(mut arguments: Arguments, quiet: bool) -> Result<()> {
     let began = Instant::now();
     arguments.hardware.start_threads()?;
     let file = arguments.knobs.settings.as_ref().map(SettingsFile::read).transpose()?;
-    let settings =
-        arguments.knobs.over(file.as_ref().map(|file| file.settings.clone()).unwrap_or_default());
+    let settings = arguments
+        .knobs
+        .over(file.as_ref().map(|file| file.settings.clone()).unwrap_or_default())?;
 
     let mut input = arguments.read_input(file)?;
-    input.files.extend(arguments.knobs.settings.clone());
+    input.files.extend(arguments.knobs.files());
     let mesh_format = arguments.mesh_format.unwrap_or_default();
     if input.image.grid().dimensions() == 2 && mesh_format != MeshFormat::Vtp {
         log::warn!("the image is 2D, so its outlines are written as VTP and CSV");
@@ -163,18 +137,6 @@ impl Arguments {
     }
 }
 
-impl Knobs {
-    fn over(&self, base: Settings) -> Settings {
-        Settings {
-            preset: self.preset.or(base.preset),
-            smoothness: self.smoothness.unwrap_or(base.smoothness),
-            detail: self.detail.unwrap_or(base.detail),
-            object: self.object.or(base.object),
-            ..base
-        }
-    }
-}
-
 impl ReadingFlags {
     fn over(&self, base: Reading) -> Reading {
         Reading {
@@ -182,13 +144,5 @@ impl ReadingFlags {
             frame: self.frame.or(base.frame),
             spacing: self.spacing.clone().map(|spacing| spacing.0).or(base.spacing),
         }
-    }
-}
-
-/// Parses a number, and has the library say whether it is in range for its setting.
-fn knob(settings_with: fn(f64) -> Settings) -> impl Fn(&str) -> Result<f64, String> + Clone {
-    move |text| {
-        let number = numbers::finite(text)?;
-        settings_with(number).validate().map(|()| number).map_err(|error| error.to_string())
     }
 }

@@ -7,15 +7,16 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(next_help_heading = "Starts (with none, the objects are searched for)")]
-#[command(group(ArgGroup::new("points").args(["seeds", "from"]).multiple(true)))]
-#[command(group(ArgGroup::new("starts").args(["seeds", "boxes", "around", "from"]).multiple(true)))]
+#[command(group(ArgGroup::new("points").args(["seeds", "lines", "from"]).multiple(true)))]
+#[command(group(ArgGroup::new("starts").args(["seeds", "boxes", "lines", "around", "from"]).multiple(true)))]
 struct Flags {
     /// A point inside an object; repeat it for more objects
     #[arg(long = "seed", value_name = "X,Y[,Z]")]
     #[arg(value_parser = numbers::point, allow_hyphen_values = true)]
     seeds: Vec<Numbers>,
 
-    /// The radius of a ball around each seed that lies inside its object, in the image's unit
+    /// The radius of a ball around each seed that lies inside its object, or of a line's tube, in the
+    /// image's unit
     #[arg(long, value_name = "R")]
     #[arg(value_parser = numbers::positive, allow_negative_numbers = true, requires = "points")]
     radius: Option<f64>,
@@ -24,6 +25,11 @@ struct Flags {
     #[arg(long = "box", value_name = "X0,Y0[,Z0],X1,Y1[,Z1]")]
     #[arg(value_parser = numbers::corners, allow_hyphen_values = true)]
     boxes: Vec<Numbers>,
+
+    /// Points along an open curve or the middle of a tube, one after the other; may be repeated
+    #[arg(long = "line", value_name = "X,Y[,Z],X,Y[,Z],...")]
+    #[arg(value_parser = numbers::line, allow_hyphen_values = true)]
+    lines: Vec<Numbers>,
 
     /// Shrink from outside on to the outermost boundary, from the box if one is given
     #[arg(long, conflicts_with = "points")]
@@ -48,18 +54,19 @@ struct Flags {
     space: Option<Space>,
 }
 
-/// The flags with seeds and boxes in the order in which they were typed, which a derived parser
+/// The flags with seeds, boxes and lines in the order in which they were typed, which a derived parser
 /// would lose.
 pub struct Starts(pub StartRequest);
 
 impl FromArgMatches for Starts {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let Flags { seeds, radius, boxes, around, from, outside, through, space } =
+        let Flags { seeds, radius, boxes, lines, around, from, outside, through, space } =
             Flags::from_arg_matches(matches)?;
         let positions = |id| matches.indices_of(id).into_iter().flatten();
         let seeds = positions("seeds").zip(seeds.into_iter().map(|point| Mark::Seed(point.0)));
         let boxes = positions("boxes").zip(boxes.into_iter().map(|corners| Mark::Box(corners.0)));
-        let mut marks: Vec<_> = seeds.chain(boxes).collect();
+        let lines = positions("lines").zip(lines.into_iter().map(|points| Mark::Line(points.0)));
+        let mut marks: Vec<_> = seeds.chain(boxes).chain(lines).collect();
         marks.sort_by_key(|&(position, _)| position);
         let marks = marks.into_iter().map(|(_, mark)| mark).collect();
         let [outside, through] =

@@ -18,6 +18,7 @@ pub(crate) use soup::{Cell, Group, Soup};
 use super::{ErrorKind, Space};
 use crate::image::Grid;
 use crate::job::Object;
+use crate::shape::series::Curvature;
 use crate::shape::{Cells, Surface};
 use nalgebra::Point3;
 use serde::{Deserialize, Serialize};
@@ -118,6 +119,13 @@ impl<'a> Scene<'a> {
         self.parts.iter().flat_map(|part| &part.surface.points)
     }
 
+    /// The curvatures at each point, if every part is a Fourier model.
+    fn curvatures(&self) -> Option<Vec<&Curvature>> {
+        let each = self.parts.iter().map(|part| Some(&part.object.fourier.as_ref()?.curvatures));
+        let all: Vec<_> = each.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
+        (!all.is_empty() && all.len() == self.point_count).then_some(all)
+    }
+
     fn triangle_count(&self) -> usize {
         self.parts.iter().map(|part| part.triangles().len()).sum()
     }
@@ -129,14 +137,6 @@ impl Part<'_> {
             Cells::Triangles(triangles) => triangles,
             Cells::Segments(_) => &[],
         }
-    }
-
-    fn loops(&self) -> impl Iterator<Item = &[[u32; 2]]> {
-        let segments = match &self.surface.cells {
-            Cells::Segments(segments) => segments.as_slice(),
-            Cells::Triangles(_) => &[],
-        };
-        segments.chunk_by(|[_, end], [start, _]| end == start)
     }
 }
 

@@ -11,10 +11,21 @@ pub(super) fn write(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment {}", scene.banner())?;
     writeln!(out, "element vertex {}", scene.point_count)?;
     writeln!(out, "property float x\nproperty float y\nproperty float z")?;
+    let curvatures = scene.curvatures().unwrap_or_default();
+    if !curvatures.is_empty() {
+        writeln!(out, "property float mean_curvature\nproperty float gaussian_curvature")?;
+        writeln!(out, "property uchar surface_type")?;
+    }
     writeln!(out, "element face {}", scene.triangle_count())?;
     writeln!(out, "property list uchar int vertex_indices\nproperty uint label\nend_header")?;
-    for point in scene.points() {
+    for (index, point) in scene.points().enumerate() {
         out.write_all(single_precision(point).map(f32::to_le_bytes).as_flattened())?;
+        if let Some(own) = curvatures.get(index) {
+            out.write_all(
+                [own.mean as f32, own.gaussian as f32].map(f32::to_le_bytes).as_flattened(),
+            )?;
+            out.write_all(&[own.kind as u8])?;
+        }
     }
     for part in &scene.parts {
         for triangle in part.triangles() {

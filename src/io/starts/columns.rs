@@ -84,7 +84,7 @@ impl Columns {
         let unused = (0..header.len())
             .filter(|column| !used.contains(column))
             .map(|column| header[column].as_str());
-        let unused: Vec<_> = unused.filter(|name| !name.is_empty()).collect();
+        let unused: Vec<_> = unused.filter(|name| !matches!(*name, "" | "curvature")).collect();
         if let Some(name) =
             used.iter().map(|&column| header[column].as_str()).find(|name| unused.contains(name))
         {

@@ -71,13 +71,20 @@ pub(super) fn parse_json(bytes: &[u8], target: &Target) -> Result<Vec<Start>, Er
         match markup.kind.as_str() {
             "Fiducial" => {
                 for point in markup.control_points.iter().filter(|point| point.is_placed()) {
-                    starts.push(point.seed(&placement)?);
+                    starts.push(Start::seed(point.place(&placement)?).named(&point.label));
                 }
+            }
+            "Line" | "Curve" => {
+                let placed = markup.control_points.iter().filter(|point| point.is_placed());
+                let points =
+                    placed.map(|point| point.place(&placement)).collect::<Result<Vec<_>, _>>()?;
+                starts.push(Start::line(points).named(&markup.name));
             }
             "ROI" => starts.push(markup.bounds(&placement)?),
             kind => {
-                let reason =
-                    format!("a markup of type {kind:?} is not a start; use a point list or an ROI");
+                let reason = format!(
+                    "a markup of type {kind:?} is not a start; use a point list, a curve or an ROI"
+                );
                 return Err(ErrorKind::unsuitable(reason));
             }
         }
@@ -90,10 +97,9 @@ impl ControlPoint {
         self.position_status.as_deref().is_none_or(|status| status == "defined")
     }
 
-    fn seed(&self, placement: &Placement) -> Result<Start, ErrorKind> {
+    fn place(&self, placement: &Placement) -> Result<[f64; 3], ErrorKind> {
         let position = <[f64; 3]>::deserialize(&self.position).map_err(ErrorKind::damaged)?;
-        Ok(Start::seed(placement.point(&position).map_err(ErrorKind::unsuitable)?)
-            .named(&self.label))
+        placement.point(&position).map_err(ErrorKind::unsuitable)
     }
 }
 

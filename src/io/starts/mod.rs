@@ -5,11 +5,13 @@ mod markups;
 mod masks;
 mod placement;
 mod request;
+mod shapes;
 mod sheet;
 mod surfaces;
 mod table;
 
 pub use request::{Mark, StartRequest};
+pub use shapes::{NamedShape, read_shapes, shape_files};
 
 use super::{ErrorKind, Space, mesh};
 use crate::image::Grid;

@@ -16,15 +16,17 @@ pub enum Mark {
     Seed(Vec<f64>),
     /// Two opposite corners of roughly the object's bounds, one after the other.
     Box(Vec<f64>),
+    /// Points along an open curve or a tube, one after the other.
+    Line(Vec<f64>),
 }
 
 /// The starts that a user asks for. `run.json` records them in this form.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StartRequest {
-    /// Typed seeds and boxes, in order.
+    /// Typed seeds, boxes and lines, in order.
     pub marks: Vec<Mark>,
-    /// Serves every seed that has no radius of its own.
+    /// Serves every seed and line that has no radius of its own.
     pub radius: Option<f64>,
     /// Shrinks from outside: from each typed box, or from the whole image if there is none.
     pub around: bool,
@@ -53,6 +55,11 @@ impl StartRequest {
         let placement = target.placement()?;
         let start = |mark: &Mark| match mark {
             Mark::Seed(point) => placement.point(point).map(Start::seed),
+            Mark::Line(numbers) => {
+                let points =
+                    numbers.chunks(target.grid.dimensions()).map(|point| placement.point(point));
+                points.collect::<Result<Vec<_>, _>>().map(Start::line)
+            }
             Mark::Box(numbers) => {
                 let (corner, opposite) = numbers.split_at(numbers.len() / 2);
                 let corners = placement.corners(corner, opposite)?;
@@ -93,6 +100,7 @@ fn distance_to(hint: &Hint, point: Vector3<f64>, grid: &Grid) -> f64 {
         Hint::Seed { centre, .. } => vec![(*centre).into()],
         Hint::Box(corners) | Hint::Around(Some(corners)) => corners.map(Vector3::from).into(),
         Hint::Around(None) => vec![point],
+        Hint::Line { points, .. } => points.iter().map(|&point| point.into()).collect(),
         Hint::Mask(mask) => {
             let (corner, (z, y, x)) = (Vector3::from(mask.corner), mask.inside.dim());
             [corner, corner + Vector3::new(x, y, z)]

@@ -175,7 +175,7 @@ fn counter_clockwise(loops: &[Vec<Point3<f64>>]) -> Surface {
 }
 
 /// Merges points in the same place, and drops the cells that this collapses.
-fn weld<const N: usize>(
+pub(super) fn weld<const N: usize>(
     points: &[Point3<f64>],
     cells: &[[u32; N]],
 ) -> (Vec<Point3<f64>>, Vec<[u32; N]>) {
@@ -187,7 +187,7 @@ fn weld<const N: usize>(
 }
 
 /// Keeps only the points that the cells use, one for each key.
-fn renumber<const N: usize, K: std::hash::Hash + Eq>(
+pub(super) fn renumber<const N: usize, K: std::hash::Hash + Eq>(
     points: &[Point3<f64>],
     cells: &[[u32; N]],
     key: impl Fn(u32, Point3<f64>) -> K,

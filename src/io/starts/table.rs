@@ -9,20 +9,19 @@ use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
 use std::collections::HashSet;
 
+/// The rows as points along outlines: one for each label and loop.
+pub(super) fn parse_outlines(bytes: &[u8]) -> Result<Soup, ErrorKind> {
+    let table = Table::parse(bytes, "x,y")?;
+    match &table.columns.geometry {
+        Geometry::Point(point) => table.outlines(point),
+        Geometry::Box(_) => Err(ErrorKind::unsuitable(
+            "the table holds boxes; give points along an outline, as x,y",
+        )),
+    }
+}
+
 pub(super) fn parse(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKind> {
-    let text = sheet::decode(bytes)?;
-    let sheet = Sheet::find(&text, |names| Columns::recognise(names).is_some());
-    let Some((columns, sheet)) =
-        sheet.and_then(|sheet| Some((Columns::recognise(&sheet.header)?, sheet)))
-    else {
-        return Err(ErrorKind::unsuitable(
-            "no row names the columns; start the table with label,x,y,z for seeds \
-             or label,x0,y0,z0,x1,y1,z1 for boxes",
-        ));
-    };
-    columns.check(&sheet.header)?;
-    sheet.check_widths()?;
-    let table = Table::new(sheet, columns);
+    let table = Table::parse(bytes, "label,x,y,z for seeds or label,x0,y0,z0,x1,y1,z1 for boxes")?;
     if let (Geometry::Point(point), Some(_)) = (&table.columns.geometry, table.columns.vertex) {
         return surfaces::starts(table.outlines(point)?, target);
     }
@@ -39,6 +38,21 @@ pub(super) struct Table {
 }
 
 impl Table {
+    /// `header` is what to advise if the file has none.
+    fn parse(bytes: &[u8], header: &str) -> Result<Self, ErrorKind> {
+        let text = sheet::decode(bytes)?;
+        let sheet = Sheet::find(&text, |names| Columns::recognise(names).is_some());
+        let Some((columns, sheet)) =
+            sheet.and_then(|sheet| Some((Columns::recognise(&sheet.header)?, sheet)))
+        else {
+            return Err(ErrorKind::unsuitable(format!(
+                "no row names the columns; start the table with {header}"
+            )));
+        };
+        columns.check(&sheet.header)?;
+        sheet.check_widths()?;
+        Ok(Self::new(sheet, columns))
+    }
     /// A `label` column without a single number holds names, as Slicer's always does.
     pub fn new(sheet: Sheet, mut columns: Columns) -> Self {
         let is_slicer =

@@ -1,21 +1,22 @@
-//! The closed lines in which a plane cuts a surface or a mask.
+//! The lines in which a plane cuts a surface or a mask.
 
 use super::scene::Figure;
 use super::upright::{Upright, in_plane};
 use crate::image::Mask;
-use crate::shape::Cells;
+use crate::shape::{Cells, Surface};
 use nalgebra::Point3;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub(super) type Loop = Vec<Point3<f32>>;
+/// A closed one ends on its first point.
+pub(super) type Line = Vec<Point3<f32>>;
 
 /// An outline lies in its picture's only plane, so it is returned whole.
-pub(super) fn of_figure(figure: &Figure, normal: usize, position: f32) -> Vec<Loop> {
+pub(super) fn of_figure(figure: &Figure, normal: usize, position: f32) -> Vec<Line> {
     let point = |index: u32| figure.points[index as usize];
     match figure.cells {
         Cells::Segments(segments) => {
-            let loops = segments.chunk_by(|[_, end], [start, _]| end == start);
-            loops.map(|sides| sides.iter().map(|&[from, _]| point(from)).collect()).collect()
+            let lines = segments.chunk_by(|[_, end], [start, _]| end == start);
+            lines.map(|line| Surface::corners_of(line).map(point).collect()).collect()
         }
         Cells::Triangles(_) if !figure.bounds.spans(normal, position) => Vec::new(),
         Cells::Triangles(triangles) => {
@@ -23,7 +24,7 @@ pub(super) fn of_figure(figure: &Figure, normal: usize, position: f32) -> Vec<Lo
             for &triangle in triangles {
                 crossings.add(triangle, triangle.map(|corner| point(corner)[normal] > position));
             }
-            crossings.into_loops(|ends| {
+            crossings.into_lines(|ends| {
                 let [from, to] = ends.map(point);
                 from + (to - from) * ((position - from[normal]) / (to[normal] - from[normal]))
             })
@@ -32,7 +33,7 @@ pub(super) fn of_figure(figure: &Figure, normal: usize, position: f32) -> Vec<Lo
 }
 
 /// Marching squares on the slice `index` across `normal`.
-pub(super) fn of_mask(mask: &Mask, upright: &Upright, normal: usize, index: usize) -> Vec<Loop> {
+pub(super) fn of_mask(mask: &Mask, upright: &Upright, normal: usize, index: usize) -> Vec<Line> {
     let [across, down] = in_plane(normal).map(|axis| upright.axes[axis].source);
     let through = upright.axes[normal].source;
     let planes = mask.inside.view().permuted_axes([through, down, across].map(|axis| 2 - axis));
@@ -48,7 +49,7 @@ pub(super) fn of_mask(mask: &Mask, upright: &Upright, normal: usize, index: usiz
         let square = [[row, column], [row, column + 1], [row + 1, column + 1], [row + 1, column]];
         crossings.add(square, square.map(is_inside));
     }
-    crossings.into_loops(|[from, to]| {
+    crossings.into_lines(|[from, to]| {
         let mut voxel = mask.corner.map(|index| index as f64);
         voxel[down] += (from[0] + to[0]) as f64 / 2.0 - 1.0;
         voxel[across] += (from[1] + to[1]) as f64 / 2.0 - 1.0;
@@ -76,16 +77,20 @@ impl<C: Copy + Ord> Crossings<C> {
         }
     }
 
-    fn into_loops(mut self, point_on: impl Fn([C; 2]) -> Point3<f32>) -> Vec<Loop> {
-        let mut loops = Vec::new();
-        while let Some((_, first)) = self.0.pop_first() {
-            loops.push(
+    fn into_lines(mut self, point_on: impl Fn([C; 2]) -> Point3<f32>) -> Vec<Line> {
+        // An open line is followed from its beginning, which no side leads to.
+        let reached: BTreeSet<_> = self.0.values().copied().collect();
+        let mut beginnings: Vec<_> =
+            self.0.keys().filter(|side| !reached.contains(*side)).copied().collect();
+        let mut lines = Vec::new();
+        while let Some(first) = beginnings.pop().or_else(|| self.0.keys().next().copied()) {
+            lines.push(
                 std::iter::successors(Some(first), |side| self.0.remove(side))
                     .map(&point_on)
                     .collect(),
             );
         }
-        loops
+        lines
     }
 }
 
@@ -99,9 +104,9 @@ mod tests {
     fn a_lone_voxel_is_ringed_through_the_middles_of_its_sides() {
         let upright = Upright::new(&Grid::new([9; 3], [1.0; 3]).unwrap());
         let mask = Mask { corner: [2, 3, 4], inside: array![[[false, true]]] };
-        let loops = of_mask(&mask, &upright, 2, 4);
-        assert_eq!(loops.iter().map(Vec::len).collect::<Vec<_>>(), [4]);
-        assert!(loops[0].iter().all(|point| (point - Point3::new(3.0, 3.0, 4.0)).norm() == 0.5));
+        let lines = of_mask(&mask, &upright, 2, 4);
+        assert_eq!(lines.iter().map(Vec::len).collect::<Vec<_>>(), [5]);
+        assert!(lines[0].iter().all(|point| (point - Point3::new(3.0, 3.0, 4.0)).norm() == 0.5));
         assert!(of_mask(&mask, &upright, 2, 3).is_empty());
     }
 }

@@ -9,15 +9,18 @@ mod contour;
 mod greys;
 mod layout;
 mod legend;
+mod modes;
 mod overlay;
 mod scene;
 mod shaded;
 mod slice;
 mod upright;
 
+pub use modes::write_modes;
+
 use crate::image::Image;
 use crate::job::{Object, Start};
-use canvas::{BACKGROUND, Canvas};
+use canvas::{BACKGROUND, Canvas, Colour};
 use image::ImageEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use layout::{Content, HEIGHT, Panel, WIDTH};
@@ -47,13 +50,17 @@ pub fn write_preview(
                 .for_each(|(to, &[red, green, blue, _])| *to = [red, green, blue]);
         }
     }
+    write_png(&sheet, WIDTH, out)
+}
+
+fn write_png(pixels: &[Colour], width: usize, out: &mut impl Write) -> io::Result<()> {
     // The encoder would hide the kind of a failed write, which says how to cure it.
     let mut png = Vec::new();
     PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Up)
         .write_image(
-            sheet.as_flattened(),
-            WIDTH as u32,
-            HEIGHT as u32,
+            pixels.as_flattened(),
+            width as u32,
+            (pixels.len() / width) as u32,
             image::ExtendedColorType::Rgb8,
         )
         .map_err(io::Error::other)?;

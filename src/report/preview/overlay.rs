@@ -1,8 +1,8 @@
 //! Starts and results on a slice.
 
 use super::canvas::{self, Canvas, Lettering, START, colour_of};
-use super::contour::{self, Loop};
-use super::scene::{Scene, Sketch};
+use super::contour::{self, Line};
+use super::scene::{Scene, Sketch, is_open};
 use super::slice::View;
 use super::upright::Region;
 use crate::job::Status;
@@ -41,6 +41,7 @@ pub(super) fn draw_starts(canvas: &mut Canvas, scene: &Scene, view: &View) {
                     bounds.ends().map(|corner| view.project(&corner));
                 Rect::from_ltrb(left, top, right, bottom).map(PathBuilder::from_rect)
             }
+            Sketch::Line(points) => trace(std::slice::from_ref(points), view),
             Sketch::Mask(mask) => {
                 trace(&contour::of_mask(mask, &scene.upright, view.normal, view.index), view)
             }
@@ -83,8 +84,13 @@ pub(super) fn outline_results(canvas: &mut Canvas, scene: &Scene, view: &View, i
 pub(super) fn fill_results(canvas: &mut Canvas, scene: &Scene, view: &View) {
     let mut cuts = cuts(canvas, scene, view);
     cuts.sort_by(|(_, a), (_, b)| b.bounds().width().total_cmp(&a.bounds().width()));
+    let open: Vec<_> =
+        scene.objects.iter().filter(|object| is_open(object)).map(|object| object.label).collect();
     for (label, line) in cuts {
-        canvas.fill(&line, colour_of(label), 0.9);
+        match open.binary_search(&label) {
+            Ok(_) => canvas.stroke(&line, colour_of(label), 1.5),
+            Err(_) => canvas.fill(&line, colour_of(label), 0.9),
+        }
     }
 }
 
@@ -102,6 +108,6 @@ fn cuts(canvas: &Canvas, scene: &Scene, view: &View) -> Vec<(u32, Path)> {
         .collect()
 }
 
-fn trace(loops: &[Loop], view: &View) -> Option<Path> {
-    canvas::path(loops.iter().map(|points| points.iter().map(|point| view.project(point))), true)
+fn trace(lines: &[Line], view: &View) -> Option<Path> {
+    canvas::path(lines.iter().map(|points| points.iter().map(|point| view.project(point))), false)
 }

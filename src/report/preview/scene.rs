@@ -4,6 +4,7 @@ use super::greys::Window;
 use super::upright::{Region, Upright};
 use crate::image::{Image, Mask};
 use crate::job::{Hint, Object, Start, Status};
+use crate::shape::series::Span;
 use crate::shape::{Cells, Surface};
 use nalgebra::{Affine3, Point3, Vector3};
 use rayon::prelude::*;
@@ -41,6 +42,7 @@ pub(super) enum Sketch<'a> {
     Box,
     Mask(&'a Mask),
     Surface(Figure<'a>),
+    Line(Vec<Point3<f32>>),
 }
 
 /// An image, its starts and its results.
@@ -165,6 +167,11 @@ fn sketch<'a>(hint: &'a Hint, image: &Image, upright: &Upright) -> Option<(Sketc
             (Sketch::Box, between(*corners)?.grown(0.0, upright.extent))
         }
         Hint::Around(None) => return None,
+        Hint::Line { points, .. } => {
+            let points: Vec<_> = points.iter().map(|&point| upright.place(point)).collect();
+            let bounds = Region::around(points.iter().copied())?;
+            (Sketch::Line(points), bounds)
+        }
         Hint::Mask(mask) => {
             let near = mask.corner.map(|index| index as f64 - 0.5);
             let far = [0, 1, 2].map(|axis| near[axis] + mask.inside.shape()[2 - axis] as f64);
@@ -200,4 +207,12 @@ fn probes(results: &[(&Object, Figure)], region: Region) -> Vec<Point3<f32>> {
 /// At most `count` items, evenly spread.
 fn some_of<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
     items.iter().step_by(items.len().div_ceil(count).max(1))
+}
+
+/// Whether an object's surface has an edge, or its curve has ends.
+pub(super) fn is_open(object: &Object) -> bool {
+    object
+        .fourier
+        .as_ref()
+        .is_some_and(|fit| fit.series.basis().family.spans().contains(&Span::Edges))
 }

@@ -1,7 +1,7 @@
 //! The surfaces seen from outside, by a small depth-buffered rasteriser.
 
 use super::canvas::{self, Canvas, Colour, FAINT_TEXT, Lettering, PANEL, colour_of};
-use super::scene::{Figure, Scene};
+use super::scene::{Figure, Scene, is_open};
 use super::upright::Region;
 use crate::shape::Cells;
 use nalgebra::{Matrix3, Point3, Rotation3, Vector3};
@@ -26,7 +26,7 @@ pub(super) fn draw(canvas: &mut Canvas, scene: &Scene, angle: f32) {
     let is_mirrored = (from_world.matrix().determinant() < 0.0) != (turn.determinant() < 0.0);
     let mut frame = Frame::new(side, seen.size().z * scale, is_mirrored);
     for (object, figure) in &scene.results {
-        frame.add(figure, to_screen, colour_of(object.label));
+        frame.add(figure, to_screen, colour_of(object.label), is_open(object));
     }
     frame.resolve(canvas);
     if angle == 0.0 {
@@ -93,6 +93,7 @@ impl Frame {
         figure: &Figure,
         to_screen: impl Fn(&Point3<f32>) -> Point3<f32>,
         colour: Colour,
+        is_open: bool,
     ) {
         let Cells::Triangles(triangles) = figure.cells else { return };
         let points: Vec<_> = figure.points.iter().map(to_screen).collect();
@@ -103,10 +104,15 @@ impl Frame {
                 if self.is_mirrored { [a, c, b] } else { [a, b, c] }.map(|corner| corner as usize);
             let normal = (points[b] - points[a]).cross(&(points[c] - points[a]));
             corners.into_iter().for_each(|corner| normals[corner] += normal);
-            facing.extend((normal.z < 0.0).then_some(corners));
+            // A sheet or a tube also shows its inner side.
+            facing.extend((normal.z < 0.0 || is_open).then_some(corners));
         }
         let light = |(point, normal): (&Point3<f32>, Vector3<f32>)| {
-            shade(colour, normal, point.z / self.depth_range)
+            shade(
+                colour,
+                if is_open && normal.z > 0.0 { -normal } else { normal },
+                point.z / self.depth_range,
+            )
         };
         let colours: Vec<_> = points.iter().zip(normals).map(light).collect();
         for corners in facing {

@@ -43,7 +43,7 @@ impl Zone {
             Hint::Surface(surface) => {
                 Self::of_mask(&mask_of_surface(surface, grid.size()), &voxels)
             }
-            Hint::Around(_) => None,
+            Hint::Around(_) | Hint::Line { .. } => None,
         }
     }
 

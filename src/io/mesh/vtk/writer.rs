@@ -1,6 +1,8 @@
 //! Writes XML polydata. Every array is base64, so the file is well-formed whatever the names hold.
 
 use crate::io::mesh::Scene;
+use crate::shape::Surface;
+use crate::shape::series::Curvature;
 use base64::prelude::BASE64_STANDARD;
 use base64::write::EncoderWriter;
 use std::io::{self, Write};
@@ -16,9 +18,7 @@ pub(in crate::io::mesh) fn write(scene: &Scene, out: &mut impl Write) -> io::Res
             labels.push(part.object.label);
         };
         part.triangles().iter().for_each(|&triangle| add_cell(&mut triangle.into_iter()));
-        for segments in part.loops() {
-            add_cell(&mut [segments[0][0]].into_iter().chain(segments.iter().map(|&[_, to]| to)));
-        }
+        part.surface.lines().for_each(|line| add_cell(&mut Surface::corners_of(line)));
     }
     let points: Vec<_> = scene.points().flat_map(|point| [point.x, point.y, point.z]).collect();
     let section = if scene.is_flat { "Lines" } else { "Polys" };
@@ -36,6 +36,9 @@ pub(in crate::io::mesh) fn write(scene: &Scene, out: &mut impl Write) -> io::Res
         scene.point_count,
         ends.len()
     )?;
+    if let Some(curvatures) = scene.curvatures() {
+        write_curvatures(&curvatures, out)?;
+    }
     writeln!(out, r#"<CellData Scalars="label">"#)?;
     write_array(out, "DataArray", r#"type="UInt32" Name="label""#, &labels)?;
     writeln!(out, "</CellData>\n<Points>")?;
@@ -44,6 +47,17 @@ pub(in crate::io::mesh) fn write(scene: &Scene, out: &mut impl Write) -> io::Res
     write_array(out, "DataArray", r#"type="Int32" Name="connectivity""#, &corners)?;
     write_array(out, "DataArray", r#"type="Int64" Name="offsets""#, &ends)?;
     writeln!(out, "</{section}>\n</Piece>\n</PolyData>\n</VTKFile>")
+}
+
+fn write_curvatures(curvatures: &[&Curvature], out: &mut impl Write) -> io::Result<()> {
+    let (means, gaussians): (Vec<_>, Vec<_>) =
+        curvatures.iter().map(|own| (own.mean as f32, own.gaussian as f32)).unzip();
+    let kinds: Vec<_> = curvatures.iter().map(|own| own.kind as u8).collect();
+    writeln!(out, "<PointData>")?;
+    write_array(out, "DataArray", r#"type="Float32" Name="mean_curvature""#, &means)?;
+    write_array(out, "DataArray", r#"type="Float32" Name="gaussian_curvature""#, &gaussians)?;
+    write_array(out, "DataArray", r#"type="UInt8" Name="surface_type""#, &kinds)?;
+    writeln!(out, "</PointData>")
 }
 
 /// The space tag, and a list of the labels with their names.

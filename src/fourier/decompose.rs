@@ -1,0 +1,166 @@
+//! A series through points that have no parameters, by iterated closest points.
+
+use super::Vector;
+use super::cloud::{MOST_POINTS, nearest, principal_axes, spread_over};
+use super::first::primitive;
+use super::form::Wave;
+use crate::shape::series::{Basis, Family, Series, Span};
+use crate::shape::{Cells, Surface};
+use nalgebra::{Affine3, DMatrix, DVector, Matrix3, Point3};
+
+/// The weight of bending beside the mean squared distance.
+const BENDING: f64 = 1e-5;
+
+/// How hard to try.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// Points along a periodic parameter, per harmonic.
+    pub density: usize,
+    /// Rounds at each order.
+    pub rounds: usize,
+}
+
+/// The series nearest a surface, begun from the simplest shape on its principal axes; `None` if the
+/// surface has no extent.
+pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Series> {
+    let [columns, rows] = grid(basis, effort);
+    let points = spread_over(surface, (3 * columns * rows / 2).clamp(256, MOST_POINTS - 1));
+    let (to_own, half_sides) = own_space(surface, &points, basis.family)?;
+    // Single precision suffices for pairing at unit size.
+    let size = half_sides.norm();
+    let own: Vec<Vector> =
+        points.iter().map(|&point| (to_own * Point3::from(point)).coords / size).collect();
+    let mut series =
+        primitive(basis.family, Vector::zeros(), Matrix3::from_diagonal(&(half_sides / size)));
+    let orders = std::iter::successors(Some(basis.order), |&order| {
+        (order > 2).then_some((2 * order / 3).max(2))
+    });
+    for order in orders.collect::<Vec<_>>().into_iter().rev() {
+        let rounds = if order == basis.order { 2 * effort.rounds } else { effort.rounds };
+        series = series.with_order(order);
+        settle(&mut series, &own, grid(Basis { order, ..basis }, effort), rounds);
+    }
+    Some(series.map(|_, coefficient| coefficient * size).transformed(&to_own.try_inverse()?))
+}
+
+/// The root mean square size of each frequency's part of a surface, as a share of the first's. It
+/// depends on neither pose nor size.
+pub fn spectrum(series: &Series) -> Vec<f64> {
+    let mut energies = vec![0.0; series.basis().order as usize + 1];
+    for (term, coefficient) in series.terms() {
+        let mean_square = Wave::of(series.basis().family, term).mean_square;
+        energies[term.u.frequency().max(term.v.frequency()) as usize] +=
+            mean_square * coefficient.norm_squared();
+    }
+    energies[1..].iter().map(|energy| (energy / energies[1]).sqrt()).collect()
+}
+
+fn grid(basis: Basis, effort: Effort) -> [usize; 2] {
+    let around = (effort.density * (basis.order as usize + 1)).next_multiple_of(4).clamp(16, 88);
+    basis.family.spans().map(|span| match span {
+        _ if basis.family.is_curve() => {
+            if span == Span::Unused {
+                1
+            } else {
+                4 * around
+            }
+        }
+        Span::Periodic => around,
+        _ => around / 2,
+    })
+}
+
+/// The map on to the principal axes, from the middle of the bounds along them, and those bounds'
+/// half sides. A sequence keeps its axes, since one of them is time.
+fn own_space(
+    surface: &Surface,
+    points: &[Vector],
+    family: Family,
+) -> Option<(Affine3<f64>, Vector)> {
+    let mean = points.iter().sum::<Vector>() / points.len() as f64;
+    let of_points = || points.iter().map(|point| (point - mean) * (point - mean).transpose()).sum();
+    let mut axes = match (family, &surface.cells) {
+        _ if points.is_empty() => return None,
+        (Family::Sequence, _) => Matrix3::identity(),
+        // Exact, so that they do not depend on how the surface is cut into faces.
+        (_, Cells::Triangles(_)) if surface.is_closed() => {
+            principal_axes(surface.measures_and_covariance().1)
+        }
+        _ => principal_axes(of_points()),
+    };
+    if matches!(family, Family::Harmonic | Family::Axial | Family::Tube) {
+        axes = Matrix3::from_columns(&[1, 2, 0].map(|axis| axes.column(axis)));
+    } else if family.is_curve() && axes.m33 < 0.0 {
+        axes *= Matrix3::from_diagonal(&Vector::new(1.0, -1.0, -1.0));
+    }
+    let along = surface.points.iter().map(|point| axes.tr_mul(&point.coords));
+    let (low, high) = along
+        .fold((Vector::repeat(f64::MAX), Vector::repeat(f64::MIN)), |(low, high), point| {
+            (low.inf(&point), high.sup(&point))
+        });
+    let map = axes.transpose().to_homogeneous().append_translation(&(-(low + high) / 2.0));
+    Some((Affine3::from_matrix_unchecked(map), (high - low) / 2.0))
+}
+
+/// Pairs each point of the series with the nearest given one and the other way round, and moves
+/// the series to the least squares of those distances.
+fn settle(series: &mut Series, points: &[Vector], [columns, rows]: [usize; 2], rounds: usize) {
+    let (basis, terms) = (series.basis(), series.basis().terms());
+    let [along, across] = basis.family.spans();
+    let (us, vs) = (along.midpoints(columns), across.midpoints(rows));
+    let mut design = DMatrix::zeros(columns * rows, terms.len());
+    for (mut column, term) in design.column_iter_mut().zip(&terms) {
+        let in_u = DVector::from_iterator(columns, us.iter().map(|&u| term.u.at(u)[0]));
+        for (row, &v) in vs.iter().enumerate() {
+            column.rows_mut(row * columns, columns).axpy(term.v.at(v)[0], &in_u, 0.0);
+        }
+    }
+    let area = |point: usize| if across == Span::Poles { vs[point / columns].sin() } else { 1.0 };
+    let areas = DVector::from_fn(columns * rows, |point, _| area(point));
+    let (areas, transposed) = (&areas / areas.sum(), design.transpose());
+    let stiffness = |term: usize| Wave::of(basis.family, terms[term]).stiffness() * BENDING + 1e-9;
+    let stiffness =
+        DMatrix::from_diagonal(&DVector::from_fn(terms.len(), |term, _| stiffness(term)));
+
+    for _ in 0..rounds {
+        let now = DMatrix::from_fn(terms.len(), 3, |term, axis| series.coefficients()[term][axis]);
+        let positions = &design * &now;
+        let own: Vec<Vector> =
+            positions.row_iter().map(|row| Vector::new(row[0], row[1], row[2])).collect();
+        let [forward, backward] = nearest(&own, points);
+        let (mut weights, mut pulls) = (DVector::zeros(own.len()), DMatrix::zeros(own.len(), 3));
+        let pairs = forward.into_iter().enumerate().map(|(this, that)| (this, that, areas[this]));
+        let share = 1.0 / points.len() as f64;
+        for (this, that, weight) in
+            pairs.chain(backward.into_iter().zip(0..).map(|(this, that)| (this, that, share)))
+        {
+            weights[this] += weight;
+            (0..3)
+                .for_each(|axis| pulls[(this, axis)] += weight * (points[that] - own[this])[axis]);
+        }
+        let mut weighted = design.clone();
+        weighted.column_iter_mut().for_each(|mut column| column.component_mul_assign(&weights));
+        let (normal, right) =
+            (&transposed * weighted + &stiffness, &transposed * pulls - &stiffness * now);
+        advance(series, &normal, &right);
+    }
+}
+
+/// Solves the normal equations for the coefficients that are free along each axis.
+fn advance(series: &mut Series, normal: &DMatrix<f64>, right: &DMatrix<f64>) {
+    let (basis, terms) = (series.basis(), series.basis().terms());
+    let free = [0, 1, 2].map(|axis| {
+        (0..terms.len()).filter(|&term| basis.is_free(terms[term], axis)).collect::<Vec<_>>()
+    });
+    for axes in [0, 1, 2].chunk_by(|&a, &b| free[a] == free[b]) {
+        let free = &free[axes[0]];
+        let Some(factors) = normal.select_rows(free).select_columns(free).cholesky() else {
+            continue;
+        };
+        let moves = factors.solve(&right.select_rows(free));
+        for (row, &term) in free.iter().enumerate() {
+            axes.iter()
+                .for_each(|&axis| series.coefficients_mut()[term][axis] += moves[(row, axis)]);
+        }
+    }
+}

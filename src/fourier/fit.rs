@@ -1,0 +1,207 @@
+//! The schedule of a Fourier fit, written once for every back end.
+//!
+//! All objects pass through the same scales, coarse to fine, each from the one that suits its size.
+//! A round sums every running model once, and the host's optimisers propose the next.
+
+use super::contest::{Contest, needs_mesh};
+use super::recipe::Recipe;
+use super::scale::{Scale, Tables};
+use super::search::{self, Reach};
+use super::trial::Trial;
+use crate::das;
+use crate::job::{Preset, Settings, Status};
+use crate::kernel::{Backend, Field, Model, Profile, Slot};
+use crate::shape::series::{Family, Series};
+use crate::start::Target;
+use crate::{Error, Result};
+use rayon::prelude::*;
+use std::ops::ControlFlow;
+
+/// One object's outcome.
+#[derive(Clone, Debug)]
+pub struct Fitted {
+    /// Its shape in object space, if it has one.
+    pub series: Option<Series>,
+    pub status: Status,
+    /// The share of the boundary that an edge supports.
+    pub support: f32,
+    pub evaluations: u32,
+    /// Which prior fitted best.
+    pub prior: Option<usize>,
+}
+
+/// Fits every target to the field, which the back end holds. `watch` hears the share of the work
+/// that is done after each round, and may cancel.
+pub async fn fit(
+    backend: &mut impl Backend,
+    field: &Field<'_>,
+    targets: &[Target],
+    settings: &Settings,
+    mut watch: impl FnMut(f32) -> ControlFlow<()>,
+) -> Result<Vec<Fitted>> {
+    let recipe = Recipe::new(settings, field.image.grid())?;
+    let meshes =
+        grow_meshes(backend, targets, settings, &recipe, |share| watch(0.5 * share)).await?;
+    let done = if meshes.iter().any(Option::is_some) { 0.5 } else { 0.0 };
+    let mut run = Run {
+        backend,
+        field: field.clone(),
+        recipe: &recipe,
+        tables: Tables::default(),
+        blur: settings.blur,
+        watch,
+        done,
+    };
+    let mut contests: Vec<Contest>;
+    if recipe.priors.is_empty() {
+        let begin = |(target, mesh): (_, &Option<Slot>)| {
+            Contest::from_start(target, mesh.as_ref(), &recipe)
+        };
+        contests = targets.par_iter().zip(&meshes).map(begin).collect();
+        run.descend(&mut contests).await?;
+    } else {
+        contests = targets.iter().map(Contest::new).collect();
+        for reach in [Reach::Seen, Reach::Anywhere] {
+            run.search(&mut contests, reach).await?;
+            run.descend(&mut contests).await?;
+        }
+    }
+    let conclude = |contest: &Contest| {
+        let (winner, status) = contest.winner().unzip();
+        Fitted {
+            series: winner.map(Trial::series),
+            status: status.unwrap_or(Status::NoBoundary),
+            support: contest.support.share,
+            evaluations: winner.map_or(0, |winner| winner.evaluations),
+            prior: winner.and_then(|winner| winner.prior),
+        }
+    };
+    Ok(contests.par_iter().map(conclude).collect())
+}
+
+/// A mesh for each target that needs one and has an object.
+async fn grow_meshes(
+    backend: &mut impl Backend,
+    targets: &[Target],
+    settings: &Settings,
+    recipe: &Recipe<'_>,
+    watch: impl FnMut(f32) -> ControlFlow<()>,
+) -> Result<Vec<Option<Slot>>> {
+    let is_vague = |target: &Target| needs_mesh(target, recipe);
+    let vague: Vec<Target> = targets.iter().filter(|target| is_vague(target)).cloned().collect();
+    let settings = Settings {
+        preset: settings.preset.filter(|&preset| preset != Preset::Published),
+        detail: 1.0,
+        ..settings.clone()
+    };
+    let grown = if vague.is_empty() {
+        Vec::new()
+    } else {
+        das::fit(backend, &vague, &settings, watch).await?
+    };
+    let mut grown = grown.into_iter().map(|mesh| mesh.status.is_fitted().then_some(mesh.slot));
+    Ok(targets.iter().map(|target| is_vague(target).then(|| grown.next()?).flatten()).collect())
+}
+
+struct Run<'a, 'b, 'i, B, W> {
+    backend: &'b mut B,
+    /// The field that the back end holds.
+    field: Field<'i>,
+    recipe: &'b Recipe<'a>,
+    tables: Tables,
+    /// The blur that the settings name.
+    blur: f64,
+    watch: W,
+    done: f32,
+}
+
+impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Run<'a, '_, '_, B, W> {
+    async fn look_at(&mut self, scale: Scale) -> Result<()> {
+        let wanted = (scale.blur().max(self.blur), self.recipe.family == Family::Sequence);
+        if wanted != (self.field.sigma, self.field.framewise) {
+            (self.field.sigma, self.field.framewise) = wanted;
+            self.backend.smooth_again(&self.field).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives trials to each object that has no good fit yet.
+    async fn search(&mut self, contests: &mut [Contest<'a>], reach: Reach) -> Result<()> {
+        let open = contests.iter_mut().filter(|contest| !contest.fits_well());
+        let mut open: Vec<_> = open
+            .map(|contest| (search::scale(contest.target, self.recipe, reach), contest))
+            .collect();
+        open.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+        for (scale, contest) in open {
+            self.look_at(scale).await?;
+            search::search(self.backend, contest, self.recipe, &self.tables, (reach, scale))
+                .await?;
+            self.report()?;
+        }
+        Ok(())
+    }
+
+    /// Takes all trials through the scales, and leaves each object's winner.
+    async fn descend(&mut self, contests: &mut [Contest<'a>]) -> Result<()> {
+        let mut contests: Vec<_> =
+            contests.iter_mut().filter(|contest| contest.first_scale.is_some()).collect();
+        let widest = contests
+            .iter()
+            .filter_map(|contest| contest.first_scale)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        let scales = widest.map(|widest| widest.down_to(self.blur)).unwrap_or_default();
+        let recipe = self.recipe;
+        for (left, &scale) in scales.iter().rev().enumerate().rev() {
+            let is_due =
+                |contest: &&mut &mut Contest| left == 0 || contest.first_scale >= Some(scale);
+            let mut due: Vec<&mut Contest> =
+                contests.iter_mut().filter(is_due).map(|contest| &mut **contest).collect();
+            self.look_at(scale).await?;
+            let (probes, profiles) = self.read(&mut due, scale).await?;
+            let (tables, readings) = (&self.tables, probes.par_iter().zip(&profiles));
+            due.par_iter_mut().zip(readings).for_each(|(contest, (probe, profiles))| {
+                contest.begin(recipe, tables, scale, probe, profiles)
+            });
+            self.optimise(due.iter_mut().flat_map(|contest| contest.trials_mut()).collect())
+                .await?;
+            due.iter_mut().for_each(|contest| contest.rank(recipe));
+            self.done += (1.0 - self.done) / (left + 2) as f32;
+        }
+        let Some(&finest) = scales.last() else { return Ok(()) };
+        contests.iter_mut().for_each(|contest| contest.crown(recipe));
+        let (_, profiles) = self.read(&mut contests, finest).await?;
+        contests
+            .par_iter_mut()
+            .zip(&profiles)
+            .for_each(|(contest, profiles)| contest.assess(recipe, profiles));
+        Ok(())
+    }
+
+    async fn read(
+        &mut self,
+        contests: &mut [&mut Contest<'a>],
+        scale: Scale,
+    ) -> Result<(Vec<Model>, Vec<Vec<Profile>>)> {
+        let (recipe, tables) = (self.recipe, &self.tables);
+        let probes: Vec<Model> =
+            contests.par_iter_mut().map(|contest| contest.probe(recipe, tables, scale)).collect();
+        let profiles = self.backend.profiles(&probes).await?;
+        Ok((probes, profiles))
+    }
+
+    async fn optimise(&mut self, mut running: Vec<&mut Trial<'a>>) -> Result<()> {
+        while !running.is_empty() {
+            let models: Vec<Model> =
+                running.par_iter().filter_map(|trial| trial.proposal()).collect();
+            let sums = self.backend.integrate(&models).await?;
+            running.par_iter_mut().zip(&sums).for_each(|(trial, sums)| trial.record(sums));
+            running.retain(|trial| trial.is_running());
+            self.report()?;
+        }
+        Ok(())
+    }
+
+    fn report(&mut self) -> Result<()> {
+        if (self.watch)(self.done).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,44 @@
+//! Boundary finding with Fourier curves and surfaces, after Staib and Duncan; shape descriptors;
+//! and trained priors. `docs/fourier.md` gives the method, and where it departs from the paper.
+//!
+//! To fit, set [`Settings::model`](crate::Settings::model). This module is for finished shapes:
+//!
+//! ```
+//! use pellicle::fourier::{Ellipses, of_outline};
+//!
+//! let corners = [[0.0, 0.0], [4.0, 0.0], [4.0, 2.0], [0.0, 2.0]];
+//! let first = Ellipses::of(&of_outline(&corners, true, 10)?).refined()[0];
+//! assert!(first.major > 2.0 && first.minor > 1.0 && first.rotation.abs() < 1e-9);
+//! # Ok::<(), pellicle::Error>(())
+//! ```
+
+mod cloud;
+mod contest;
+mod decompose;
+mod descent;
+mod ellipses;
+mod first;
+mod fit;
+mod form;
+mod outline;
+mod posed;
+mod pull;
+mod reading;
+mod recipe;
+mod scale;
+mod search;
+mod shapes;
+mod training;
+mod trial;
+
+pub use decompose::spectrum;
+pub use ellipses::{Ellipse, Ellipses};
+pub(crate) use fit::{Fitted, fit};
+pub use outline::of_outline;
+pub(crate) use scale::WIDEST_BLUR;
+pub use shapes::{DESCRIPTOR_ORDER, MAX_OUTLINE_ORDER, describe};
+pub use training::{FEWEST_SHAPES, PRIOR_ORDER, instance, train};
+
+use nalgebra::Vector3;
+
+type Vector = Vector3<f64>;

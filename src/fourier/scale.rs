@@ -1,0 +1,82 @@
+//! How widely the image is looked at, from coarse to fine.
+
+use crate::kernel::{Frame, Table, Vec3};
+use crate::shape::series::{Basis, Family, Series, Span};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The widest Gaussian. Wider scales spread their differences instead, which costs nothing.
+pub const WIDEST_BLUR: f64 = 4.0;
+
+/// The width of an edge as the fit sees it, in units of object space.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Scale(pub f64);
+
+impl Scale {
+    /// The power of two nearest a width. Objects of all sizes so share a few fields.
+    pub fn near(width: f64) -> Self {
+        Self(width.log2().round().clamp(0.0, 10.0).exp2())
+    }
+
+    /// This scale and each half as wide, down to the blur that the settings name.
+    pub fn down_to(self, blur: f64) -> Vec<Self> {
+        let finest = blur.max(0.5);
+        let wider = std::iter::successors(Some(self.0), |width| Some(width / 2.0));
+        wider.take_while(|&width| width > 1.4 * finest).chain([finest]).map(Self).collect()
+    }
+
+    /// The width of the Gaussian.
+    pub fn blur(self) -> f64 {
+        self.0.min(WIDEST_BLUR)
+    }
+
+    /// How far differences reach along each axis: a voxel, or enough to make up the width.
+    pub fn reach(self, frame: &Frame) -> Vec3 {
+        let rest = (3.0 * (self.0.powi(2) - self.blur().powi(2))).sqrt() as f32;
+        frame.voxels_per_unit.map(|voxels| rest.max(voxels.recip()))
+    }
+
+    /// The width with that of a voxel and of the differences.
+    pub fn edge_width(self) -> f64 {
+        (self.0.powi(2) + 0.5).sqrt()
+    }
+}
+
+/// The tables of a fit, each made once.
+#[derive(Default)]
+pub struct Tables(Mutex<HashMap<(Basis, [usize; 2]), Arc<Table>>>);
+
+impl Tables {
+    pub fn get(&self, basis: Basis, grid @ [columns, rows]: [usize; 2]) -> Arc<Table> {
+        let mut tables = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        tables
+            .entry((basis, grid))
+            .or_insert_with(|| Arc::new(Table::new(basis, columns, rows)))
+            .clone()
+    }
+
+    /// A grid that resolves both the series and the edges. A sequence has a row per frame.
+    pub fn for_integrals(&self, series: &Series, frame: &Frame, scale: Scale) -> Arc<Table> {
+        let (basis, order) = (series.basis(), series.basis().order as usize);
+        let [along, across] =
+            series.lengths().map(|length| (length / (2.5 * scale.edge_width())) as usize);
+        let count = |wanted: usize, span, most: usize| {
+            wanted.clamp(if span == Span::Periodic { 3 } else { 2 } * (order + 1), most)
+        };
+        let [u, v] = basis.family.spans();
+        let [columns, rows] = match basis.family {
+            Family::ClosedCurve | Family::OpenCurve => [(2 * along).clamp(6 * order + 16, 1024), 1],
+            Family::Sequence => {
+                let frames = 2.0 * series.half_duration() * f64::from(frame.voxels_per_unit.z);
+                [count(along, u, 64), (frames.round() as usize).clamp(1, 256)]
+            }
+            _ => [count(along, u, 96), count(across, v, 64).next_multiple_of(4)],
+        };
+        self.get(basis, [columns.next_multiple_of(16), rows])
+    }
+
+    /// A few dozen points, at which to read the image across a model.
+    pub fn for_profiles(&self, basis: Basis) -> Arc<Table> {
+        self.get(basis, if basis.family.is_curve() { [64, 1] } else { [16, 8] })
+    }
+}

@@ -1,0 +1,47 @@
+//! Trained priors as JSON.
+
+use super::{ErrorKind, InFile, Result};
+use crate::job::Prior;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Rises when a file of an earlier format would no longer mean the same.
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct File<P> {
+    format: u64,
+    prior: P,
+}
+
+/// Reads and checks a file that [`write_prior`] wrote.
+pub fn read_prior(path: impl AsRef<Path>) -> Result<Prior> {
+    let path = path.as_ref();
+    parse(&std::fs::read(path).in_file(path)?).in_file(path)
+}
+
+fn parse(bytes: &[u8]) -> Result<Prior, ErrorKind> {
+    let invalid = |cause| {
+        ErrorKind::malformed(format!(
+            "this is not a prior ({cause}); make one with `pellicle train`"
+        ))
+    };
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let File::<Option<serde::de::IgnoredAny>> { format, .. } =
+        serde_json::from_str(&text).map_err(invalid)?;
+    if format != FORMAT {
+        return Err(ErrorKind::unsupported(format!(
+            "the prior is of format {format}, and this version reads {FORMAT}; update Pellicle, or train it again"
+        )));
+    }
+    let File::<Prior> { prior, .. } = serde_json::from_str(&text).map_err(invalid)?;
+    prior.validate()?;
+    Ok(prior)
+}
+
+/// Writes a prior with its format version.
+pub fn write_prior(prior: &Prior, out: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, &File { format: FORMAT, prior })?;
+    writeln!(out)
+}

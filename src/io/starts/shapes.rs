@@ -1,0 +1,99 @@
+//! Finished shapes, read for their own sake and not placed on an image.
+
+use super::table;
+use crate::io::mesh::{self, Soup};
+use crate::io::{ErrorKind, InFile, LabelImage, Result, is_image};
+use crate::shape::{Cells, Surface};
+use crate::start::surface_of_mask;
+use nalgebra::{Affine3, Matrix4, Point3, Rotation3, Vector3};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+
+/// One object of a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamedShape {
+    /// Its number; 1 if the file gives none.
+    pub label: u32,
+    /// Its name, if the file gives one.
+    pub name: String,
+    /// A mesh, or an outline in the xy-plane.
+    pub surface: Surface,
+}
+
+/// The objects of a label image, a mesh file or a table of points along outlines.
+///
+/// A 3D mask's shape is in world coordinates, and a 2D mask's in index times spacing. Outlines keep
+/// their first point and their direction.
+pub fn read_shapes(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
+    let path = path.as_ref();
+    let shapes =
+        if is_image(path) { of_labels(&LabelImage::open(path, None)?) } else { of_file(path) }
+            .in_file(path)?;
+    let nothing = || ErrorKind::unsuitable("it holds no shape; check that it is the right file");
+    Some(shapes).filter(|shapes| !shapes.is_empty()).ok_or_else(nothing).in_file(path)
+}
+
+fn of_labels(labels: &LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
+    let (grid, is_flat) = (&labels.grid, labels.grid.dimensions() == 2);
+    let in_plane =
+        Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&grid.spacing().into()));
+    let shape = |(label, mask)| NamedShape {
+        label,
+        name: labels.names.get(&label).cloned().unwrap_or_default(),
+        surface: surface_of_mask(&mask, is_flat).transformed(if is_flat {
+            &in_plane
+        } else {
+            grid.voxel_to_world()
+        }),
+    };
+    Ok(labels.masks_on(grid)?.into_par_iter().map(shape).collect())
+}
+
+fn of_file(path: &Path) -> Result<Vec<NamedShape>, ErrorKind> {
+    let (bytes, extension) =
+        (std::fs::read(path)?, path.extension().unwrap_or_default().to_ascii_lowercase());
+    let Soup { points, groups, .. } =
+        mesh::parser(&extension.to_string_lossy()).unwrap_or(table::parse_outlines)(&bytes)?;
+    let shape = |(label, group): (u32, mesh::Group)| {
+        let surface = if group.triangles.is_empty() {
+            let (points, segments) =
+                super::surfaces::renumber(&points, &group.segments, |index, _| index);
+            Surface { points: flattened(points), cells: Cells::Segments(segments) }
+        } else {
+            let (points, triangles) = super::surfaces::weld(&points, &group.triangles);
+            Surface { points, cells: Cells::Triangles(triangles) }
+        };
+        NamedShape { label: label.max(1), name: group.name, surface }
+    };
+    Ok(groups.into_iter().map(shape).collect())
+}
+
+/// Lays an outline from any plane into the xy-plane.
+fn flattened(points: Vec<Point3<f64>>) -> Vec<Point3<f64>> {
+    let spokes = points.array_windows().map(|[a, b]| (a - points[0]).cross(&(b - points[0])));
+    let normal = spokes.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or_default();
+    let turn = Rotation3::rotation_between(&(normal * normal.z.signum()), &Vector3::z())
+        .unwrap_or_default();
+    points.iter().map(|point| (turn * point).xy().coords.push(0.0).into()).collect()
+}
+
+/// The path itself, or the files in a folder that may hold shapes, in the order of their names.
+pub fn shape_files(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+    let path = path.as_ref();
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = std::fs::read_dir(path)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.in_file(path)?;
+    files.retain(|file| {
+        let [name, extension] = [file.file_name(), file.extension()]
+            .map(|part| part.unwrap_or_default().to_string_lossy().to_lowercase());
+        let is_known = is_image(file)
+            || mesh::parser(&extension).is_some()
+            || matches!(&*extension, "csv" | "tsv");
+        is_known && file.is_file() && !name.starts_with('.') && !name.ends_with(".modes.png")
+    });
+    files.sort();
+    Ok(files)
+}
