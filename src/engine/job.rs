@@ -1,17 +1,18 @@
 //! One job, from starts to labels, on any back end.
 
 use super::describe::describe;
-use super::outcome;
+use super::groups::{Group, confine, readable, widen};
+use super::outcome::{self, Outcome};
 use super::paint::paint;
 use super::starts::{completed, in_label_order};
-use crate::Result;
+use super::stopwatch::Stopwatch;
 use crate::fourier::WIDEST_BLUR;
 use crate::image::{Image, Labels};
-use crate::job::{Model, Preset, Progress, Segmentation, Settings, Stage, Start};
+use crate::job::{Model, Preset, Progress, Segmentation, Settings, Start};
 use crate::kernel::{Backend, Field, Window};
-use crate::start::{Target, survey};
+use crate::start::{Target, bounds, survey};
+use crate::{Error, Result};
 use rayon::prelude::*;
-use std::time::Instant;
 
 pub async fn segment(
     backend: &mut impl Backend,
@@ -21,72 +22,114 @@ pub async fn segment(
     settings: &Settings,
     watch: super::Watch<'_>,
 ) -> Result<Segmentation> {
-    let (mut stages, mut clock) = (Vec::new(), Instant::now());
-    let mut finish = |name| {
-        let began = std::mem::replace(&mut clock, Instant::now());
-        stages.push(Stage { name, time: clock - began });
-    };
+    let (mut stopwatch, grid) = (Stopwatch::start(), image.grid());
     settings.validate()?;
-    let grid = image.grid();
-    let window = Window::of(image)?;
+    let whole = Field::whole(image, Window::of(image)?, settings.blur);
     let starts = completed(image, starts, settings)?;
     let starts = in_label_order(&starts)?;
-    finish("find");
-    if starts.is_empty() {
+    stopwatch.lap("find");
+    let Some(&(largest, _)) = starts.last() else {
         let labels = Labels::empty(grid.shape(), 0);
-        return Ok(Segmentation { objects: Vec::new(), labels, device: device.into(), stages });
-    }
+        return Ok(Segmentation {
+            objects: Vec::new(),
+            labels,
+            device: device.into(),
+            stages: stopwatch.stages(),
+        });
+    };
     let place = |&(label, start): &(u32, &Start)| Target::new(start, label, grid);
     // Collected in two steps, so that the error is the first start's.
-    let mut targets =
-        starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-    let field = field_for(&targets, image, window, settings);
-    backend.load_field(&field).await?;
-    survey(backend, &mut targets).await?;
-    finish("prepare");
+    let targets =
+        starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+    let mut outcomes =
+        fit_in_groups(backend, &whole, targets, settings, &mut stopwatch, watch).await?;
 
-    let watch = |share: f32| watch(Progress { stage: "fitting", fraction: 0.05 + 0.9 * share });
-    let mut outcomes = outcome::fit(backend, &field, &targets, settings, watch).await?;
-    finish("fit");
-
-    let stencils = starts
-        .iter()
-        .zip(&mut outcomes)
-        .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)));
-    let stencils: Vec<_> = stencils.collect();
-    let (labels, tallies) = paint(image, &stencils, starts[starts.len() - 1].0);
+    let stencils = starts.iter().zip(&mut outcomes);
+    let stencils: Vec<_> = stencils
+        .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)))
+        .collect();
+    let (labels, tallies) = paint(image, &stencils, largest);
     let describe = |(&(label, start), outcome)| {
         let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
         describe(label, start, outcome, painted.map(|index| tallies[index]), image, &labels)
     };
     let objects = starts.par_iter().zip(outcomes).map(describe).collect();
-    finish("label");
-    Ok(Segmentation { objects, labels, device: device.into(), stages })
+    stopwatch.lap("label");
+    Ok(Segmentation { objects, labels, device: device.into(), stages: stopwatch.stages() })
+}
+
+/// Fits the targets as one group, or in halves for as long as a group's crop is too much for the
+/// memory or the device.
+async fn fit_in_groups(
+    backend: &mut impl Backend,
+    whole: &Field<'_>,
+    mut targets: Vec<Target>,
+    settings: &Settings,
+    stopwatch: &mut Stopwatch,
+    watch: super::Watch<'_>,
+) -> Result<Vec<Outcome>> {
+    let (grid, count) = (whole.image.grid(), targets.len());
+    targets.iter_mut().for_each(|target| confine(target, grid));
+    let (mut waiting, mut done, mut fraction) =
+        (vec![Group::of_all(count)], Vec::with_capacity(count), 0.05_f32);
+    while let Some(group) = waiting.pop() {
+        if let Some(halves) = group.is_too_wide(&targets).then(|| group.halves(&targets)).flatten()
+        {
+            waiting.extend(halves);
+            continue;
+        }
+        let mut batch: Vec<Target> = group.everyone().map(|index| targets[index].clone()).collect();
+        let field = field_for(&batch, whole, settings);
+        match backend.load_field(&field).await {
+            Err(error @ (Error::GpuLimit { .. } | Error::Gpu(_))) => {
+                waiting.extend(group.halves(&targets).ok_or(error)?);
+                continue;
+            }
+            loaded => loaded?,
+        }
+        survey(backend, &mut batch).await?;
+        stopwatch.lap("prepare");
+
+        let watch = |share: f32| {
+            fraction = fraction.max(
+                0.05 + 0.9 * (done.len() as f32 + share * group.members.len() as f32)
+                    / count as f32,
+            );
+            watch(Progress { stage: "fitting", fraction })
+        };
+        let outcomes = outcome::fit(backend, &field, &batch, settings, watch).await?;
+        let (cramped, finished): (Vec<_>, Vec<_>) = group
+            .members
+            .iter()
+            .copied()
+            .zip(outcomes)
+            .partition(|(index, outcome)| widen(&mut targets[*index], outcome, grid));
+        done.extend(finished);
+        if !cramped.is_empty() {
+            waiting
+                .push(group.part(cramped.into_iter().map(|(index, _)| index).collect(), &targets));
+        }
+        stopwatch.lap("fit");
+    }
+    done.sort_by_key(|&(index, _)| index);
+    Ok(done.into_iter().map(|(_, outcome)| outcome).collect())
 }
 
 /// The part of the image that the targets can read, with enough around it to smooth that exactly.
-fn field_for<'a>(
-    targets: &[Target],
-    image: &'a Image<'_>,
-    window: Window,
-    settings: &Settings,
-) -> Field<'a> {
-    let mut field = Field::whole(image, window, settings.blur);
+fn field_for<'a>(targets: &[Target], whole: &Field<'a>, settings: &Settings) -> Field<'a> {
     let is_mesh = settings.model == Model::Mesh;
-    field.gradient = is_mesh && settings.preset == Some(Preset::Published);
+    let mut field =
+        Field { gradient: is_mesh && settings.preset == Some(Preset::Published), ..whole.clone() };
     let widest = Field {
         sigma: settings.blur.max(if is_mesh { 0.0 } else { WIDEST_BLUR }),
-        ..field.clone()
+        ..whole.clone()
     };
+    let [first, last] = bounds(targets.iter().flat_map(readable));
     for axis in 0..3 {
         let margin = widest.taps(axis).len() / 2 + 1;
-        let voxel =
-            |target: &Target, offset: f32| (target.frame.origin[axis] + offset as i32) as usize;
-        let first = targets.iter().map(|target| voxel(target, target.frame.first[axis])).min();
-        let last = targets.iter().map(|target| voxel(target, target.frame.last[axis])).max();
-        field.corner[axis] = first.unwrap_or(0).saturating_sub(margin);
+        field.corner[axis] = (first[axis] as usize).saturating_sub(margin);
         field.size[axis] =
-            (last.unwrap_or(0) + margin + 1).min(field.size[axis]) - field.corner[axis];
+            (last[axis] as usize + margin + 1).min(whole.size[axis]) - field.corner[axis];
     }
     field
 }

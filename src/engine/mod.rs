@@ -1,11 +1,13 @@
 //! Image, starts and settings in; segmentation out.
 
 mod describe;
+mod groups;
 mod job;
 mod outcome;
 mod paint;
 mod series;
 mod starts;
+mod stopwatch;
 
 use crate::cpu::Cpu;
 use crate::gpu::{Device, Task, adapters};

@@ -151,21 +151,24 @@ impl Descent {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use nalgebra::dvector;
+
+    fn pair(x: f64, y: f64) -> DVector<f64> {
+        DVector::from_vec(vec![x, y])
+    }
 
     fn minimise(
         compliance: Option<DVector<f64>>,
         function: impl Fn(f64, f64) -> [f64; 3],
     ) -> (DVector<f64>, u32) {
         let mut descent = Descent::new(
-            dvector![-1.2, 1.0],
+            pair(-1.2, 1.0),
             Rule { compliance, longest: 0.5, tolerance: 1e-14, steps: 5000 },
         );
         let mut evaluations = 0;
         while descent.is_running() {
             let at = descent.proposal();
             let [value, by_x, by_y] = function(at[0], at[1]);
-            descent.record(value, dvector![by_x, by_y]);
+            descent.record(value, pair(by_x, by_y));
             evaluations += 1;
         }
         (descent.position, evaluations)
@@ -182,21 +185,15 @@ mod tests {
             ]
         };
         let [(quick, few), (plain, many)] =
-            [Some(dvector![1.0, 1.0]), None].map(|rule| minimise(rule, valley));
-        assert!(
-            (quick - dvector![1.0, 1.0]).norm() < 1e-5
-                && (plain - dvector![1.0, 1.0]).norm() < 1e-4
-        );
+            [Some(pair(1.0, 1.0)), None].map(|rule| minimise(rule, valley));
+        assert!((quick - pair(1.0, 1.0)).norm() < 1e-5 && (plain - pair(1.0, 1.0)).norm() < 1e-4);
         assert!(few < 60 && many > 4 * few, "{few} and {many} evaluations");
     }
 
     #[test]
     fn a_function_that_is_flat_or_not_a_number_ends_the_search_where_it_began() {
         for value in [0.0, f64::NAN] {
-            assert_eq!(
-                minimise(Some(dvector![1.0, 1.0]), |_, _| [value; 3]).0,
-                dvector![-1.2, 1.0]
-            );
+            assert_eq!(minimise(Some(pair(1.0, 1.0)), |_, _| [value; 3]).0, pair(-1.2, 1.0));
         }
     }
 }

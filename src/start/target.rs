@@ -76,6 +76,11 @@ impl Target {
         Ok(if matches!(target.guess, Guess::Ball) { target } else { target.cropped() })
     }
 
+    /// Whether it is a seed whose radius is not known yet.
+    pub fn is_click(&self) -> bool {
+        matches!(self.guess, Guess::Ball) && self.ellipsoid.radii.x <= LEAST_RADIUS
+    }
+
     /// The bounds of an ellipsoid, widened to hold the points on the boundary.
     pub fn bounds_with_pins(&self, ellipsoid: Ellipsoid) -> [Vec3; 2] {
         let through = self.pins.iter().filter(|pin| pin.reach == 0.0).map(|pin| pin.point);

@@ -106,3 +106,36 @@ fn progress_rises_and_a_watcher_can_cancel() {
         assert!(heard.len() == 4 && heard.is_sorted() && heard[0] < heard[3] && heard[3] <= 1.0);
     }
 }
+
+#[test]
+fn a_picture_too_wide_for_one_texture_is_fitted_in_groups_with_the_result_of_the_whole() {
+    let field =
+        pellicle::phantom::Nuclei::on(pellicle::Grid::new([2300, 48, 1], [1.0; 3]).unwrap(), 9.0)
+            .with_noise(0.2, 3);
+    let starts: Vec<_> =
+        field.balls().iter().map(|&(centre, radius)| Start::ball(centre, 0.6 * radius)).collect();
+    let settings = Settings { preset: Some(pellicle::job::Preset::Nuclei), ..Settings::default() };
+    let results: Vec<_> = engines()
+        .map(|engine| engine.segment(&field.image(), &starts, &settings).unwrap())
+        .collect();
+    assert!(results[0].objects.iter().all(|object| object.voxels > 100));
+    assert!(dice(&results[0].labels, &results[results.len() - 1].labels) > 0.99);
+}
+
+#[test]
+fn a_seed_in_a_large_image_reads_further_until_its_object_ends() {
+    // A bar that is many times longer than a seed's first surroundings.
+    let bar = |width| {
+        image_of([width, 60, 1], [1.0; 3], |at| {
+            within(9.0, (at.y - 30.0).abs()) * within(150.0, (at.x - 200.0).abs())
+                + 0.1 * noise_at(at)
+        })
+    };
+    let settings = Settings { patience: 4.0, ..Settings::default() };
+    for width in [400, 4000] {
+        let result = Engine::cpu()
+            .segment(&bar(width), &[Start::ball([70.0, 30.0, 0.0], 6.0)], &settings)
+            .unwrap();
+        assert_near(result.objects[0].measures.content, 18.0 * 300.0, 100.0);
+    }
+}

@@ -26,23 +26,39 @@ const FULL_CONTRAST: f32 = 0.3;
 const SAME_SIZE: f32 = 0.5;
 
 /// What the typical object is like. The measures are those of [`Snapped`].
-pub struct Census {
-    /// Of the image's square root, which evens out dim and bright objects and their texture.
-    pub pyramid: Pyramid,
+#[derive(Clone, Copy)]
+pub struct Typical {
     pub radius: f32,
     pub contrast: f32,
     pub alignment: f32,
     pub significance: f32,
     /// The votes for objects of this size.
-    evidence: f32,
+    pub evidence: f32,
+}
+
+/// An image, ready to be searched for objects like a typical one.
+pub struct Census {
+    /// Of the image's square root, which evens out dim and bright objects and their texture.
+    pub pyramid: Pyramid,
+    pub window: Window,
+    pub typical: Typical,
+}
+
+fn pyramid(image: &Image<'_>, window: Window) -> Result<Pyramid> {
+    let mut volume = Volume::of(image, window, FINEST_BLUR);
+    volume.values.par_iter_mut().for_each(|v| *v = (*v + LIFT).clamp(0.0, f32::MAX).sqrt());
+    Pyramid::on(volume)
 }
 
 impl Census {
+    /// For a part of an image whose typical object is known.
+    pub fn known(image: &Image<'_>, window: Window, typical: Typical) -> Result<Self> {
+        Ok(Self { pyramid: pyramid(image, window)?, window, typical })
+    }
+
     /// Snaps a sample of the blobs of each size. `None` if none of them stands out from the noise.
     pub fn of(image: &Image<'_>, window: Window) -> Result<Option<Self>> {
-        let mut volume = Volume::of(image, window, FINEST_BLUR);
-        volume.values.par_iter_mut().for_each(|v| *v = (*v + LIFT).clamp(0.0, f32::MAX).sqrt());
-        let pyramid = Pyramid::on(volume)?;
+        let pyramid = pyramid(image, window)?;
         let snapper = Snapper::new(&pyramid);
         let votes: Vec<_> = pyramid.levels.par_iter().flat_map(|l| votes(l, &snapper)).collect();
         let backers = |radius: f32| {
@@ -64,16 +80,20 @@ impl Census {
         let alignment = median(|snapped| snapped.alignment);
         let significance = median(|snapped| snapped.significance);
         let clear = significance > NOISE || is_crisp(radius, alignment);
-        Ok(clear.then_some(Self { pyramid, radius, contrast, alignment, significance, evidence }))
+        let typical = Typical { radius, contrast, alignment, significance, evidence };
+        Ok(clear.then_some(Self { pyramid, window, typical }))
     }
 
     /// The better of the two polarities' censuses. `None` if both are faint and much alike, as
     /// the bright and the dark patches of blurred noise are.
     pub fn or_stronger(self, other: Self) -> Option<Self> {
-        let faint = self.significance.max(other.significance) < BLURRED_NOISE;
-        let [best, rest] =
-            if other.evidence > self.evidence { [other, self] } else { [self, other] };
-        (!faint || best.evidence > 3.0 * rest.evidence).then_some(best)
+        let faint = self.typical.significance.max(other.typical.significance) < BLURRED_NOISE;
+        let [best, rest] = if other.typical.evidence > self.typical.evidence {
+            [other, self]
+        } else {
+            [self, other]
+        };
+        (!faint || best.typical.evidence > 3.0 * rest.typical.evidence).then_some(best)
     }
 }
 

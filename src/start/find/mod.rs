@@ -24,6 +24,7 @@ mod pyramid;
 mod slab;
 mod snap;
 mod territories;
+mod tiles;
 mod volume;
 mod waist;
 mod zone;
@@ -53,9 +54,12 @@ pub fn nuclei(image: &Image<'_>, polarity: Option<Polarity>) -> Result<Vec<Start
 pub fn compact(image: &Image<'_>, polarity: Option<Polarity>) -> Result<Vec<Start>> {
     if let Some(slab) = Slab::of(image)?
         && let Some(census) = census(&slab.picture, polarity)?
-        && slab.thickness < 0.5 * census.radius
+        && slab.thickness < 0.5 * census.typical.radius
     {
         return Ok(starts(nuclei::masks(&census).into_iter().map(|mask| slab.extruded(mask))));
+    }
+    if image.grid().voxel_count() > tiles::MOST_VOXELS {
+        return Ok(starts(tiles::masks(image, tiles::MOST_VOXELS, |tile| census(tile, polarity))?));
     }
     Ok(census(image, polarity)?.map_or_else(Vec::new, |census| starts(nuclei::masks(&census))))
 }

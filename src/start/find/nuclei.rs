@@ -28,7 +28,7 @@ pub fn masks(census: &Census) -> Vec<Mask> {
     let voxels = census.pyramid.voxels();
     let mut candidates = candidates(census);
     candidates.par_sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let mut crowd = Crowd::new(voxels, census.radius, FURTHEST);
+    let mut crowd = Crowd::new(voxels, census.typical.radius, FURTHEST);
     let probes = probes(voxels.flat);
     for (_, oval) in candidates {
         if has_room(&oval, &crowd, &probes, voxels) {
@@ -45,8 +45,8 @@ fn candidates(census: &Census) -> Vec<(f32, Oval)> {
     let snapper = Snapper::new(&census.pyramid);
     let levels = census.pyramid.levels.iter();
     let balls: Vec<Oval> = levels
-        .filter(|level| SIZES.contains(&(level.blob_radius() / census.radius)))
-        .flat_map(|level| level.balls(LOWEST_BLOB * census.contrast))
+        .filter(|level| SIZES.contains(&(level.blob_radius() / census.typical.radius)))
+        .flat_map(|level| level.balls(LOWEST_BLOB * census.typical.contrast))
         .collect();
     let snapped = balls.into_par_iter().filter_map(|ball| snapper.snap(ball));
     let plausible = snapped.filter(|snapped| is_plausible(snapped, census));
@@ -56,18 +56,18 @@ fn candidates(census: &Census) -> Vec<(f32, Oval)> {
 /// Ranks rivals for the same ground. Shape counts most, since an oval around two nuclei or around
 /// a speck within one has contrast too.
 fn merit(snapped: &Snapped, census: &Census) -> f32 {
-    let size = snapped.oval.radius / census.radius;
+    let size = snapped.oval.radius / census.typical.radius;
     let usual_size = size.powf(if size < 1.0 { 0.4 } else { -0.7 });
     snapped.alignment * usual_size * snapped.contrast.powf(0.3) * snapped.seen.powf(0.1)
 }
 
 /// An oval may be dim, or ragged, or small, but not all of these.
 fn is_plausible(snapped: &Snapped, census: &Census) -> bool {
-    let contrast = (snapped.contrast / census.contrast).min(1.0);
-    let size = (snapped.oval.radius / census.radius).min(1.0);
-    let edge = (contrast * snapped.alignment / census.alignment).sqrt();
+    let contrast = (snapped.contrast / census.typical.contrast).min(1.0);
+    let size = (snapped.oval.radius / census.typical.radius).min(1.0);
+    let edge = (contrast * snapped.alignment / census.typical.alignment).sqrt();
     // Where nuclei are clear, they are better told from the rare specks of skewed noise.
-    let least_significance = (0.25 * census.significance).clamp(3.5, 8.0);
+    let least_significance = (0.25 * census.typical.significance).clamp(3.5, 8.0);
     edge * size * snapped.seen.powf(0.2) > LEAST_LIKENESS
         && snapped.significance > least_significance
 }
