@@ -33,4 +33,4 @@ pub use preview::write_preview;
 pub use prior_files::save_prior;
 pub use record::{ImageRecord, Options, SettingsFile};
 pub use summary::Summary;
-pub use table::write_table;
+pub use table::{Cell, Column, table_columns, write_table};

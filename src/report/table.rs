@@ -2,19 +2,45 @@
 
 use crate::image::Grid;
 use crate::job::Object;
+use Cell::{Boolean, Empty, Integer, Number, Text};
+use std::fmt;
 use std::io::{self, Write};
 
-/// A column's name in 3D, its name in 2D (empty to leave it out), and its cell.
-type Column = (&'static str, &'static str, fn(&Object, &Grid) -> String);
+/// One value of the table. It prints as `objects.csv` spells it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'a> {
+    /// A measure.
+    Number(f64),
+    /// A count or a label.
+    Integer(u64),
+    /// Yes or no.
+    Boolean(bool),
+    /// Text, as it was given.
+    Text(&'a str),
+    /// A measure that this object does not have.
+    Empty,
+}
 
-const COLUMNS: [Column; 21] = [
-    ("label", "label", |object, _| object.label.to_string()),
-    ("name", "name", |object, _| as_text(&object.name)),
-    ("status", "status", |object, _| object.status.as_str().to_owned()),
-    ("touches_border", "touches_border", |object, _| object.touches_border.to_string()),
-    ("volume", "area", |object, _| number(object.measures.content)),
-    ("area", "perimeter", |object, _| number(object.measures.boundary)),
-    ("voxels", "voxels", |object, _| object.voxels.to_string()),
+/// One column of the table. Its cells are all of one kind, but numbers may be empty.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column<'a> {
+    /// The name in the header of `objects.csv`.
+    pub name: &'static str,
+    /// One cell per object.
+    pub cells: Vec<Cell<'a>>,
+}
+
+/// A column's name in 3D, its name in 2D (empty to leave it out), and its cell.
+type Recipe = (&'static str, &'static str, for<'a> fn(&'a Object, &'a Grid) -> Cell<'a>);
+
+const RECIPES: [Recipe; 21] = [
+    ("label", "label", |object, _| Integer(object.label.into())),
+    ("name", "name", |object, _| Text(&object.name)),
+    ("status", "status", |object, _| Text(object.status.as_str())),
+    ("touches_border", "touches_border", |object, _| Boolean(object.touches_border)),
+    ("volume", "area", |object, _| Number(object.measures.content)),
+    ("area", "perimeter", |object, _| Number(object.measures.boundary)),
+    ("voxels", "voxels", |object, _| Integer(object.voxels)),
     ("centroid_x", "centroid_x", |object, _| if_fitted(object, object.measures.centroid.x)),
     ("centroid_y", "centroid_y", |object, _| if_fitted(object, object.measures.centroid.y)),
     ("centroid_z", "centroid_z", |object, _| if_fitted(object, object.measures.centroid.z)),
@@ -25,47 +51,58 @@ const COLUMNS: [Column; 21] = [
     ("middle_axis", "minor_axis", |object, _| if_fitted(object, object.measures.axes[1])),
     ("minor_axis", "", |object, _| if_fitted(object, object.measures.axes[2])),
     ("sphericity", "sphericity", |object, _| if_fitted(object, object.measures.sphericity)),
-    ("mean_intensity", "mean_intensity", |object, _| optional(object.mean_intensity)),
-    ("edge_support", "edge_support", |object, _| number(object.edge_support)),
-    ("iterations", "iterations", |object, _| object.iterations.to_string()),
-    ("unit", "unit", |_, grid| as_text(grid.unit().unwrap_or_default())),
+    ("mean_intensity", "mean_intensity", |object, _| object.mean_intensity.map_or(Empty, Number)),
+    ("edge_support", "edge_support", |object, _| Number(object.edge_support)),
+    ("iterations", "iterations", |object, _| Integer(object.iterations.into())),
+    ("unit", "unit", |_, grid| Text(grid.unit().unwrap_or_default())),
 ];
+
+/// The columns of `objects.csv` for the objects of an image on `grid`, in order.
+pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a>> {
+    let column = |&(in_3d, in_2d, cell): &Recipe| {
+        let name = if grid.dimensions() == 3 { in_3d } else { in_2d };
+        let cells = || objects.iter().map(|object| cell(object, grid)).collect();
+        (!name.is_empty()).then(|| Column { name, cells: cells() })
+    };
+    RECIPES.iter().filter_map(column).collect()
+}
 
 /// Writes the objects of an image on `grid` as CSV.
 pub fn write_table(objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
-    let is_3d = grid.dimensions() == 3;
-    let named = COLUMNS.map(|(in_3d, in_2d, cell)| (if is_3d { in_3d } else { in_2d }, cell));
-    let columns = || named.iter().filter(|(name, _)| !name.is_empty());
+    let columns = table_columns(objects, grid);
     // The CSV writer would hide the kind of a failed write, which says how to cure it.
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(columns().map(|(name, _)| name))?;
-    for object in objects {
-        writer.write_record(columns().map(|(_, cell)| cell(object, grid)))?;
+    writer.write_record(columns.iter().map(|column| column.name))?;
+    for row in 0..objects.len() {
+        writer.write_record(columns.iter().map(|column| column.cells[row].to_string()))?;
     }
     writer.flush()?;
     out.write_all(writer.get_ref())
 }
 
-fn centroid_index(object: &Object, grid: &Grid, axis: usize) -> String {
+impl fmt::Display for Cell<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            // Single precision is all that a fit has.
+            Number(value) => (value as f32).fmt(formatter),
+            Integer(value) => value.fmt(formatter),
+            Boolean(value) => value.fmt(formatter),
+            // An apostrophe keeps a spreadsheet from running the text as a formula.
+            Text(text) if is_formula(text) => write!(formatter, "'{text}"),
+            Text(text) => text.fmt(formatter),
+            Empty => Ok(()),
+        }
+    }
+}
+
+fn is_formula(text: &str) -> bool {
+    text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r'])
+}
+
+fn centroid_index(object: &Object, grid: &Grid, axis: usize) -> Cell<'static> {
     if_fitted(object, (grid.world_to_voxel() * object.measures.centroid)[axis])
 }
 
-fn if_fitted(object: &Object, value: f64) -> String {
-    optional(object.status.is_fitted().then_some(value))
-}
-
-fn optional(value: Option<f64>) -> String {
-    value.map(number).unwrap_or_default()
-}
-
-/// Single precision is all that a fit has.
-fn number(value: f64) -> String {
-    (value as f32).to_string()
-}
-
-/// An apostrophe keeps a spreadsheet from running the text as a formula.
-fn as_text(text: &str) -> String {
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    if is_formula { format!("'{text}") } else { text.to_owned() }
+fn if_fitted(object: &Object, value: f64) -> Cell<'static> {
+    if object.status.is_fitted() { Number(value) } else { Empty }
 }
