@@ -1,19 +1,26 @@
 //! The trials of one object, and the choice among them.
 
-use super::first::{along_line, in_box, near_mesh, on_whole_frames};
 use super::form::Free;
-use super::reading::{Support, probing, support, tuned};
+use super::opening::first_shapes;
+pub use super::opening::needs_mesh;
+use super::reading::{probing, tuned};
 use super::recipe::Recipe;
 use super::scale::{Scale, Tables};
+use super::support::{Support, support};
 use super::trial::{Terms, Trial, model};
 use crate::job::Status;
+use crate::kernel::constants::BOUNDARY_EITHER_WAY;
 use crate::kernel::{Model, Profile, Slot};
 use crate::shape::series::{Basis, Family, Series};
-use crate::start::{Guess, Target};
+use crate::start::Target;
 use std::f64::consts::TAU;
 
 /// A lower order wins if its energy is within this share of the best.
 const NEARLY_AS_GOOD: f64 = 0.01;
+
+/// A good fit has this share of its boundary on an edge, and this evenness along it.
+const CLEAR: f32 = 0.85;
+const EVEN: f32 = 0.72;
 
 pub struct Contest<'a> {
     pub target: &'a Target,
@@ -68,34 +75,25 @@ impl<'a> Contest<'a> {
         }
     }
 
-    /// A trial for each order, from the start or from the mesh that has grown from it.
+    /// A trial for each order and first shape, from the start or from the mesh that grew from it.
     pub fn from_start(target: &'a Target, grown: Option<&Slot>, recipe: &Recipe) -> Self {
         let mut contest = Self::new(target);
         let basis = Basis { family: recipe.family, order: recipe.orders[recipe.orders.len() - 1] };
-        let mut first = match (grown, &target.guess) {
-            (Some(slot), _) => near_mesh(basis, slot),
-            (_, Guess::Mesh { slot, .. }) => near_mesh(basis, slot),
-            (_, Guess::Ball) if follows_line(target, recipe) => {
-                Some(along_line(basis, &target.line, target.ellipsoid.radii.x.into()))
-            }
-            // An object's neighbours would capture a shape that began on the box itself.
-            (_, Guess::Box { .. }) => Some(in_box(recipe.family, &target.ellipsoid, 0.85)),
-            _ => None,
-        };
-        if recipe.family == Family::Sequence {
-            first =
-                first.map(|first| on_whole_frames(&first, target.frame.voxels_per_unit.z.into()));
-        }
-        let Some((size, first)) =
-            first.map(|first| (Size::of(&first), first)).filter(|(size, _)| size.area > 0.0)
-        else {
+        let (firsts, trust) = first_shapes(target, grown, basis, recipe);
+        let Some(size) = firsts.first().map(Size::of).filter(|size| size.area > 0.0) else {
             return contest;
         };
-        let scale = Scale::near((size.radius * 0.125).min(0.33 * size.depth));
-        for &order in &recipe.orders {
-            let anchor = recipe.weights.anchor;
-            let form =
-                Free::new(&first.with_order(order), size.radius, recipe.weights.bending, anchor);
+        let scale =
+            Scale::near((trust.width * size.radius).min(size.depth / 3.0).max(trust.least_width));
+        for (first, &order) in
+            firsts.iter().flat_map(|first| recipe.orders.iter().map(move |order| (first, order)))
+        {
+            let form = Free::new(
+                &first.with_order(order),
+                size.radius,
+                recipe.weights.bending,
+                trust.anchor * recipe.weights.anchor,
+            );
             contest.enter(Trial::new(form, None, recipe.polarity), scale);
         }
         Self { first_size: Some(size), ..contest }
@@ -139,6 +137,9 @@ impl<'a> Contest<'a> {
             pins: &self.target.pins,
         };
         for trial in &mut self.trials {
+            // The first look is the widest, and so the best judge of the polarity.
+            trial.polarity = trial.polarity.or((terms.integrand.boundary != BOUNDARY_EITHER_WAY)
+                .then_some(terms.integrand.gain.signum()));
             trial.begin(
                 recipe,
                 &terms,
@@ -180,7 +181,7 @@ impl<'a> Contest<'a> {
 
     /// Whether the winner is on a clear edge nearly all round.
     pub fn fits_well(&self) -> bool {
-        self.support.share > 0.7 && self.support.evenness > 0.7
+        self.support.share > CLEAR && self.support.evenness > EVEN
     }
 
     /// The winner, and how far to trust it.
@@ -191,7 +192,7 @@ impl<'a> Contest<'a> {
         let independent_samples =
             size.area as f32 / 3.0_f32.powi(self.target.frame.dimensions as i32 - 1);
         let is_significant = contrast * independent_samples.sqrt() > 10.0 * self.target.grain;
-        let is_doubtful = !is_significant || evenness < 0.7;
+        let is_doubtful = !is_significant || evenness < EVEN;
         let status = if size.depth > 0.55 {
             Status::of_fit(share, winner.is_settled(), is_doubtful)
         } else {
@@ -199,20 +200,4 @@ impl<'a> Contest<'a> {
         };
         Some((winner, status))
     }
-}
-
-/// A series only refines a shape that is roughly right. Where the start says nothing of the
-/// object's extent, the mesh model finds it first.
-pub fn needs_mesh(target: &Target, recipe: &Recipe) -> bool {
-    let is_vague = match target.guess {
-        Guess::Ball | Guess::Around(_) => !follows_line(target, recipe),
-        Guess::Box { .. } => false,
-        Guess::Mesh { .. } => false,
-    };
-    is_vague && recipe.priors.is_empty()
-}
-
-/// Whether the start is a line, and the shape one that runs along it.
-fn follows_line(target: &Target, recipe: &Recipe) -> bool {
-    !target.line.is_empty() && matches!(recipe.family, Family::OpenCurve | Family::Tube)
 }

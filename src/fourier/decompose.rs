@@ -124,9 +124,15 @@ fn settle(series: &mut Series, points: &[Vector], [columns, rows]: [usize; 2], r
 
     for _ in 0..rounds {
         let now = DMatrix::from_fn(terms.len(), 3, |term, axis| series.coefficients()[term][axis]);
-        let positions = &design * &now;
-        let own: Vec<Vector> =
-            positions.row_iter().map(|row| Vector::new(row[0], row[1], row[2])).collect();
+        let jets = series.jets(&us, &vs);
+        let own: Vec<Vector> = jets.iter().map(|jet| jet.position).collect();
+        // Along a surface, pairs only tell where the points happened to fall; but an edge must slide.
+        let pull = |this: usize, gap: Vector| match jets[this].normal().try_normalize(0.0) {
+            Some(normal) if along != Span::Edges && across != Span::Edges => {
+                normal * normal.dot(&gap)
+            }
+            _ => gap,
+        };
         let [forward, backward] = nearest(&own, points);
         let (mut weights, mut pulls) = (DVector::zeros(own.len()), DMatrix::zeros(own.len(), 3));
         let pairs = forward.into_iter().enumerate().map(|(this, that)| (this, that, areas[this]));
@@ -135,8 +141,8 @@ fn settle(series: &mut Series, points: &[Vector], [columns, rows]: [usize; 2], r
             pairs.chain(backward.into_iter().zip(0..).map(|(this, that)| (this, that, share)))
         {
             weights[this] += weight;
-            (0..3)
-                .for_each(|axis| pulls[(this, axis)] += weight * (points[that] - own[this])[axis]);
+            let pull = pull(this, points[that] - own[this]);
+            (0..3).for_each(|axis| pulls[(this, axis)] += weight * pull[axis]);
         }
         let mut weighted = design.clone();
         weighted.column_iter_mut().for_each(|mut column| column.component_mul_assign(&weights));

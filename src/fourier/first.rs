@@ -7,7 +7,7 @@ use super::shapes::longest_line;
 use crate::kernel::{Slot, Vec3};
 use crate::shape::series::{Basis, Factor, Family, Series, Span, Term};
 use crate::start::{Ellipsoid, surface_of};
-use nalgebra::{Matrix3, Rotation3};
+use nalgebra::{Matrix3, UnitQuaternion};
 
 /// The simplest shape of a family in a box whose half sides are the columns. The third is the axis
 /// of a surface, and the normal of a sheet.
@@ -83,11 +83,13 @@ pub fn along_line(basis: Basis, line: &[Vec3], radius: f64) -> Series {
         return Series::from_fn(basis, |term| project(term.u, &spine));
     }
     // Each ring turns as little as it can from the one before, so that the tube does not twist.
-    let mut turn = Rotation3::identity();
+    let mut turn = UnitQuaternion::identity();
     let ring = |station: usize| {
         let back = spine[station.saturating_sub(2)] - spine[(station + 2).min(STATIONS - 1)];
-        let half_turn = || Rotation3::from_scaled_axis(turn * Vector::x() * std::f64::consts::PI);
-        turn = Rotation3::rotation_between(&(turn * Vector::z()), &back).unwrap_or_else(half_turn)
+        let half_turn =
+            || UnitQuaternion::from_scaled_axis(turn * Vector::x() * std::f64::consts::PI);
+        turn = UnitQuaternion::rotation_between(&(turn * Vector::z()), &back)
+            .unwrap_or_else(half_turn)
             * turn;
         (turn * Vector::x() * radius, turn * Vector::y() * radius)
     };

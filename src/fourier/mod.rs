@@ -20,6 +20,7 @@ mod ellipses;
 mod first;
 mod fit;
 mod form;
+mod opening;
 mod outline;
 mod posed;
 mod pull;
@@ -28,6 +29,7 @@ mod recipe;
 mod scale;
 mod search;
 mod shapes;
+mod support;
 mod training;
 mod trial;
 

@@ -3,20 +3,18 @@
 use super::Vector;
 use crate::kernel::Pin;
 use crate::kernel::constants::PIN_MARGIN;
-use crate::shape::series::Series;
+use crate::shape::series::{Series, Term};
 
-/// The stiffness of a spring: a voxel of stretch costs a good part of all that the image can give.
-const STIFFNESS: f64 = 0.2;
+/// A voxel of stretch costs as much as a twentieth of the boundary can gain.
+const STIFFNESS: f64 = 0.06;
 
-/// A spring along the normal, at the point of a model that was nearest a pin.
+/// A spring from a pin to the point of a model that was nearest it.
 pub struct Pull {
-    /// Each basis function there.
+    /// Each basis function at that point.
     values: Vec<f64>,
-    normal: Vector,
-    /// Where the spring is at rest, along the normal.
-    rest: f64,
-    /// Whether it only pushes inward.
-    is_one_sided: bool,
+    pin: Vector,
+    /// For a pin outside the object: the normal, along which alone the spring pushes.
+    outward: Option<Vector>,
 }
 
 impl Pull {
@@ -29,16 +27,10 @@ impl Pull {
         let (index, jet) = jets.min_by(|(_, a), (_, b)| {
             (a.position - point).norm().total_cmp(&(b.position - point).norm())
         })?;
-        let (normal, is_one_sided) = (jet.normal().try_normalize(0.0)?, pin.reach > 0.0);
-        let value = |term: &crate::shape::series::Term| {
-            term.u.at(us[index % columns])[0] * term.v.at(vs[index / columns])[0]
-        };
-        Some(Self {
-            values: basis.terms().iter().map(value).collect(),
-            normal,
-            rest: normal.dot(&point) - if is_one_sided { PIN_MARGIN.into() } else { 0.0 },
-            is_one_sided,
-        })
+        let value =
+            |term: &Term| term.u.at(us[index % columns])[0] * term.v.at(vs[index / columns])[0];
+        let outward = (pin.reach > 0.0).then_some(jet.normal().try_normalize(0.0)?);
+        Some(Self { values: basis.terms().iter().map(value).collect(), pin: point, outward })
     }
 
     /// Returns the energy, and adds its derivatives.
@@ -48,14 +40,15 @@ impl Pull {
             .zip(&self.values)
             .map(|(coefficient, &value)| coefficient * value)
             .sum();
-        let stretch = (self.normal.dot(&point) - self.rest).max(if self.is_one_sided {
-            0.0
-        } else {
-            f64::MIN
-        });
+        let stretch = match self.outward {
+            Some(normal) => {
+                normal * (normal.dot(&(point - self.pin)) + f64::from(PIN_MARGIN)).max(0.0)
+            }
+            None => point - self.pin,
+        };
         for (derivative, value) in derivatives.iter_mut().zip(&self.values) {
-            *derivative += self.normal * (STIFFNESS * stretch * value);
+            *derivative += stretch * (STIFFNESS * value);
         }
-        STIFFNESS / 2.0 * stretch * stretch
+        STIFFNESS / 2.0 * stretch.norm_squared()
     }
 }

@@ -1,14 +1,24 @@
-//! What the image shows across a model: how to weigh it, and how far to trust the result.
+//! What the image shows across a model, and how to weigh it.
 
 use super::recipe::Recipe;
 use super::scale::Scale;
 use crate::job::Measure;
 use crate::kernel::constants::{
     BOUNDARY_EITHER_WAY, BOUNDARY_FLUX, BOUNDARY_LINE, BOUNDARY_MAGNITUDE, BOUNDARY_MAP, CENTRE,
-    EPSILON, FULL_SUPPORT, LANES, PRESENT,
+    EPSILON, LANES, LEVEL_LANES, PRESENT,
 };
 use crate::kernel::{Integrand, Profile};
 use crate::start::{Target, quantile};
+
+/// A polarity needs this lead among the profiles.
+const MAJORITY: f32 = 0.1;
+/// A boundary is ragged at the first evenness, and crisp at the second.
+const EVENNESS: [f32; 2] = [0.87, 0.92];
+/// How far below its steepest point a ragged edge's boundary is put, as a share of its height.
+const LOWERED: f32 = 0.3;
+/// The gain at a typical edge, for a crisp boundary and for a ragged one. Saturation evens a ragged
+/// edge out, but blunts a crisp one.
+const GAINS: [f32; 2] = [0.7, 2.0];
 
 /// The integrand with which to read profiles across a shape of some radius.
 pub fn probing(target: &Target, recipe: &Recipe, scale: Scale, radius: f64) -> Integrand {
@@ -29,20 +39,18 @@ pub fn tuned(
     polarity: Option<f32>,
     profiles: &[Profile],
 ) -> Integrand {
-    let apart = ((probing.reach.min() / probing.step).round() as usize).clamp(1, CENTRE / 2);
-    let strongest = |sign: Option<f32>| {
-        let strength = move |response: f32| sign.map_or(response.abs(), |sign| response * sign);
-        profiles.iter().filter_map(move |profile| {
-            let all = (apart..LANES - apart).filter_map(|lane| {
-                Some((response(recipe.measure, profile, lane, apart, probing.step)?, profile[lane]))
-            });
-            all.max_by(|a, b| strength(a.0).total_cmp(&strength(b.0)))
-        })
-    };
-    let votes: Vec<f32> = strongest(None).map(|(response, _)| response.signum()).collect();
-    let agreement = votes.iter().sum::<f32>() / votes.len().max(1) as f32;
-    let is_clear = agreement.abs() > 0.4 || recipe.measure == Measure::Line;
-    let sign = polarity.or(is_clear.then_some(agreement.signum()));
+    let edges = |sign| strongest(&probing, recipe.measure, sign, profiles);
+    let sign = polarity.or_else(|| {
+        // A solid's inside says more than its edges do: the scalp has stronger ones than the brain.
+        let votes: Vec<f32> = match recipe.measure {
+            Measure::Gradient if recipe.family.is_solid() => {
+                sides(profiles).map(|[inner, outer]| outer - inner).collect()
+            }
+            _ => edges(None).iter().map(|edge| edge.response).collect(),
+        };
+        let lead = votes.iter().map(|vote| vote.signum()).sum::<f32>() / votes.len().max(1) as f32;
+        (lead.abs() >= MAJORITY || recipe.measure == Measure::Line).then_some(lead.signum())
+    });
     let boundary = match recipe.measure {
         Measure::Gradient if sign.is_some() => BOUNDARY_FLUX,
         Measure::Gradient => BOUNDARY_EITHER_WAY,
@@ -50,83 +58,89 @@ pub fn tuned(
         Measure::Line => BOUNDARY_LINE,
         Measure::Map => BOUNDARY_MAP,
     };
-    let edges: Vec<_> = strongest(sign.filter(|_| boundary != BOUNDARY_MAGNITUDE)).collect();
-    let of_edges = |share: f64, value: &dyn Fn(f32, f32) -> f32| {
-        quantile(edges.iter().map(|&(response, level)| value(response, level)), share as f32)
-            .unwrap_or(0.0)
-    };
-    let strength = of_edges(0.5, &|response, _| response.abs()).max(10.0 * EPSILON);
-    let gain = sign.unwrap_or(1.0) / strength;
-
-    // An edge between other intensities is another object's, however strong: bone beside a kidney.
-    let level = of_edges(0.5, &|_, level| level);
-    let heights = profiles
-        .iter()
-        .filter(|profile| profile[0].min(profile[LANES - 1]) > PRESENT)
-        .map(|profile| (profile[0] - profile[LANES - 1]).abs());
-    let window =
-        quantile(heights, 0.5).unwrap_or(0.0) + of_edges(0.5, &|_, own| (own - level).abs());
-    let selects = recipe.measure == Measure::Gradient && recipe.weights.saturates;
-    let selectivity = if selects { 1.0 / (window + 10.0 * EPSILON) } else { 0.0 };
-    Integrand { boundary, gain, level, selectivity, derivatives: 1, ..probing }
-}
-
-/// The measure along a profile; `None` where data is missing.
-fn response(
-    measure: Measure,
-    profile: &Profile,
-    lane: usize,
-    apart: usize,
-    step: f32,
-) -> Option<f32> {
-    let (reach, [before, here, after]) =
-        (apart as f32 * step, [lane - apart, lane, lane + apart].map(|lane| profile[lane]));
-    (before.min(here).min(after) > PRESENT).then_some(match measure {
-        Measure::Gradient | Measure::Magnitude => (after - before) / (2.0 * reach),
-        Measure::Line => (after + before - 2.0 * here) / (reach * reach),
-        Measure::Map => here,
-    })
-}
-
-/// How well the image supports a boundary.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Support {
-    /// The share of it that lies on an edge well above the noise.
-    pub share: f32,
-    /// Near 1 when that edge is equally strong all round.
-    pub evenness: f32,
-    /// The mean step across it.
-    pub contrast: f32,
-}
-
-pub fn support(measure: Measure, profiles: &[Profile], grain: f32) -> Support {
-    const NEIGHBOURS: usize = 5;
-    let step = |profile: &Profile| {
-        let [inner, on, outer] =
-            [CENTRE - 4, CENTRE, CENTRE + 4].map(|lane| (profile[lane] + profile[lane + 1]) / 2.0);
-        let is_wall = matches!(measure, Measure::Line | Measure::Map);
-        (inner.min(on).min(outer) > PRESENT).then_some(if is_wall {
-            on - (inner + outer) / 2.0
-        } else {
-            inner - outer
-        })
-    };
-    let steps: Vec<f32> = profiles.iter().filter_map(step).collect();
-    let mean =
-        |values: &mut dyn Iterator<Item = f32>| values.sum::<f32>() / steps.len().max(1) as f32;
-    let contrast = mean(&mut steps.iter().map(|step| step.abs())) + EPSILON;
-    // Noise averages out over a neighbourhood, and a real edge does not.
-    let supported = |(index, own): (usize, &f32)| {
-        let near = (0..NEIGHBOURS).map(|offset| {
-            steps[(index + offset + steps.len() * NEIGHBOURS - NEIGHBOURS / 2) % steps.len()]
-        });
-        let is_real =
-            near.sum::<f32>().abs() > NEIGHBOURS as f32 * (1.3 * grain).max(10.0 * EPSILON);
-        f32::from(is_real) * (own.abs() / (FULL_SUPPORT * contrast)).min(1.0)
-    };
-    Support {
-        share: mean(&mut steps.iter().enumerate().map(supported)),
-        evenness: mean(&mut steps.iter().map(|step| (step.abs() / contrast).min(1.0))),
-        contrast,
+    let edges = edges(sign.filter(|_| boundary != BOUNDARY_MAGNITUDE));
+    let strength = median(edges.iter().map(|edge| edge.response.abs())).max(10.0 * EPSILON);
+    let integrand =
+        Integrand { boundary, gain: sign.unwrap_or(1.0) / strength, derivatives: 1, ..probing };
+    if recipe.measure == Measure::Gradient && recipe.weights.saturates {
+        windowed(integrand, recipe, sign, &edges, profiles)
+    } else {
+        integrand
     }
+}
+
+/// Keeps to edges at the object's own intensities. Any other is another object's, however strong,
+/// as that of bone beside a kidney.
+fn windowed(
+    integrand: Integrand,
+    recipe: &Recipe,
+    sign: Option<f32>,
+    edges: &[Edge],
+    profiles: &[Profile],
+) -> Integrand {
+    let heights: Vec<f32> = sides(profiles).map(|[inner, outer]| (inner - outer).abs()).collect();
+    let height = median(heights.iter().copied()) + 10.0 * EPSILON;
+    let evenness = heights.iter().map(|own| (own / height).min(1.0)).sum::<f32>()
+        / heights.len().max(1) as f32;
+    let raggedness = ((EVENNESS[1] - evenness) / (EVENNESS[1] - EVENNESS[0])).clamp(0.0, 1.0);
+    let blend = |crisp: f32, ragged: f32| crisp + raggedness * (ragged - crisp);
+
+    // People draw a ragged boundary low on its edge. A crisp one belongs in the middle, and so does
+    // one that is uneven because of the gaps that a prior bridges.
+    let lowered = if recipe.priors.is_empty() { LOWERED } else { 0.0 };
+    let steepest = median(edges.iter().map(|edge| edge.intensity));
+    let middle = median(sides(profiles).map(|[inner, outer]| (inner + outer) / 2.0));
+    let width = height + median(edges.iter().map(|edge| (edge.intensity - steepest).abs()));
+    Integrand {
+        gain: integrand.gain * blend(GAINS[0], GAINS[1]),
+        level: blend(middle, steepest + lowered * sign.unwrap_or(0.0) * height),
+        selectivity: 2.0 / width,
+        ..integrand
+    }
+}
+
+/// The place on a profile where the measure is strongest.
+struct Edge {
+    response: f32,
+    intensity: f32,
+}
+
+/// The edge of each profile that has data, of one sign or of either.
+fn strongest(
+    probing: &Integrand,
+    measure: Measure,
+    sign: Option<f32>,
+    profiles: &[Profile],
+) -> Vec<Edge> {
+    let apart = ((probing.reach.min() / probing.step).round() as usize).clamp(1, CENTRE / 2);
+    let reach = apart as f32 * probing.step;
+    let edge = |&[before, here, after]: &[f32; 3]| {
+        let response = match measure {
+            Measure::Gradient | Measure::Magnitude => (after - before) / (2.0 * reach),
+            Measure::Line => (after + before - 2.0 * here) / (reach * reach),
+            Measure::Map => here,
+        };
+        (before.min(here).min(after) > PRESENT).then_some(Edge { response, intensity: here })
+    };
+    let strength = |edge: &Edge| sign.map_or(edge.response.abs(), |sign| edge.response * sign);
+    let best = |profile: &Profile| {
+        let places = profile
+            .windows(2 * apart + 1)
+            .filter_map(|near| edge(&[near[0], near[apart], near[2 * apart]]));
+        places.max_by(|a, b| strength(a).total_cmp(&strength(b)))
+    };
+    profiles.iter().filter_map(best).collect()
+}
+
+/// The mean intensities at the inner and the outer end of each profile that has both.
+fn sides(profiles: &[Profile]) -> impl Iterator<Item = [f32; 2]> {
+    let mean = |lanes: &[f32]| lanes.iter().sum::<f32>() / LEVEL_LANES as f32;
+    let ends = profiles
+        .iter()
+        .map(move |profile| [mean(&profile[..LEVEL_LANES]), mean(&profile[LANES - LEVEL_LANES..])]);
+    ends.filter(|[inner, outer]| inner.min(*outer) > PRESENT)
+}
+
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    quantile(values, 0.5).unwrap_or(0.0)
 }

@@ -33,6 +33,8 @@ pub struct Recipe<'a> {
     pub priors: &'a [Prior],
     /// Whether to step straight up the gradient, as the paper does.
     pub is_published: bool,
+    /// Whether the mesh model may improve a large box or mask first.
+    pub leans_on_mesh: bool,
     pub patience: f64,
     /// The length of a unit of object space.
     pub unit: f64,
@@ -84,13 +86,18 @@ impl<'a> Recipe<'a> {
                 }
                 Some(Order::Fixed(order)) => vec![order],
                 Some(Order::Auto) => ORDERS[..ORDERS.len() - if is_flat { 0 } else { 2 }].into(),
-                None => vec![if is_flat { 8 } else { 6 }],
+                None => vec![if is_flat { 12 } else { 8 }],
             },
             measure,
             polarity: polarity(settings, measure, family),
             weights: weights(settings),
             priors: &own.priors,
             is_published,
+            // Nuclei are round enough, and a mesh cannot read lines or maps.
+            leans_on_mesh: own.mesh_first
+                && measure == Measure::Gradient
+                && !is_published
+                && settings.preset != Some(Preset::Nuclei),
             patience: settings.patience,
             unit: grid.voxel_size(),
         })

@@ -6,7 +6,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The widest Gaussian. Wider scales spread their differences instead, which costs nothing.
-pub const WIDEST_BLUR: f64 = 4.0;
+pub const WIDEST_BLUR: f64 = 2.0;
+
+/// The distance between the points of a surface's grid, in widths of an edge.
+const SPACING: f64 = 2.5;
 
 /// The width of an edge as the fit sees it, in units of object space.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -15,7 +18,7 @@ pub struct Scale(pub f64);
 impl Scale {
     /// The power of two nearest a width. Objects of all sizes so share a few fields.
     pub fn near(width: f64) -> Self {
-        Self(width.log2().round().clamp(0.0, 10.0).exp2())
+        Self(width.log2().round().clamp(-1.0, 10.0).exp2())
     }
 
     /// This scale and each half as wide, down to the blur that the settings name.
@@ -59,7 +62,7 @@ impl Tables {
     pub fn for_integrals(&self, series: &Series, frame: &Frame, scale: Scale) -> Arc<Table> {
         let (basis, order) = (series.basis(), series.basis().order as usize);
         let [along, across] =
-            series.lengths().map(|length| (length / (2.5 * scale.edge_width())) as usize);
+            series.lengths().map(|length| (length / (SPACING * scale.edge_width())) as usize);
         let count = |wanted: usize, span, most: usize| {
             wanted.clamp(if span == Span::Periodic { 3 } else { 2 } * (order + 1), most)
         };

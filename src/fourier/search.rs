@@ -23,6 +23,9 @@ const CHUNK: usize = 1 << 14;
 /// The harmonics that a search needs.
 const COARSE_ORDER: u32 = 6;
 
+/// Multiplies the pull back to a pose that the search has found.
+const POSE_ANCHOR: f64 = 0.25;
+
 /// How widely to look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -33,6 +36,10 @@ pub enum Reach {
 }
 
 impl Reach {
+    /// How many of a prior's poses are refined.
+    fn finalists(self) -> usize {
+        if self == Self::Seen { 8 } else { 32 }
+    }
     /// How far a curve moves from one pose to the next, as a share of its scale.
     fn step(self) -> f64 {
         if self == Self::Seen { 0.12 } else { 0.2 }
@@ -93,12 +100,15 @@ pub async fn search<'a>(
                     .integrate(&models)
                     .await?
                     .iter()
-                    .map(|sums| sums.measure / sums.area.powf(0.5)),
+                    .map(|sums| sums.measure / sums.area.sqrt()),
             );
         }
-        let count = if reach == Reach::Seen { 8 } else { 32 };
-        for (pose, score) in distinct_best(&poses, &scores, is_signed, count, reach.step()) {
-            let form = Posed::new(prior, pose, recipe.weights.belief, 0.25 * recipe.weights.anchor);
+
+        for (pose, score) in
+            distinct_best(&poses, &scores, is_signed, reach.finalists(), reach.step())
+        {
+            let form =
+                Posed::new(prior, pose, recipe.weights.belief, POSE_ANCHOR * recipe.weights.anchor);
             contest.enter(
                 Trial::new(
                     form,

@@ -95,6 +95,8 @@ pub struct FourierSettings {
     pub threshold: Option<f64>,
     /// Multiplies the pull towards the start: 0 to 100.
     pub anchoring: f64,
+    /// Whether the mesh model improves a large box or mask before a closed series refines it.
+    pub mesh_first: bool,
     /// Trained shapes, which bring their own kind and order. Each object takes the best fitting.
     pub priors: Vec<Prior>,
 }
@@ -108,6 +110,7 @@ impl Default for FourierSettings {
             objective: None,
             threshold: None,
             anchoring: 1.0,
+            mesh_first: true,
             priors: Vec::new(),
         }
     }

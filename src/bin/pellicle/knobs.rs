@@ -47,7 +47,7 @@ struct FourierKnobs {
     #[arg(long, ignore_case = true)]
     shape: Option<Shape>,
 
-    /// The highest harmonic, or auto [default: 8 in 2D, 6 in 3D]
+    /// The highest harmonic, or auto [default: 12 in 2D, 8 in 3D]
     #[arg(long, value_name = "K|auto")]
     order: Option<Order>,
 

@@ -5,7 +5,7 @@ use crate::io::mesh::{self, Soup};
 use crate::io::{ErrorKind, InFile, LabelImage, Result, is_image};
 use crate::shape::{Cells, Surface};
 use crate::start::surface_of_mask;
-use nalgebra::{Affine3, Matrix4, Point3, Rotation3, Vector3};
+use nalgebra::{Affine3, Matrix4, Point3, UnitQuaternion, Vector3};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
@@ -72,7 +72,7 @@ fn of_file(path: &Path) -> Result<Vec<NamedShape>, ErrorKind> {
 fn flattened(points: Vec<Point3<f64>>) -> Vec<Point3<f64>> {
     let spokes = points.array_windows().map(|[a, b]| (a - points[0]).cross(&(b - points[0])));
     let normal = spokes.max_by(|a, b| a.norm().total_cmp(&b.norm())).unwrap_or_default();
-    let turn = Rotation3::rotation_between(&(normal * normal.z.signum()), &Vector3::z())
+    let turn = UnitQuaternion::rotation_between(&(normal * normal.z.signum()), &Vector3::z())
         .unwrap_or_default();
     points.iter().map(|point| (turn * point).xy().coords.push(0.0).into()).collect()
 }

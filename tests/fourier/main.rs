@@ -1,0 +1,9 @@
+//! Fourier models, from series and kernels to whole fits, on both back ends.
+
+mod fits;
+mod kernels;
+mod priors;
+mod series;
+#[allow(dead_code, reason = "it serves the engine's tests too")]
+#[path = "../engine/support.rs"]
+mod support;
