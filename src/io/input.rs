@@ -1,14 +1,20 @@
 //! An image with its starts, as read from files.
 
-use super::{Error, ErrorKind, ImageFile, InFile, LabelImage, LabelTemplate, Result, Selection};
+use super::image::Stored;
+use super::{Error, ErrorKind, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
 use super::{StartRequest, Target, is_image, parse_starts};
 use crate::image::{Grid, Image};
 use crate::job::{Hint, Start};
 use crate::with_voxels;
 use flate2::Crc;
 use serde::{Deserialize, Serialize};
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+
+/// Of an image with more bytes, the checksum takes so many stretches of so many bytes.
+const CHECKED_WHOLE: usize = 128 << 20;
+const CHECKED_STRETCHES: (usize, usize) = (61, 256 << 10);
 
 /// How to read an image.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,13 +31,13 @@ pub struct Reading {
 /// What one segmentation reads.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Input {
+pub struct Input<'a> {
     /// The image's file or folder.
     pub path: PathBuf,
     /// How it was read.
     pub reading: Reading,
     /// The voxels to segment.
-    pub image: Image<'static>,
+    pub image: Image<'a>,
     /// Writes labels that overlay the file.
     pub template: LabelTemplate,
     /// The starts as they were asked for.
@@ -48,19 +54,36 @@ pub struct Input {
     itk_grid: Option<Grid>,
 }
 
-impl Input {
+impl<'a> Input<'a> {
     /// Reads an image, so far without starts. Doubts about the file go to the log.
     pub fn open(path: impl AsRef<Path>, reading: Reading) -> Result<Self> {
-        let (path, began) = (path.as_ref(), Instant::now());
-        let file =
-            ImageFile::open(path, Selection { channel: reading.channel, frame: reading.frame })?;
+        Self::read(path.as_ref(), reading, None)
+    }
+
+    /// Like [`open`](Self::open), but 128 MiB or more of voxels that need no decoding stay in their
+    /// file, and only those that are used are read. The file must not change while they are in use.
+    pub fn open_mapped(
+        path: impl AsRef<Path>,
+        reading: Reading,
+        mapping: &'a mut Mapping,
+    ) -> Result<Self> {
+        Self::read(path.as_ref(), reading, Some(mapping))
+    }
+
+    fn read(path: &Path, reading: Reading, mapping: Option<&'a mut Mapping>) -> Result<Self> {
+        let began = Instant::now();
+        let selection = Selection { channel: reading.channel, frame: reading.frame };
+        let mut file = Stored::intensities(path, selection).in_file(path)?;
         warn(path, &file.warnings);
-        let file_grid = file.image.grid().clone();
+        let (template, files, itk_grid) =
+            (file.template(), take(&mut file.files), file.itk_grid.take());
+        let image = file.into_image(mapping).in_file(path)?;
+        let file_grid = image.grid().clone();
         let image = match reading.spacing.as_deref() {
-            None => Ok(file.image),
-            Some(&[x, y, z]) => file.image.with_spacing([x, y, z]),
+            None => Ok(image),
+            Some(&[x, y, z]) => image.with_spacing([x, y, z]),
             Some(&[x, y]) if file_grid.dimensions() == 2 => {
-                file.image.with_spacing([x, y, file_grid.spacing()[2]])
+                image.with_spacing([x, y, file_grid.spacing()[2]])
             }
             Some(_) => {
                 let reason = format!(
@@ -74,14 +97,14 @@ impl Input {
             path: path.to_owned(),
             reading,
             image: image.in_file(path)?,
-            template: file.template,
+            template,
             request: StartRequest::default(),
             starts: Vec::new(),
             start_checksum: 0,
-            files: [file.files, vec![path.to_owned()]].concat(),
+            files: [files, vec![path.to_owned()]].concat(),
             reading_time: began.elapsed(),
             file_grid,
-            itk_grid: file.itk_grid,
+            itk_grid,
         })
     }
 
@@ -115,15 +138,32 @@ impl Input {
     }
 
     /// The CRC-32 of the image's size and voxels, by which it is known again under any name.
+    /// Beyond 128 MiB it takes evenly spread stretches, so that the rest need not be read.
     pub fn image_checksum(&self) -> u32 {
         let mut checksum = Crc::new();
         checksum.update(
             self.image.grid().size().map(|side| (side as u64).to_le_bytes()).as_flattened(),
         );
-        with_voxels!(self.image.voxels(), array => {
-            checksum.update(bytemuck::cast_slice(array.as_slice().unwrap_or_default()));
-        });
+        let (bytes, (count, length)) = (self.voxel_bytes(), CHECKED_STRETCHES);
+        if bytes.len() <= CHECKED_WHOLE {
+            checksum.update(bytes);
+        } else {
+            let parts = bytes.chunks_exact(bytes.len() / count);
+            parts.for_each(|part| checksum.update(&part[..length]));
+        }
         checksum.sum()
+    }
+
+    pub(crate) fn voxel_bytes(&self) -> &[u8] {
+        with_voxels!(self.image.voxels(), array => {
+            bytemuck::cast_slice(array.as_slice().unwrap_or_default())
+        })
+    }
+
+    /// The objects of a label image, as starts on this image.
+    #[cfg(feature = "report")]
+    pub(crate) fn masks_in(&self, path: &Path) -> Result<Vec<Start>> {
+        Ok(self.read_labels(path)?.starts)
     }
 
     fn read_labels(&self, path: &Path) -> Result<StartFile> {

@@ -9,9 +9,12 @@ mod space;
 mod starts;
 
 pub use error::{Error, ErrorKind, InFile, Result};
-pub use image::{ImageFile, LabelImage, LabelTemplate, Selection, is_image, read_image};
+pub use image::{ImageFile, LabelImage, LabelTemplate, Mapping, Selection, is_image, read_image};
 pub use input::{Input, Reading};
 pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
 pub use prior::{read_prior, write_prior};
 pub use space::Space;
-pub use starts::{Mark, NamedShape, StartRequest, Target, parse_starts, read_shapes, shape_files};
+pub use starts::{
+    Entry, Mark, NamedShape, StartRequest, Tag, Target, parse_starts, read_manifest, read_shapes,
+    shape_files,
+};

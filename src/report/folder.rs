@@ -1,5 +1,6 @@
 //! The folder that a run's results go to.
 
+use super::batch::Sources;
 use super::record::{Record, SettingsFile};
 use super::staging::Staging;
 use super::{Descriptors, write_descriptors, write_preview, write_table};
@@ -14,12 +15,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const RECORD: &str = "run.json";
+pub(super) const TABLE: &str = "objects.csv";
+pub(super) const PREVIEW: &str = "preview.png";
 
 /// A finished run.
 #[derive(Clone, Copy, Debug)]
-pub struct Run<'a> {
+pub struct Run<'a, 'i> {
     /// The image and the starts.
-    pub input: &'a Input,
+    pub input: &'a Input<'i>,
     /// The knobs.
     pub settings: &'a Settings,
     /// The device that was asked for: `auto`, `cpu`, `gpu` or a name.
@@ -83,6 +86,11 @@ impl ResultFolder {
 
     /// Writes all the outputs in parallel, and returns their names.
     pub fn write(&self, run: &Run) -> Result<Vec<String>> {
+        self.write_from(None, run)
+    }
+
+    /// The record also says what the run's files held.
+    pub(super) fn write_from(&self, sources: Option<Sources>, run: &Run) -> Result<Vec<String>> {
         let began = Instant::now();
         let mut outputs = self.outputs(run.input, &run.segmentation.labels);
         if run.settings.model == Model::Fourier {
@@ -93,11 +101,12 @@ impl ResultFolder {
         let write = |(output, name): &(Output, String)| {
             output.write(run, &staging.path(name)).in_file(&self.path.join(name))
         };
-        let (written, record) = rayon::join(
+        let (written, mut record) = rayon::join(
             || outputs.par_iter().with_max_len(1).try_for_each(write),
             || self.record(run, &names),
         );
         written?;
+        record.sources = sources;
         let stage = Stage { name: "write", time: began.elapsed() };
         write_file(&staging.path(RECORD), |out| record.write(stage, out))
             .in_file(&self.path.join(RECORD))?;
@@ -105,7 +114,7 @@ impl ResultFolder {
         Ok(names)
     }
 
-    fn record<'a>(&self, run: &Run<'a>, names: &[String]) -> Record<'a> {
+    fn record<'a>(&self, run: &Run<'a, '_>, names: &[String]) -> Record<'a> {
         let copy = self.with_image.then(|| self.path.join(file_name(&run.input.path)));
         Record::new(
             run,
@@ -120,10 +129,10 @@ impl ResultFolder {
         let is_flat = input.image.grid().dimensions() == 2;
         let format = if is_flat { MeshFormat::Vtp } else { self.mesh_format };
         let mut outputs = vec![
-            (Output::Preview, "preview.png".to_owned()),
+            (Output::Preview, PREVIEW.to_owned()),
             (Output::Labels, input.template.file_name(labels).to_owned()),
             (Output::Surfaces(format), format!("surfaces.{}", format.extension())),
-            (Output::Table, "objects.csv".to_owned()),
+            (Output::Table, TABLE.to_owned()),
         ];
         outputs.extend(is_flat.then(|| (Output::Outlines, "surfaces.csv".to_owned())));
         outputs.extend(self.with_image.then(|| (Output::Image, file_name(&input.path))));
@@ -207,7 +216,7 @@ fn names(outputs: &[(Output, String)]) -> Vec<String> {
 }
 
 /// The same under any name, link or letter case. A pipe has none, since opening it could block.
-fn identity(path: &Path) -> Option<Handle> {
+pub(super) fn identity(path: &Path) -> Option<Handle> {
     (path.is_file() || path.is_dir()).then(|| Handle::from_path(path).ok()).flatten()
 }
 
@@ -215,7 +224,7 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-fn write_file(
+pub(super) fn write_file(
     path: &Path,
     fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<(), ErrorKind> {

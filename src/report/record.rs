@@ -1,6 +1,7 @@
 //! `run.json`, and the settings files of which it is one.
 
 use super::Run;
+use super::batch::Sources;
 use crate::io::{self, ErrorKind, InFile, MeshFormat, Reading, StartRequest};
 use crate::job::{Settings, Stage};
 use serde::de::IgnoredAny;
@@ -12,8 +13,9 @@ use std::path::Path;
 /// Rises when a file of an earlier format would no longer mean the same.
 const FORMAT: u64 = 1;
 /// What a [`Record`] holds beside its format. Any other field is a misplaced setting.
-const FIELDS: [&str; 8] =
-    ["version", "device", "threads", "settings", "image", "options", "outputs", "seconds"];
+const FIELDS: [&str; 9] = [
+    "version", "device", "threads", "settings", "image", "options", "sources", "outputs", "seconds",
+];
 
 /// What a run was asked to do, beside its [`Settings`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +56,8 @@ pub struct SettingsFile {
     pub image: Option<ImageRecord>,
     /// What else the run was asked to do.
     pub options: Option<Options>,
+    /// What a batch knows the run's files by.
+    pub sources: Option<Sources>,
     /// The names of the files that the run wrote.
     #[serde(default)]
     pub outputs: Vec<String>,
@@ -104,13 +108,20 @@ pub(super) struct Record<'a> {
     settings: &'a Settings,
     image: ImageRecord,
     options: Options,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Sources>,
     outputs: Vec<String>,
     #[serde(serialize_with = "by_name")]
     seconds: Vec<Stage>,
 }
 
 impl<'a> Record<'a> {
-    pub fn new(run: &Run<'a>, image: &Path, mesh_format: MeshFormat, outputs: Vec<String>) -> Self {
+    pub fn new(
+        run: &Run<'a, '_>,
+        image: &Path,
+        mesh_format: MeshFormat,
+        outputs: Vec<String>,
+    ) -> Self {
         let (input, grid) = (run.input, run.input.image.grid());
         let whole = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let image = ImageRecord {
@@ -139,6 +150,7 @@ impl<'a> Record<'a> {
             settings: run.settings,
             image,
             options,
+            sources: None,
             outputs,
             seconds: [&[reading], run.segmentation.stages.as_slice()].concat(),
         }

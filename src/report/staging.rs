@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
+const PREFIX: &str = ".pellicle-partial-";
+
 /// A hidden folder on the same disk as the destination. Dropping it removes what it holds.
 pub(super) struct Staging<'a> {
     destination: &'a Path,
@@ -24,6 +26,16 @@ impl<'a> Staging<'a> {
     pub fn probe(destination: &Path) -> Result<()> {
         let home = destination.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
         hidden_in(home).map(drop).in_file(destination)
+    }
+
+    /// Removes what killed runs have left in a folder, to which no other run may be writing.
+    pub fn sweep(folder: &Path) {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(PREFIX) {
+                // What stays does no harm.
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
     }
 
     /// Where to write the file of this name.
@@ -62,7 +74,7 @@ impl<'a> Staging<'a> {
 
 /// An error leaves out the hidden folder's name, which means nothing to the user.
 fn hidden_in(home: &Path) -> std::io::Result<TempDir> {
-    let hidden = tempfile::Builder::new().prefix(".pellicle-partial-").tempdir_in(home);
+    let hidden = tempfile::Builder::new().prefix(PREFIX).tempdir_in(home);
     hidden.map_err(|error| error.kind().into())
 }
 

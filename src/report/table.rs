@@ -70,12 +70,18 @@ pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a
 /// Writes the objects of an image on `grid` as CSV.
 pub fn write_table(objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
     let columns = table_columns(objects, grid);
+    write_rows([columns.iter().map(|column| column.name)], out)?;
+    let row = |row: usize| columns.iter().map(move |column| column.cells[row].to_string());
+    write_rows((0..objects.len()).map(row), out)
+}
+
+pub(super) fn write_rows(
+    rows: impl IntoIterator<Item: IntoIterator<Item: AsRef<[u8]>>>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     // The CSV writer would hide the kind of a failed write, which says how to cure it.
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(columns.iter().map(|column| column.name))?;
-    for row in 0..objects.len() {
-        writer.write_record(columns.iter().map(|column| column.cells[row].to_string()))?;
-    }
+    rows.into_iter().try_for_each(|row| writer.write_record(row))?;
     writer.flush()?;
     out.write_all(writer.get_ref())
 }

@@ -4,10 +4,12 @@
 
 mod awkward_images;
 mod bad_input;
+mod batch;
 mod commands;
 mod finding;
 mod folder;
 mod label_starts;
+mod manifests;
 mod markups;
 mod meshes;
 mod nifti;
@@ -15,3 +17,4 @@ mod outputs;
 mod replay;
 mod support;
 mod tables;
+mod tracking;

@@ -40,7 +40,7 @@ fn json_points_are_lps_unless_they_say_otherwise() {
     });
     let Hint::Seed { centre, .. } = markups(ras).unwrap()[0].hint else { panic!("not a seed") };
     assert_near(centre, [10.0, 20.0, 30.0], 1e-9);
-    assert_refused(markups(json!({"type": "Angle"})), "use a point list or an ROI");
+    assert_refused(markups(json!({"type": "Angle"})), "use a point list, a curve or an ROI");
 }
 
 #[test]

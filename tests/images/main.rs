@@ -6,6 +6,7 @@ mod dicom;
 mod dicom_codecs;
 mod info;
 mod label_images;
+mod mapping;
 mod metaimage;
 mod nifti;
 mod npy;

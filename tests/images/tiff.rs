@@ -38,6 +38,11 @@ impl Page {
         Self { tags: tags.into(), strips: vec![row.to_vec()] }
     }
 
+    /// Rows of grey bytes.
+    pub fn of_width(width: usize, rows: &[u8]) -> Self {
+        Self::new(rows).tag(WIDTH, width as u16).tag(HEIGHT, (rows.len() / width) as u16)
+    }
+
     fn tag(mut self, tag: u16, value: u16) -> Self {
         self.tags.insert(tag, value);
         self

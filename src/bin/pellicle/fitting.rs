@@ -1,6 +1,7 @@
 //! Running the engine for a person: the device, the threads, a progress bar and the verdict.
 
-use anyhow::{Result, anyhow, ensure};
+use crate::progress;
+use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 use pellicle::io::Input;
 use pellicle::job::Object;
@@ -61,8 +62,7 @@ pub fn fit(
     let (began, mut bar) = (Instant::now(), None);
     let watch = |Progress { stage, fraction, .. }| {
         if !quiet && began.elapsed() > PATIENCE {
-            let bar =
-                bar.get_or_insert_with(|| ProgressBar::new(BAR_STEPS).with_style(style.clone()));
+            let bar = bar.get_or_insert_with(|| progress::bar(BAR_STEPS, style.clone()));
             bar.set_message(stage);
             bar.set_position((fraction * BAR_STEPS as f32) as u64);
         }
@@ -72,12 +72,7 @@ pub fn fit(
     bar.inspect(ProgressBar::finish_and_clear);
 
     let segmentation = outcome?;
-    let summary = Summary::of(&segmentation.objects);
-    ensure!(
-        summary.has_fitted(),
-        "nothing was found in {} ({summary}); put a seed well inside an object, or a box around it",
-        input.path.display()
-    );
+    Summary::of_fitted(&segmentation.objects, &input.path)?;
     warn_of_doubts(&segmentation.objects);
     Ok(segmentation)
 }

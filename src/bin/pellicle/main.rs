@@ -1,5 +1,6 @@
 //! The `pellicle` program: one file per subcommand, each a thin layer over the library.
 
+mod batch;
 mod compare;
 mod demo;
 mod describe;
@@ -8,6 +9,8 @@ mod fitting;
 mod info;
 mod knobs;
 mod numbers;
+mod options;
+mod progress;
 mod segment;
 mod starts;
 mod train;
@@ -32,6 +35,7 @@ struct Cli {
 enum Command {
     Demo(demo::Arguments),
     Segment(Box<segment::Arguments>),
+    Batch(Box<batch::Arguments>),
     Train(train::Arguments),
     Describe(describe::Arguments),
     Compare(compare::Arguments),
@@ -46,6 +50,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Demo(arguments) => demo::run(arguments, quiet),
         Command::Segment(arguments) => segment::run(*arguments, quiet),
+        Command::Batch(arguments) => batch::run(*arguments, quiet),
         Command::Train(arguments) => train::run(arguments),
         Command::Describe(arguments) => describe::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
@@ -68,9 +73,11 @@ fn start_log(quiet: bool) {
     env_logger::Builder::new()
         .parse_filters(filter)
         .parse_default_env()
+        .target(env_logger::Target::Pipe(Box::new(progress::AboveBars)))
         .format(|out, record| match record.level() {
             log::Level::Info => writeln!(out, "{}", record.args()),
             log::Level::Warn => writeln!(out, "warning: {}", record.args()),
+            log::Level::Error => writeln!(out, "error: {}", record.args()),
             level => writeln!(out, "{level} {}: {}", record.target(), record.args()),
         })
         .init();

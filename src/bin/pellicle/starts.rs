@@ -71,7 +71,16 @@ impl FromArgMatches for Starts {
         let marks = marks.into_iter().map(|(_, mark)| mark).collect();
         let [outside, through] =
             [outside, through].map(|points| points.into_iter().map(|point| point.0).collect());
-        Ok(Self(StartRequest { marks, radius, around, from, outside, through, space }))
+        Ok(Self(StartRequest {
+            marks,
+            tags: Vec::new(),
+            radius,
+            around,
+            from,
+            outside,
+            through,
+            space,
+        }))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

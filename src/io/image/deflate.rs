@@ -3,10 +3,12 @@
 //! Blocks are deflated apart and each is padded to a whole byte, so that together they are one
 //! ordinary stream, and the same stream on any number of threads.
 
+use super::memory::is_blank;
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 use rayon::prelude::*;
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
 const BLOCK: usize = 1 << 20;
 
@@ -47,7 +49,16 @@ pub fn zlib(bytes: &[u8]) -> io::Result<Vec<u8>> {
     Ok([&[0x78, 0x5e], &*blocks?.concat(), &LAST_BLOCK, &checksum.to_be_bytes()].concat())
 }
 
+/// The labels of a few objects in a large volume are nearly all blank blocks.
 fn deflate(block: &[u8]) -> io::Result<Vec<u8>> {
+    static BLANK: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| encode(&vec![0; BLOCK]).ok());
+    (block.len() == BLOCK && is_blank(block))
+        .then(|| BLANK.clone())
+        .flatten()
+        .map_or_else(|| encode(block), Ok)
+}
+
+fn encode(block: &[u8]) -> io::Result<Vec<u8>> {
     let mut encoder = DeflateEncoder::new(Vec::new(), LEVEL);
     encoder.write_all(block)?;
     encoder.flush_finish()

@@ -110,17 +110,18 @@ fn stack(pictures: &[(PathBuf, Format)], request: Request) -> Result<Stored> {
     };
     let first = read(&pictures[0])?;
     let ([width, height, _], [along_x, along_y, _]) = (first.view.size, first.view.strides);
-    let (sample_type, slice_length) = (first.samples.sample_type(), first.samples.count());
+    let (sample_type, slice_length) = (first.content.sample_type(), first.view.span().len());
     let size = [width, height, pictures.len()];
     let view = View { size, strides: [along_x, along_y, slice_length], ..first.view };
     view.check_limit()?;
     let mut samples = Samples::zeroed(sample_type, slice_length.saturating_mul(pictures.len()))?;
-    let places = samples.bytes_mut().par_chunks_mut(first.samples.bytes().len());
+    let places = samples.bytes_mut().par_chunks_mut(slice_length * sample_type.size());
     places.zip(pictures).try_for_each(|(place, picture)| {
         let slice = read(picture)?;
+        let samples = slice.content.load()?;
         if slice.view != first.view
-            || slice.samples.sample_type() != sample_type
-            || slice.samples.count() != slice_length
+            || samples.sample_type() != sample_type
+            || samples.count() != slice_length
         {
             return Err(ErrorKind::unsuitable(format!(
                 "{} differs from {} in size, depth or colours; save all slices alike",
@@ -128,7 +129,7 @@ fn stack(pictures: &[(PathBuf, Format)], request: Request) -> Result<Stored> {
                 name(&pictures[0].0)
             )));
         }
-        place.copy_from_slice(slice.samples.bytes());
+        place.copy_from_slice(samples.bytes());
         Ok(())
     })?;
 
@@ -140,7 +141,7 @@ fn stack(pictures: &[(PathBuf, Format)], request: Request) -> Result<Stored> {
     let files = pictures.iter().map(|(path, _)| path.clone()).collect();
     Ok(Stored {
         format: "numbered pictures",
-        samples,
+        content: samples.into(),
         view,
         grid,
         output,

@@ -72,11 +72,12 @@ impl LabelImage {
         let mut taken = BTreeSet::new();
         for stored in std::iter::once(Ok(first)).chain((1..layer_count).map(read_layer)) {
             let mut stored = stored?;
-            let mut labels = label_numbers(&stored, &mut image.warnings)?;
+            let mut names = std::mem::take(&mut stored.names);
+            let mut labels = label_numbers(stored, &mut image.warnings)?;
             if layer_count > 1 {
-                make_unique(&mut labels, &mut stored.names, &mut taken)?;
+                make_unique(&mut labels, &mut names, &mut taken)?;
             }
-            image.names.append(&mut stored.names);
+            image.names.append(&mut names);
             image.layers.push(narrow(labels, &image.grid)?);
         }
         image.warnings.dedup();
@@ -84,12 +85,12 @@ impl LabelImage {
     }
 }
 
-fn label_numbers(stored: &Stored, warnings: &mut Vec<String>) -> Result<Vec<u32>> {
-    let Stored { view, rescale, .. } = stored;
+fn label_numbers(stored: Stored, warnings: &mut Vec<String>) -> Result<Vec<u32>> {
+    let Stored { content, ref view, rescale, lossy, .. } = stored;
     let is_scaled = rescale.slope.is_normal() && rescale.intercept.is_finite();
-    let rescale = if is_scaled { *rescale } else { Rescale::NONE };
-    with_samples!(&stored.samples, samples => {
-        if stored.lossy {
+    let rescale = if is_scaled { rescale } else { Rescale::NONE };
+    with_samples!(&content.load()?, samples => {
+        if lossy {
             let warning = "JPEG blurs labels, so all bright pixels are one object; PNG keeps them";
             warnings.push(warning.into());
             bright_pixels(samples, view)

@@ -20,6 +20,11 @@ pub fn reserve<T>(vector: &mut Vec<T>, count: usize) -> Result<()> {
     Ok(())
 }
 
+/// Whether all bytes are zero.
+pub fn is_blank(bytes: &[u8]) -> bool {
+    bytes.chunks(4096).all(|part| part.iter().fold(0, |any, byte| any | byte) == 0)
+}
+
 fn out_of_memory() -> ErrorKind {
     ErrorKind::Os(std::io::ErrorKind::OutOfMemory.into())
 }

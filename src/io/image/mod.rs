@@ -4,6 +4,7 @@
 //! holds the chosen channel and frame, and decodes no more than that view spans. [`ImageFile`] and
 //! [`LabelImage`] then turn those samples into intensities or into label numbers.
 
+mod content;
 mod deflate;
 mod dicom;
 mod folder;
@@ -11,6 +12,7 @@ mod format;
 mod geometry;
 mod label_image;
 mod layout;
+mod mapping;
 mod memory;
 mod metaimage;
 mod nifti;
@@ -27,11 +29,13 @@ mod tiff;
 pub use format::is_image;
 pub(crate) use geometry::unit_ratio;
 pub use label_image::LabelImage;
+pub use mapping::Mapping;
+pub(super) use stored::Stored;
 pub use template::LabelTemplate;
 
 use crate::io::{self, ErrorKind, InFile};
 use crate::{Grid, Image};
-use layout::Request;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
 /// Readers say what is wrong, and their caller adds the file's name.
@@ -90,18 +94,29 @@ impl ImageFile {
         Self::read(path, selection).in_file(path)
     }
 
+    /// How many time points a file holds. A file of one is not decoded.
+    pub fn count_frames(path: impl AsRef<Path>) -> io::Result<usize> {
+        let path = path.as_ref();
+        match Stored::intensities(path, Selection { channel: Some(0), frame: Some(1) }) {
+            Ok(stored) => Ok(stored.view.frames),
+            // There is no second frame; any other such fault shows again when the first is read.
+            Err(ErrorKind::Unsuitable(_)) => Ok(1),
+            Err(kind) => Err(kind).in_file(path),
+        }
+    }
+
     fn read(path: &Path, selection: Selection) -> Result<Self> {
-        let stored = format::read(path, Request::Intensities(selection))?;
+        let mut stored = Stored::intensities(path, selection)?;
         Ok(Self {
             format: stored.format,
-            stored_type: stored.samples.sample_type().name(),
+            stored_type: stored.content.sample_type().name(),
             channels: stored.view.channels,
             frames: stored.view.frames,
-            warnings: stored.warnings,
-            files: stored.files,
-            itk_grid: stored.itk_grid,
-            template: LabelTemplate::new(stored.output, stored.grid.size()),
-            image: stored.samples.into_image(&stored.view, stored.grid)?.rescaled(stored.rescale),
+            warnings: take(&mut stored.warnings),
+            files: take(&mut stored.files),
+            itk_grid: stored.itk_grid.take(),
+            template: stored.template(),
+            image: stored.into_image(None)?,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Result;
 use super::layout::{Axis, Layout, Request};
+use super::memory::is_blank;
 use super::raw::{self, Encoding, Lead, Storage};
 use super::samples::{Endian, SampleType};
 use super::stored::Stored;
@@ -16,6 +17,9 @@ use std::path::Path;
 
 /// NumPy's own limit on the header of a file that it does not trust.
 const MAX_HEADER_BYTES: u32 = 10_000;
+
+/// So many zeros are skipped, not written. They read as zeros, and on most disks take no room.
+const HOLE: usize = 1 << 20;
 
 /// Reads a `.npy` file in C or Fortran order.
 pub fn read(path: &Path, request: Request) -> Result<Stored> {
@@ -118,7 +122,7 @@ pub struct Template {
 
 impl Template {
     /// Writes labels in C order.
-    pub fn write(&self, labels: &LabelData, out: &mut impl Write) -> Result<()> {
+    pub fn write(&self, labels: &LabelData, out: &mut (impl Write + Seek)) -> Result<()> {
         let type_descriptor = match labels.sample_type {
             SampleType::U8 => u8::type_descriptor(),
             SampleType::U16 => u16::type_descriptor(),
@@ -127,6 +131,11 @@ impl Template {
         let shape = labels.size[..self.rank].iter().rev().copied().collect();
         let header = Header { type_descriptor, layout: header::Layout::Standard, shape };
         out.write_all(&header.to_bytes().map_err(std::io::Error::other)?)?;
-        Ok(out.write_all(labels.bytes)?)
+        let mut blocks = labels.bytes.chunks(HOLE);
+        let last = blocks.next_back().unwrap_or_default();
+        for block in blocks {
+            if is_blank(block) { out.seek_relative(HOLE as i64) } else { out.write_all(block) }?;
+        }
+        Ok(out.write_all(last)?)
     }
 }

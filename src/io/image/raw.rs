@@ -1,6 +1,7 @@
 //! The voxel decoder of the formats that keep a plain array after or beside their header.
 
 use super::Result;
+use super::content::{Content, Extent};
 use super::layout::{Layout, View};
 use super::samples::{Endian, SampleType, Samples};
 use crate::io::{Error, ErrorKind};
@@ -80,7 +81,7 @@ impl Storage {
     ///
     /// A header's word alone takes no memory: raw files are measured first, and other encodings
     /// get room by the size of their files and then as they are decoded.
-    pub fn read(&self, header: &Path, layout: &Layout, view: &View) -> Result<Samples> {
+    pub fn read(&self, header: &Path, layout: &Layout, view: &View) -> Result<Content> {
         let blame =
             |path: &Path, kind| if path == header { kind } else { Error::new(path, kind).into() };
         let (total, span) = (layout.sample_count(), view.span());
@@ -98,6 +99,15 @@ impl Storage {
         view.check_limit()?;
 
         let is_raw = self.encoding == Encoding::Raw;
+        let is_native = self.endian == Endian::NATIVE || self.sample_type.size() == 1;
+        if let ([share], true) = (&shares[..], is_raw && is_native) {
+            return Ok(Content::InFile(Extent {
+                path: share.path.to_owned(),
+                offset: self.raw_offset(share),
+                sample_type: self.sample_type,
+                count: span.len(),
+            }));
+        }
         let mut samples = Samples::zeroed(self.sample_type, if is_raw { span.len() } else { 0 })?;
         let (size, mut filled) = (self.sample_type.size(), 0);
         if !is_raw {
@@ -110,11 +120,7 @@ impl Storage {
         for share in &shares {
             let outcome = if is_raw {
                 let bytes = &mut samples.bytes_mut()[filled * size..][..share.wanted.len() * size];
-                read_at(
-                    share.path,
-                    share.encoded.start + self.skip + (share.wanted.start * size) as u64,
-                    bytes,
-                )
+                read_at(share.path, self.raw_offset(share), bytes)
             } else {
                 self.decode(share, held, &mut samples)
             };
@@ -124,7 +130,12 @@ impl Storage {
         if self.encoding != Encoding::Text {
             samples.make_native(self.endian);
         }
-        Ok(samples)
+        Ok(samples.into())
+    }
+
+    /// Where the wanted samples of a raw file begin.
+    fn raw_offset(&self, share: &Share) -> u64 {
+        share.encoded.start + self.skip + (share.wanted.start * self.sample_type.size()) as u64
     }
 
     /// Finds a file's data, and refuses a file that is too short to hold `count` samples.

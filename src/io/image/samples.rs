@@ -206,7 +206,7 @@ impl Samples {
     }
 
     /// The view's voxels, with colour made grey and opacity dropped.
-    pub fn into_image(self, view: &View, grid: Grid) -> Result<Image<'static>> {
+    pub fn into_image<'a>(self, view: &View, grid: Grid) -> Result<Image<'a>> {
         with_samples!(self, samples => {
             let voxels = Sample::into_voxels(intensities(samples, view)?);
             let array = Array3::from_shape_vec(grid.shape(), voxels).map_err(ErrorKind::damaged)?;

@@ -1,18 +1,18 @@
 //! What every reader returns.
 
-use super::layout::View;
-use super::samples::Samples;
+use super::content::Content;
+use super::layout::{Request, View};
 use super::template::Output;
-use crate::Grid;
+use super::{LabelTemplate, Mapping, Result, Selection, format};
 use crate::image::Rescale;
+use crate::{Grid, Image};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// The chosen part of a file, decoded but not yet taken as intensities or as labels.
+/// The chosen part of a file, not yet taken as intensities or as labels.
 pub struct Stored {
     pub format: &'static str,
-    /// The samples that the view spans, starting with its first.
-    pub samples: Samples,
+    pub content: Content,
     pub view: View,
     pub grid: Grid,
     pub output: Output,
@@ -31,14 +31,14 @@ impl Stored {
     pub fn new(
         format: &'static str,
         path: &Path,
-        samples: Samples,
+        content: impl Into<Content>,
         view: View,
         grid: Grid,
         output: Output,
     ) -> Self {
         Self {
             format,
-            samples,
+            content: content.into(),
             view,
             grid,
             output,
@@ -49,5 +49,19 @@ impl Stored {
             names: BTreeMap::new(),
             lossy: false,
         }
+    }
+
+    /// Finds one channel and one frame of a file, or of a folder of slices.
+    pub fn intensities(path: &Path, selection: Selection) -> Result<Self> {
+        format::read(path, Request::Intensities(selection))
+    }
+
+    pub fn template(&self) -> LabelTemplate {
+        LabelTemplate::new(self.output.clone(), self.grid.size())
+    }
+
+    /// The samples as intensities, which may stay in their file if there is a mapping.
+    pub fn into_image(self, mapping: Option<&mut Mapping>) -> Result<Image<'_>> {
+        Ok(self.content.into_image(&self.view, self.grid, mapping)?.rescaled(self.rescale))
     }
 }

@@ -19,6 +19,15 @@ pub(super) enum Geometry {
     Box([Vec<usize>; 2]),
 }
 
+impl Geometry {
+    pub fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::Point(columns) => columns.clone(),
+            Self::Box(corners) => corners.concat(),
+        }
+    }
+}
+
 /// Where a table keeps what.
 #[derive(Debug)]
 pub(super) struct Columns {
@@ -74,10 +83,7 @@ impl Columns {
 
     /// Refuses a header that could be read in two ways, and warns of columns that go unused.
     pub fn check(&self, header: &[String]) -> Result<(), ErrorKind> {
-        let mut used: Vec<_> = match &self.geometry {
-            Geometry::Point(columns) => columns.clone(),
-            Geometry::Box(corners) => corners.concat(),
-        };
+        let mut used = self.geometry.columns();
         used.extend(
             [self.label, self.name, self.radius, self.vertex, self.outline].into_iter().flatten(),
         );

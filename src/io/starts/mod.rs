@@ -1,6 +1,7 @@
 //! Starts as people give them: typed, or in the files of other programs.
 
 mod columns;
+mod manifest;
 mod markups;
 mod masks;
 mod placement;
@@ -10,7 +11,8 @@ mod sheet;
 mod surfaces;
 mod table;
 
-pub use request::{Mark, StartRequest};
+pub use manifest::{Entry, read_manifest};
+pub use request::{Mark, StartRequest, Tag};
 pub use shapes::{NamedShape, read_shapes, shape_files};
 
 use super::{ErrorKind, Space, mesh};

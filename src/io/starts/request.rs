@@ -20,12 +20,27 @@ pub enum Mark {
     Line(Vec<f64>),
 }
 
+/// What a table's row says about a mark, beside where it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tag {
+    /// The object's number in the label image.
+    pub label: Option<u32>,
+    /// Any text; it is carried to the result.
+    pub name: String,
+    /// A seed's own radius.
+    pub radius: Option<f64>,
+}
+
 /// The starts that a user asks for. `run.json` records them in this form.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StartRequest {
     /// Typed seeds, boxes and lines, in order.
     pub marks: Vec<Mark>,
+    /// One for each mark, or none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<Tag>,
     /// Serves every seed and line that has no radius of its own.
     pub radius: Option<f64>,
     /// Shrinks from outside: from each typed box, or from the whole image if there is none.
@@ -67,7 +82,15 @@ impl StartRequest {
                     .into())
             }
         };
-        self.marks.iter().map(start).collect::<Result<_, _>>().map_err(ErrorKind::unsuitable)
+        let starts: Result<Vec<_>, _> = self.marks.iter().map(start).collect();
+        let mut starts = starts.map_err(ErrorKind::unsuitable)?;
+        for (start, tag) in starts.iter_mut().zip(&self.tags) {
+            (start.label, start.name) = (tag.label, tag.name.clone());
+            if let Hint::Seed { radius, .. } = &mut start.hint {
+                *radius = tag.radius;
+            }
+        }
+        Ok(starts)
     }
 
     /// Hands each correction to the start that it is nearest to.

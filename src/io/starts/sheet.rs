@@ -28,6 +28,11 @@ impl Row {
         self.cells.get(column).unwrap_or_default()
     }
 
+    /// The column, unless its cell is empty. R and pandas spell an empty cell out.
+    pub fn filled(&self, column: Option<usize>) -> Option<usize> {
+        column.filter(|&column| !matches!(self.cell(column), "" | "NA" | "NaN" | "nan"))
+    }
+
     /// The reason reads "cause; cure".
     pub fn error(&self, reason: impl std::fmt::Display) -> ErrorKind {
         ErrorKind::unsuitable(format!("line {}: {reason}", self.line))
@@ -121,6 +126,33 @@ impl Sheet {
             )));
         }
         Ok(number)
+    }
+
+    pub fn optional_number(
+        &self,
+        row: &Row,
+        column: Option<usize>,
+    ) -> Result<Option<f64>, ErrorKind> {
+        row.filled(column).map(|column| self.number(row, column)).transpose()
+    }
+
+    pub fn label(&self, row: &Row, column: Option<usize>) -> Result<Option<u32>, ErrorKind> {
+        let Some(number) = self.optional_number(row, column)? else { return Ok(None) };
+        match number as u32 {
+            label @ 1.. if f64::from(label) == number => Ok(Some(label)),
+            _ => Err(row
+                .error(format!("the label is {number}; use whole numbers from 1 to {}", u32::MAX))),
+        }
+    }
+
+    pub fn radius(&self, row: &Row, column: Option<usize>) -> Result<Option<f64>, ErrorKind> {
+        match self.optional_number(row, column)? {
+            Some(radius) if radius <= 0.0 => {
+                Err(row
+                    .error(format!("the radius is {radius}; make it positive, or leave it empty")))
+            }
+            radius => Ok(radius),
+        }
     }
 }
 

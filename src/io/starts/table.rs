@@ -71,7 +71,7 @@ impl Table {
         let is_placed =
             |row: &&Row| self.columns.defined.is_none_or(|column| row.cell(column) != "0");
         let start = |row: &Row| {
-            let label = self.label(row)?;
+            let label = self.sheet.label(row, self.columns.label)?;
             if let Some(label) = label.filter(|&label| !labels.insert(label)) {
                 return Err(
                     row.error(format!("the label {label} is used twice; give each object its own"))
@@ -86,12 +86,7 @@ impl Table {
     fn hint(&self, row: &Row, placement: &Placement) -> Result<Hint, ErrorKind> {
         let hint = match &self.columns.geometry {
             Geometry::Point(centre) => {
-                let radius = self.optional_number(row, self.columns.radius)?;
-                if let Some(radius) = radius.filter(|&radius| radius <= 0.0) {
-                    return Err(row.error(format!(
-                        "the radius is {radius}; make it positive, or leave it empty"
-                    )));
-                }
+                let radius = self.sheet.radius(row, self.columns.radius)?;
                 placement
                     .point(&self.numbers(row, centre)?)
                     .map(|centre| Hint::Seed { centre, radius })
@@ -111,9 +106,12 @@ impl Table {
             let mut coordinates = self.numbers(row, point)?;
             coordinates.resize(3, 0.0);
             let order = |column| {
-                self.optional_number(row, column).map(|number| number.unwrap_or(0.0) as i64)
+                self.sheet.optional_number(row, column).map(|number| number.unwrap_or(0.0) as i64)
             };
-            let outline = (self.label(row)?.unwrap_or(0), order(self.columns.outline)?);
+            let outline = (
+                self.sheet.label(row, self.columns.label)?.unwrap_or(0),
+                order(self.columns.outline)?,
+            );
             vertices.push((outline, order(self.columns.vertex)?, soup.add_points(&coordinates)?));
         }
         vertices.sort_unstable();
@@ -124,23 +122,7 @@ impl Table {
         Ok(soup)
     }
 
-    fn label(&self, row: &Row) -> Result<Option<u32>, ErrorKind> {
-        let Some(number) = self.optional_number(row, self.columns.label)? else { return Ok(None) };
-        match number as u32 {
-            label @ 1.. if f64::from(label) == number => Ok(Some(label)),
-            _ => Err(row
-                .error(format!("the label is {number}; use whole numbers from 1 to {}", u32::MAX))),
-        }
-    }
-
     fn numbers(&self, row: &Row, columns: &[usize]) -> Result<Vec<f64>, ErrorKind> {
         columns.iter().map(|&column| self.sheet.number(row, column)).collect()
-    }
-
-    /// R and pandas spell an empty cell out.
-    fn optional_number(&self, row: &Row, column: Option<usize>) -> Result<Option<f64>, ErrorKind> {
-        let column =
-            column.filter(|&column| !matches!(row.cell(column), "" | "NA" | "NaN" | "nan"));
-        column.map(|column| self.sheet.number(row, column)).transpose()
     }
 }

@@ -8,9 +8,10 @@ mod write;
 
 pub use write::Template;
 
+use super::content::{Content, Extent, WORTH_MAPPING};
 use super::layout::{Axis, Layout, Request, View};
 use super::raw::{Encoding, Lead, Storage};
-use super::samples::{Endian, Samples};
+use super::samples::Samples;
 use super::stored::Stored;
 use super::template::Output;
 use super::{Result, geometry};
@@ -20,7 +21,7 @@ use page::{Page, Shape};
 use rayon::prelude::*;
 use std::path::Path;
 use tiff::decoder::ifd::Value;
-use tiff::tags::{ByteOrder, CompressionMethod, Tag};
+use tiff::tags::{CompressionMethod, Tag};
 
 /// What a file's description says about its pages.
 struct Stack {
@@ -86,7 +87,12 @@ pub fn read(path: &Path, request: Request) -> Result<Stored> {
             return Err(ErrorKind::Truncated);
         }
         let page_of = |plane: usize| stack.pages.as_ref().map_or(plane, |pages| pages[plane]);
-        read_pages(path, &shape, view, |plane| directories.get(page_of(plane)).copied())?
+        let directory_of = |plane| directories.get(page_of(plane)).copied();
+        view.check_limit()?;
+        match plain_pages(path, &shape, &view, directory_of) {
+            Some(extent) => (Content::InFile(extent), view),
+            None => read_pages(path, &shape, view, directory_of)?,
+        }
     };
 
     let [x, y] = stack.pixel_size;
@@ -102,14 +108,35 @@ pub fn read(path: &Path, request: Request) -> Result<Stored> {
     Ok(Stored { warnings: stack.warnings, lossy, ..stored })
 }
 
+/// Where a large view lies, if its pages hold plain samples one after another, as ImageJ and
+/// tifffile write them.
+fn plain_pages(
+    path: &Path,
+    shape: &Shape,
+    view: &View,
+    directory_of: impl Fn(usize) -> Option<u64>,
+) -> Option<Extent> {
+    let (page_length, count) = (shape.sample_count(), view.voxel_count());
+    let is_whole = view.is_contiguous() && count == page_length * view.size[2];
+    if !is_whole || count * shape.sample_type.size() < WORTH_MAPPING {
+        return None;
+    }
+    let bytes = |z: usize| {
+        Page::at(path, directory_of(view.first / page_length + z)?).ok()?.plain_bytes(shape)
+    };
+    let all = (1..view.size[2]).try_fold(bytes(0)?, |before, z| {
+        bytes(z).filter(|next| next.start == before.end).map(|next| before.start..next.end)
+    })?;
+    Some(Extent { path: path.to_owned(), offset: all.start, sample_type: shape.sample_type, count })
+}
+
 /// Decodes the planes that a view touches, and returns them with the view as it lies in them.
 fn read_pages(
     path: &Path,
     shape: &Shape,
     mut view: View,
     directory_of: impl Fn(usize) -> Option<u64> + Sync,
-) -> Result<(Samples, View)> {
-    view.check_limit()?;
+) -> Result<(Content, View)> {
     let page_length = shape.sample_count();
     let mut samples = Samples::zeroed(shape.sample_type, page_length * view.size[2])?;
     let places = samples.bytes_mut().par_chunks_mut(page_length * shape.sample_type.size());
@@ -127,7 +154,7 @@ fn read_pages(
     view.first %= page_length;
     view.strides[2] = page_length;
     samples.keep(view.span());
-    Ok((samples, view))
+    Ok((samples.into(), view))
 }
 
 /// Reads planes that follow the first with no directories of their own, as ImageJ writes them
@@ -139,15 +166,14 @@ fn read_contiguous(
     layout: &Layout,
     view: &View,
     page_count: usize,
-) -> Result<Samples> {
+) -> Result<Content> {
     let offsets = first.decoder.find_tag_unsigned_vec::<u64>(Tag::StripOffsets)?;
     let is_plain = page_count == 1 && first.compression()? == CompressionMethod::None;
     let start = offsets.and_then(|offsets| offsets.first().copied()).filter(|_| is_plain);
-    let is_big = first.decoder.byte_order() == ByteOrder::BigEndian;
     let storage = Storage {
         files: vec![path.to_owned()],
         sample_type: shape.sample_type,
-        endian: if is_big { Endian::Big } else { Endian::Little },
+        endian: first.endian(),
         encoding: Encoding::Raw,
         lead: Lead::bytes(start.ok_or(ErrorKind::Truncated)?),
         skip: 0,

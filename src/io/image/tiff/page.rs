@@ -2,10 +2,11 @@
 
 use crate::io::ErrorKind;
 use crate::io::image::layout::Axis;
-use crate::io::image::samples::{SampleType, spread_luma, unpack_bits};
+use crate::io::image::samples::{Endian, SampleType, spread_luma, unpack_bits};
 use crate::io::image::{Result, raw};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use tiff::decoder::{Decoder, DecodingSampleType, Limits};
 use tiff::tags::{ByteOrder, CompressionMethod, PhotometricInterpretation as Photometric, Tag};
@@ -177,6 +178,28 @@ impl Page {
     pub fn compression(&mut self) -> Result<CompressionMethod> {
         let code = self.decoder.find_tag_unsigned(Tag::Compression)?;
         Ok(code.map_or(CompressionMethod::None, CompressionMethod::from_u16_exhaustive))
+    }
+
+    /// The byte order of the samples.
+    pub fn endian(&self) -> Endian {
+        if self.decoder.byte_order() == ByteOrder::BigEndian { Endian::Big } else { Endian::Little }
+    }
+
+    /// Where the samples lie, if the page has this shape and holds them just as memory would.
+    pub fn plain_bytes(&mut self, shape: &Shape) -> Option<Range<u64>> {
+        let size = shape.sample_type.size();
+        let is_plain = self.shape().ok()? == *shape
+            && self.compression().ok()? == CompressionMethod::None
+            && self.decoder.find_tag_unsigned::<u16>(Tag::Predictor).ok()?.unwrap_or(1) == 1
+            && usize::from(shape.bits) == 8 * size
+            && (size == 1 || self.endian() == Endian::NATIVE);
+        let offsets = self.decoder.find_tag_unsigned_vec::<u64>(Tag::StripOffsets).ok()??;
+        let lengths = self.decoder.find_tag_unsigned_vec::<u64>(Tag::StripByteCounts).ok()??;
+        let start = *offsets.first()?;
+        let end = offsets.into_iter().zip(lengths).try_fold(start, |end, (offset, length)| {
+            offset.checked_add(length).filter(|_| offset == end)
+        })?;
+        (is_plain && end - start == (shape.sample_count() * size) as u64).then_some(start..end)
     }
 
     /// Decodes the page, which has this shape, into samples in the machine's byte order.

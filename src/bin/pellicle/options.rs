@@ -1,0 +1,78 @@
+//! The options that `segment` and `batch` share.
+
+use crate::fitting::Hardware;
+use crate::knobs::Knobs;
+use crate::numbers::{self, Numbers};
+use crate::starts::Starts;
+use anyhow::Result;
+use pellicle::Settings;
+use pellicle::io::{MeshFormat, Reading};
+use pellicle::report::SettingsFile;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The folder for the labels, surfaces, measurements, preview and record
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+
+    /// The format of 3D surfaces [default: vtp]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    pub mesh_format: Option<MeshFormat>,
+
+    /// Follow the objects through time: each frame starts from the one before, and keeps its labels
+    #[arg(long)]
+    pub track: bool,
+
+    /// Replace an earlier result in the folder
+    #[arg(long)]
+    pub overwrite: bool,
+
+    #[command(flatten)]
+    pub starts: Starts,
+
+    #[command(flatten)]
+    pub knobs: Knobs,
+
+    #[command(flatten)]
+    pub reading: ReadingFlags,
+
+    #[command(flatten)]
+    pub hardware: Hardware,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the image")]
+pub struct ReadingFlags {
+    /// The channel, from 0
+    #[arg(long, value_name = "N")]
+    channel: Option<usize>,
+
+    /// The time point, from 0; with --track, the first
+    #[arg(long, value_name = "N")]
+    frame: Option<usize>,
+
+    /// The voxel size, in place of the file's
+    #[arg(long, value_name = "X,Y[,Z]")]
+    #[arg(value_parser = numbers::spacing, allow_hyphen_values = true)]
+    spacing: Option<Numbers>,
+}
+
+impl Options {
+    /// The settings, and the file that the options were laid over.
+    pub fn settings(&self) -> Result<(Settings, Option<SettingsFile>)> {
+        let file = self.knobs.settings.as_ref().map(SettingsFile::read).transpose()?;
+        let base = file.as_ref().map(|file| file.settings.clone()).unwrap_or_default();
+        Ok((self.knobs.over(base)?, file))
+    }
+}
+
+impl ReadingFlags {
+    pub fn over(&self, base: Reading) -> Reading {
+        Reading {
+            channel: self.channel.or(base.channel),
+            frame: self.frame.or(base.frame),
+            spacing: self.spacing.clone().map(|spacing| spacing.0).or(base.spacing),
+        }
+    }
+}

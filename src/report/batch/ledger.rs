@@ -1,0 +1,88 @@
+//! `batch.json`: which image each folder belongs to, and why an image has no result.
+
+use super::items::Item;
+use super::{CONTACT_SHEET, Outcome};
+use crate::io::{ErrorKind, InFile, Result};
+use crate::report::folder::TABLE;
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+pub(super) const LEDGER: &str = "batch.json";
+/// What a batch writes beside the folders of its images.
+pub(super) const OWN_FILES: [&str; 3] = [LEDGER, TABLE, CONTACT_SHEET];
+/// Rises when a file of an earlier format would no longer mean the same.
+const FORMAT: u64 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Ledger {
+    format: u64,
+    #[serde(default)]
+    pub images: Vec<Line>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Line {
+    #[serde(flatten)]
+    key: Key,
+    pub folder: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+/// Tells one item from all others.
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Key {
+    path: String,
+    channel: Option<usize>,
+    frame: Option<usize>,
+}
+
+/// Whether a batch has written to this folder.
+pub(super) fn is_in(folder: &Path) -> bool {
+    matches!(Ledger::read(folder), Ok(Some(_)))
+}
+
+impl Ledger {
+    /// The items, with the errors of as many as have an outcome.
+    pub fn new(items: &[Item], outcomes: &[Outcome]) -> Self {
+        let error =
+            |index| outcomes.get(index).and_then(|done: &Outcome| done.result.as_ref().err());
+        let line = |(index, item): (usize, &Item)| Line {
+            key: Self::key(item),
+            folder: item.folder.clone(),
+            error: error(index).map(ToString::to_string),
+        };
+        Self { format: FORMAT, images: items.iter().enumerate().map(line).collect() }
+    }
+
+    /// `None` if the folder has no such file, or has another program's.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(LEDGER);
+        if !path.is_file() {
+            return Ok(None);
+        }
+        match serde_json::from_slice::<Self>(&std::fs::read(&path).in_file(&path)?).ok() {
+            Some(Self { format, .. }) if format != FORMAT => Err(ErrorKind::unsupported(format!(
+                "the file is of format {format}, and this version reads {FORMAT}; update Pellicle"
+            )))
+            .in_file(&path),
+            ledger => Ok(ledger),
+        }
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
+    }
+
+    pub fn key(item: &Item) -> Key {
+        let path = item.whole_path.to_string_lossy().into_owned();
+        Key { path, channel: item.reading.channel, frame: item.reading.frame }
+    }
+
+    pub fn folders(&self) -> HashMap<&Key, &str> {
+        self.images.iter().map(|line| (&line.key, line.folder.as_str())).collect()
+    }
+}

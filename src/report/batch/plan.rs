@@ -1,0 +1,232 @@
+//! What is left to do in a batch's folder, and the files that sum it up.
+
+use super::items::{self, Item};
+use super::ledger::{LEDGER, Ledger, OWN_FILES};
+use super::tables::{self, Table};
+use super::{Batch, CONTACT_SHEET, Outcome, contact_sheet, names, sources, workers};
+use crate::Engine;
+use crate::io::{Error, ErrorKind, InFile, Result};
+use crate::report::folder::{TABLE, identity, write_file};
+use crate::report::staging::Staging;
+use crate::report::{SettingsFile, Summary};
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+/// A batch that is ready to run. It keeps other batches out of its folder.
+pub struct Plan<'a> {
+    batch: &'a Batch,
+    items: Vec<Item<'a>>,
+    /// For each item, the objects that an earlier run has found.
+    finished: Vec<Option<Summary>>,
+    _lock: Option<File>,
+}
+
+/// What an item's folder holds.
+enum Found {
+    Nothing,
+    Finished(Summary),
+    /// A result that is not what this run would write, and why.
+    Other(&'static str),
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(batch: &'a Batch) -> Result<Self> {
+        let path = &batch.path;
+        batch.settings.validate().in_file(path)?;
+        if path.exists() && !path.is_dir() {
+            return refuse(path, "this is a file; name a folder for the results");
+        }
+        let mut items = items::of(batch);
+        check_work(batch, &items)?;
+        fs::create_dir_all(path).in_file(path)?;
+        let lock = lock(path)?;
+        let earlier = Ledger::read(path)?;
+        check_own_files(batch, &items, earlier.is_some())?;
+        let is_sweepable = lock.is_some() && earlier.is_some();
+        let earlier = earlier.unwrap_or_default();
+        names::assign(&mut items, &earlier);
+
+        let series: Vec<_> = items::series(&items).collect();
+        let found: Vec<_> =
+            series.par_iter().flat_map_iter(|series| survey(batch, series)).collect();
+        if !batch.overwrite {
+            check_results(batch, &items, &found, &earlier)?;
+        }
+        if is_sweepable {
+            Staging::sweep(path);
+            items.iter().for_each(|item| Staging::sweep(&path.join(&item.folder)));
+        }
+        let finished =
+            |found| if let Found::Finished(summary) = found { Some(summary) } else { None };
+        let finished = found.into_iter().map(finished).collect();
+        let plan = Self { batch, items, finished, _lock: lock };
+        plan.publish(&[LEDGER], &[])?;
+        Ok(plan)
+    }
+
+    /// The number of images and frames.
+    pub fn total(&self) -> usize {
+        self.items.len()
+    }
+
+    /// How many of them are not finished yet.
+    pub fn pending(&self) -> usize {
+        self.finished.iter().filter(|finished| finished.is_none()).count()
+    }
+
+    /// Fits what is pending, several images at a time on the global rayon pool, and writes the
+    /// table and the contact sheet. Returns all outcomes in order; an image that fails stops no
+    /// other.
+    ///
+    /// `watch` hears each new outcome, and may cancel the rest. What is finished by then stays.
+    pub fn run(
+        self,
+        engine: &Engine,
+        mut watch: impl FnMut(&Outcome) -> ControlFlow<()>,
+    ) -> Result<Vec<Outcome>> {
+        let earlier = self.items.iter().zip(&self.finished);
+        let mut outcomes: Vec<_> = earlier
+            .map(|(item, finished)| finished.map(|summary| item.outcome(Ok(summary))))
+            .collect();
+        workers::run(self.batch, engine, &self.items, &self.finished, |index, result| {
+            watch(outcomes[index].insert(self.items[index].outcome(result)))
+        })
+        .in_file(&self.batch.path)?;
+        let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
+        self.publish(&OWN_FILES, &outcomes)?;
+        Ok(outcomes)
+    }
+
+    /// Puts some of the batch's own files in place, each in one step.
+    fn publish(&self, names: &[&str], outcomes: &[Outcome]) -> Result<()> {
+        let path = &self.batch.path;
+        let staging = Staging::new(path)?;
+        for &name in names {
+            write_file(&staging.path(name), |out| match name {
+                TABLE => tables::combine(path, outcomes, out),
+                CONTACT_SHEET => contact_sheet::write(path, outcomes, out),
+                _ => Ledger::new(&self.items, outcomes).write(out),
+            })
+            .in_file(&path.join(name))?;
+        }
+        staging.commit(&[], &names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>())
+    }
+}
+
+fn refuse<T>(path: &Path, reason: impl Into<String>) -> Result<T> {
+    Err(Error::new(path, ErrorKind::unsuitable(reason)))
+}
+
+fn check_work(batch: &Batch, items: &[Item]) -> Result<()> {
+    match items {
+        [] => refuse(&batch.path, "the batch has no image; name at least one"),
+        [only] if batch.track && only.frames <= 1 => {
+            only.check_frames()?;
+            let reason = "the image has one frame, so there is nothing to track; \
+                          leave out --track, or give `pellicle batch` the frames in order";
+            refuse(&only.entry.path, reason)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `None` where folders cannot be locked. The system lifts the lock when the process ends.
+fn lock(path: &Path) -> Result<Option<File>> {
+    let Ok(folder) = File::open(path) else { return Ok(None) };
+    match folder.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            refuse(path, "another batch is writing to this folder; wait for it, or use another")
+        }
+        outcome => Ok(outcome.ok().map(|()| folder)),
+    }
+}
+
+/// The table and the sheet of an earlier batch are made again from its folders, so nothing is lost.
+fn check_own_files(batch: &Batch, items: &[Item], is_a_batch: bool) -> Result<()> {
+    let starts: HashSet<_> = items.iter().filter_map(|item| item.request.from.as_ref()).collect();
+    let inputs =
+        || batch.files.iter().chain(starts.iter().copied()).filter_map(|file| identity(file));
+    let paths = OWN_FILES.map(|name| batch.path.join(name));
+    for path in paths.iter().filter(|path| path.symlink_metadata().is_ok()) {
+        if identity(path).is_some_and(|own| inputs().any(|input| input == own)) {
+            return refuse(
+                path,
+                "this input would be overwritten; write the results to another folder",
+            );
+        }
+        if path.is_dir() {
+            return refuse(path, "this is a folder; move it, or write the results elsewhere");
+        }
+        if !is_a_batch && !batch.overwrite {
+            return refuse(
+                path,
+                "the file exists; add --overwrite to replace it, or use another folder",
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Refuses to replace a result, or to drop one from the table.
+fn check_results(batch: &Batch, items: &[Item], found: &[Found], earlier: &Ledger) -> Result<()> {
+    let others = |count: usize| match count {
+        0 => String::new(),
+        1 => ", and so is 1 other".to_owned(),
+        _ => format!(", and so are {count} others"),
+    };
+    let mut conflicts = items.iter().zip(found).filter_map(|(item, found)| match found {
+        Found::Other(cause) => Some((batch.path.join(&item.folder), cause)),
+        _ => None,
+    });
+    if let Some((path, cause)) = conflicts.next() {
+        let others = others(conflicts.count());
+        let cure = "add --overwrite to replace those that differ, or use another folder";
+        return refuse(&path, format!("this result is {cause}{others}; {cure}"));
+    }
+    let listed: HashSet<_> = items.iter().map(|item| &item.folder).collect();
+    let unlisted = earlier.images.iter().filter(|line| !listed.contains(&line.folder));
+    let folders = unlisted.map(|line| batch.result_folder(&line.folder));
+    let mut dropped = folders.filter(|folder| folder.earlier_run().is_some());
+    dropped.next().map_or(Ok(()), |folder| {
+        let others = others(dropped.count());
+        let cure =
+            "list them too, add --overwrite to leave them out of the table, or use another folder";
+        refuse(
+            &folder.path,
+            format!("this result is of an image that is not listed{others}; {cure}"),
+        )
+    })
+}
+
+/// Reads no image that comes after the last result.
+fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
+    let mut checksums = sources::checksums(series).enumerate();
+    let found = |(index, item): (usize, &Item)| {
+        let Some(run) = batch.result_folder(&item.folder).earlier_run() else {
+            return Found::Nothing;
+        };
+        let checksum = checksums.find(|&(at, _)| at == index).map_or(0, |(_, checksum)| checksum);
+        judge(batch, item, checksum, &run)
+    };
+    series.iter().enumerate().map(found).collect()
+}
+
+fn judge(batch: &Batch, item: &Item, checksum: u32, run: &SettingsFile) -> Found {
+    let folder = batch.path.join(&item.folder);
+    let mesh_format = run.options.as_ref().map(|options| options.mesh_format);
+    if !item.entry.path.exists() {
+        // Its reader will report it, and the rest go on.
+        Found::Nothing
+    } else if run.settings != batch.settings || mesh_format != Some(batch.mesh_format) {
+        Found::Other("from other settings")
+    } else if !run.sources.as_ref().is_some_and(|sources| sources.matches(item, checksum)) {
+        Found::Other("from another image or start")
+    } else {
+        let is_whole = run.outputs.iter().all(|name| folder.join(name).is_file());
+        let summary = Table::read(&folder).ok().and_then(|table| table.summary());
+        summary.filter(|_| is_whole).map_or(Found::Other("no longer whole"), Found::Finished)
+    }
+}

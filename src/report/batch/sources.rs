@@ -1,0 +1,101 @@
+//! Knowing that a result came from the same files, without decoding them.
+
+use super::items::{Item, whole};
+use crate::io::StartRequest;
+use flate2::{Crc, CrcWriter};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+/// A larger file is known by its length and its time of change, so that it need not be read whole.
+const READ_WHOLE: u64 = 128 << 20;
+
+/// What the files of a run in a batch held. They may move or be copied, but not change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sources {
+    /// The CRC-32 of the image, how it is read and its starts, and of the frames before it.
+    checksum: u32,
+    /// Other files that these refer to, from the image's folder where they lie in it.
+    companions: Vec<String>,
+    companion_checksum: u32,
+}
+
+impl Sources {
+    /// `files` are those that the item's image and starts were read from.
+    pub(super) fn new(item: &Item, checksum: u32, files: &[PathBuf]) -> Self {
+        let is_counted = |file: &Path| {
+            let named = [Some(&item.entry.path), item.request.from.as_ref()];
+            named.into_iter().flatten().any(|path| file == path || file.parent() == Some(path))
+        };
+        let relative = |file: &PathBuf| {
+            let file = whole(file);
+            file.strip_prefix(home(item)).unwrap_or(&file).to_string_lossy().into_owned()
+        };
+        let companions: Vec<_> =
+            files.iter().filter(|file| !is_counted(file)).map(relative).collect();
+        Self { checksum, companion_checksum: of_companions(item, &companions), companions }
+    }
+
+    /// Whether the item's files still hold the same.
+    pub(super) fn matches(&self, item: &Item, checksum: u32) -> bool {
+        self.checksum == checksum
+            && self.companion_checksum == of_companions(item, &self.companions)
+    }
+}
+
+/// The checksum of each item of a series, as it is asked for. Each covers those before it.
+pub(super) fn checksums<'a>(series: &'a [Item]) -> impl Iterator<Item = u32> + 'a {
+    let (mut checksum, mut last_path) = (Crc::new(), None);
+    series.iter().map(move |item| {
+        if !item.follows {
+            let request = StartRequest { from: None, ..item.request.clone() };
+            checksum.update(&serde_json::to_vec(&request).unwrap_or_default());
+            item.request.from.iter().for_each(|path| add(path, &mut checksum));
+        }
+        if last_path.replace(&item.whole_path) != Some(&item.whole_path) {
+            add(&item.entry.path, &mut checksum);
+        }
+        checksum.update(&serde_json::to_vec(&item.reading).unwrap_or_default());
+        checksum.sum()
+    })
+}
+
+fn home<'a>(item: &'a Item) -> &'a Path {
+    item.whole_path.parent().unwrap_or(&item.whole_path)
+}
+
+fn of_companions(item: &Item, companions: &[String]) -> u32 {
+    let mut checksum = Crc::new();
+    companions.iter().for_each(|name| add(&home(item).join(name), &mut checksum));
+    checksum.sum()
+}
+
+/// Adds a file, or the files in a folder. What cannot be read adds nothing: its reader will say why.
+fn add(path: &Path, checksum: &mut Crc) {
+    let mut files: Vec<_> = match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(_) => vec![path.to_owned()],
+    };
+    files.sort();
+    // A file manager leaves hidden files in the folders that it shows.
+    let is_hidden = |file: &Path| {
+        file != path
+            && file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    for file in files.iter().filter(|file| file.is_file() && !is_hidden(file)) {
+        checksum.update(&of_file(file).unwrap_or(0).to_le_bytes());
+    }
+}
+
+fn of_file(path: &Path) -> io::Result<u32> {
+    let (file, mut sink) = (File::open(path)?, CrcWriter::new(io::sink()));
+    let metadata = file.metadata()?;
+    if metadata.len() > READ_WHOLE {
+        let changed = metadata.modified()?.duration_since(std::time::UNIX_EPOCH);
+        write!(sink, "{} {}", metadata.len(), changed.unwrap_or_default().as_nanos())?;
+    } else {
+        io::copy(&mut BufReader::with_capacity(1 << 18, file), &mut sink)?;
+    }
+    Ok(sink.crc().sum())
+}
