@@ -1,9 +1,8 @@
-// Normalises and smooths an image with a separable Gaussian, one axis per dispatch.
+// Normalises and smooths an image with a separable Gaussian, one axis of some slices per dispatch.
 
 @group(0) @binding(0) var<uniform> blur: Blur;
 @group(0) @binding(1) var<storage, read> taps: array<f32>;
 @group(0) @binding(2) var smoothed: texture_storage_3d<r32float, write>;
-@group(0) @binding(3) var stored: texture_3d<u32>;
 @group(0) @binding(4) var partly_smoothed: texture_3d<f32>;
 
 struct Sum {
@@ -32,29 +31,26 @@ fn source(voxel: vec3u, tap: u32) -> vec3i {
     return clamp(vec3i(voxel) + offset, vec3(0), vec3i(textureDimensions(smoothed)) - 1);
 }
 
-fn normalise(bits: u32) -> f32 {
-    if blur.is_float == 0u {
-        let sign_extended = i32(bits ^ blur.sign_bit) - i32(blur.sign_bit);
-        return (f32(sign_extended) - blur.offset) * blur.scale;
-    }
-    // Fast-math compilers drop tests for NaN, so the exponent is read instead.
-    if (bits & 0x7f800000u) == 0x7f800000u {
+fn normalise(voxel: Stored) -> f32 {
+    if !voxel.is_finite {
         return MISSING;
     }
-    return clamp((bitcast<f32>(bits) - blur.offset) * blur.scale, -LARGEST_VALUE, LARGEST_VALUE);
+    return clamp((voxel.value - blur.offset) * blur.scale, -LARGEST_VALUE, LARGEST_VALUE);
 }
 
 @compute @workgroup_size(TILE_WIDTH, TILE_HEIGHT)
-fn first_axis(@builtin(global_invocation_id) voxel: vec3u) {
+fn first_axis(@builtin(global_invocation_id) id: vec3u) {
+    let voxel = id + vec3(0u, 0u, blur.first_slice);
     var sum = Sum();
     for (var tap = 0u; tap < blur.tap_count; tap++) {
-        sum = add(sum, normalise(textureLoad(stored, source(voxel, tap), 0).x), taps[tap]);
+        sum = add(sum, normalise(stored_at(source(voxel, tap) + blur.corner)), taps[tap]);
     }
     finish(voxel, sum);
 }
 
 @compute @workgroup_size(TILE_WIDTH, TILE_HEIGHT)
-fn next_axis(@builtin(global_invocation_id) voxel: vec3u) {
+fn next_axis(@builtin(global_invocation_id) id: vec3u) {
+    let voxel = id + vec3(0u, 0u, blur.first_slice);
     var sum = Sum();
     for (var tap = 0u; tap < blur.tap_count; tap++) {
         sum = add(sum, textureLoad(partly_smoothed, source(voxel, tap), 0).x, taps[tap]);

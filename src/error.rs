@@ -67,7 +67,16 @@ pub enum Error {
     #[error("the job needs {count} {what}, and this GPU allows {limit}; use the CPU")]
     GpuLimit { what: &'static str, count: u64, limit: u64 },
 
-    #[error("the GPU failed ({0}); free some of its memory, or use the CPU")]
+    #[error("the GPU is out of memory; free some of it, crop the image, or use the CPU")]
+    OutOfMemory,
+
+    #[error("the GPU was lost, as when its driver is reset; open it again, or use the CPU")]
+    DeviceLost,
+
+    #[error("the volume is unusable: {0}")]
+    BadVolume(&'static str),
+
+    #[error("the GPU failed ({0}); update its driver, or use the CPU")]
     Gpu(String),
 
     #[error("the run was cancelled")]
@@ -75,6 +84,19 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the GPU is at fault, so that the CPU may still do the job.
+    pub fn is_gpu_failure(&self) -> bool {
+        matches!(self, Self::GpuLimit { .. } | Self::OutOfMemory | Self::DeviceLost | Self::Gpu(_))
+    }
+
+    pub(crate) const NEEDS_GPU: Self = Self::Conflict(
+        "tasks, scenes and volumes need an engine on a GPU; use `Engine::with_device`",
+    );
+
+    pub(crate) fn check_gpu_limit(what: &'static str, count: u64, limit: u64) -> Result<()> {
+        if count > limit { Err(Self::GpuLimit { what, count, limit }) } else { Ok(()) }
+    }
+
     pub(crate) fn gpu(cause: impl std::fmt::Display) -> Self {
         Self::Gpu(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
     }

@@ -16,7 +16,8 @@
 //! # Ok::<(), pellicle::Error>(())
 //! ```
 //!
-//! [`Engine`] is the way in, and [`job`] holds what goes in and what comes out. The modules
+//! [`Engine`] is the way in, and [`job`] holds what goes in and what comes out. A renderer
+//! embeds it through a [`Volume`] and a [`Scene`]. The modules
 //! [`kernel`], [`cpu`], [`gpu`], [`start`] and [`das`] are public so that tests and benchmarks can
 //! reach single kernels; they may change in any release.
 
@@ -38,10 +39,18 @@ pub mod io;
 #[cfg(feature = "report")]
 pub mod report;
 
-pub use engine::Engine;
+pub use engine::{Engine, Scene, Source};
 pub use error::{Error, Result};
-pub use gpu::{DeviceInfo, Task, devices};
+pub use gpu::{
+    DeviceInfo, SurfaceVertex, Surfaces, Task, Traffic, Volume, devices, wanted_features,
+    wanted_limits,
+};
 pub use image::{Grid, Image, Labels};
 pub use job::{Progress, Segmentation, Settings, Start, Status};
+
 /// The version of wgpu whose devices the engine can borrow.
-pub use wgpu;
+#[cfg(feature = "wgpu-30")]
+pub extern crate wgpu_30 as wgpu;
+/// The version of wgpu whose devices the engine can borrow.
+#[cfg(not(feature = "wgpu-30"))]
+pub extern crate wgpu_31 as wgpu;

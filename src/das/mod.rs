@@ -18,7 +18,7 @@ mod untangle;
 mod verdict;
 
 use crate::job::{Settings, Status};
-use crate::kernel::{Backend, Contents, Kernel, Plan, Slot};
+use crate::kernel::{Backend, Contents, Kernel, Plan, Sketch, Sketched, Slot};
 use crate::start::Target;
 use crate::{Error, Result};
 use contest::Contest;
@@ -52,10 +52,12 @@ pub struct Fitted {
 }
 
 /// Fits every target to the back end's field. Afterwards slot `i` of the batch holds target `i`.
-/// `watch` hears the share of the work that is done after each round, and may cancel.
+/// The shapes are shown under the targets' `labels`. `watch` hears the share of the work that is
+/// done after each round, and may cancel.
 pub async fn fit(
     backend: &mut impl Backend,
     targets: &[Target],
+    labels: &[u32],
     settings: &Settings,
     mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Fitted>> {
@@ -70,12 +72,12 @@ pub async fn fit(
     let reports = backend.advance(&plans, &[Kernel::Geometry]).await?;
     tracks(&mut contests).zip(reports).for_each(|(track, report)| track.report = report);
 
-    run(backend, &mut contests, |share| watch(0.6 * share)).await?;
+    run(backend, &mut contests, labels, |share| watch(0.6 * share)).await?;
     contests.iter_mut().for_each(Contest::crown);
     make_room(backend, &mut contests, true).await?;
-    run(backend, &mut contests, |share| watch(0.6 + 0.35 * share)).await?;
+    run(backend, &mut contests, labels, |share| watch(0.6 + 0.35 * share)).await?;
     contests.iter_mut().for_each(Contest::polish);
-    run(backend, &mut contests, |_| watch(1.0)).await?;
+    run(backend, &mut contests, labels, |_| watch(1.0)).await?;
 
     let mut slots = backend.fetch(Contents::Mesh).await?;
     let mend =
@@ -104,11 +106,17 @@ fn tracks<'a>(contests: &'a mut [Contest<'_>]) -> impl Iterator<Item = &'a mut T
 async fn run(
     backend: &mut impl Backend,
     contests: &mut [Contest<'_>],
+    labels: &[u32],
     mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<()> {
     let (round, mut done) = (round(), 0.0_f32);
     while contests.iter().any(Contest::is_running) {
         make_room(backend, contests, false).await?;
+        backend.show(contests.iter().zip(labels).map(|(contest, &label)| Sketch {
+            label,
+            frame: contest.target.frame,
+            shape: Sketched::Slot(contest.leader().slot),
+        }));
 
         let mut reports = backend.advance(&contact::plans(contests), &round).await?.into_iter();
         contests.iter_mut().for_each(|contest| contest.record(&mut reports));

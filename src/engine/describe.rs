@@ -1,8 +1,9 @@
 //! What the caller is told about one object.
 
+use super::Source;
 use super::outcome::Outcome;
-use super::paint::Tally;
-use crate::image::{Grid, Image, Labels};
+use super::tally::Tally;
+use crate::image::{Grid, Labels};
 use crate::job::{Object, Start, Status};
 use crate::shape::{Measures, Surface};
 use nalgebra::Point3;
@@ -13,10 +14,10 @@ pub fn describe(
     start: &Start,
     outcome: Outcome,
     tally: Option<Tally>,
-    image: &Image<'_>,
+    source: &Source<'_>,
     labels: &Labels,
 ) -> Object {
-    let grid = image.grid();
+    let grid = source.grid();
     let status = match (outcome.status, &outcome.shape) {
         // Too small to hold a voxel, or another object took them all.
         _ if tally.is_some_and(|tally| tally.voxels == 0) => Status::Collapsed,
@@ -46,7 +47,7 @@ pub fn describe(
             .is_some_and(|surface| surface.points.iter().any(at_border)),
         surface,
         voxels: tally.map_or(0, |tally| tally.voxels),
-        mean_intensity: tally.and_then(|tally| tally.mean).map(|mean| image.rescale().apply(mean)),
+        mean_intensity: tally.and_then(Tally::mean).map(|mean| source.rescale().apply(mean)),
         edge_support: outcome.support.into(),
         iterations: outcome.iterations,
         fourier,

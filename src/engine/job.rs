@@ -1,74 +1,92 @@
 //! One job, from starts to labels, on any back end.
 
+use super::Source;
 use super::describe::describe;
 use super::groups::{Group, confine, readable, widen};
 use super::outcome::{self, Outcome};
 use super::paint::paint;
 use super::starts::{completed, in_label_order};
 use super::stopwatch::Stopwatch;
+use super::tally::tallies;
 use crate::fourier::WIDEST_BLUR;
-use crate::image::{Image, Labels};
-use crate::job::{Model, Preset, Progress, Segmentation, Settings, Start};
-use crate::kernel::{Backend, Field, Window};
+use crate::image::{Grid, Labels};
+use crate::job::{Model, Object, Preset, Progress, Segmentation, Settings, Start};
+use crate::kernel::{Backend, Field};
 use crate::start::{Target, bounds, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
+use std::ops::ControlFlow;
 
 pub async fn segment(
     backend: &mut impl Backend,
     device: &str,
-    image: &Image<'_>,
+    source: &Source<'_>,
     starts: &[Start],
     settings: &Settings,
-    watch: super::Watch<'_>,
+    watch: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Segmentation> {
-    let (mut stopwatch, grid) = (Stopwatch::start(), image.grid());
+    let mut stopwatch = Stopwatch::start();
     settings.validate()?;
-    let whole = Field::whole(image, Window::of(image)?, settings.blur);
-    let starts = completed(image, starts, settings)?;
-    let starts = in_label_order(&starts)?;
+    let whole = source.field(backend, settings.blur).await?;
+    let starts = completed(source, starts, settings)?;
+    let starts = in_label_order(&starts, |_| false)?;
     stopwatch.lap("find");
-    let Some(&(largest, _)) = starts.last() else {
-        let labels = Labels::empty(grid.shape(), 0);
-        return Ok(Segmentation {
-            objects: Vec::new(),
-            labels,
-            device: device.into(),
-            stages: stopwatch.stages(),
-        });
-    };
-    let place = |&(label, start): &(u32, &Start)| Target::new(start, label, grid);
-    // Collected in two steps, so that the error is the first start's.
-    let targets =
-        starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-    let mut outcomes =
-        fit_in_groups(backend, &whole, targets, settings, &mut stopwatch, watch).await?;
-
-    let stencils = starts.iter().zip(&mut outcomes);
-    let stencils: Vec<_> = stencils
-        .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)))
-        .collect();
-    let (labels, tallies) = paint(image, &stencils, largest);
-    let describe = |(&(label, start), outcome)| {
-        let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
-        describe(label, start, outcome, painted.map(|index| tallies[index]), image, &labels)
-    };
-    let objects = starts.par_iter().zip(outcomes).map(describe).collect();
+    let placed = place(&starts, source.grid())?;
+    let outcomes = fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?;
+    let (objects, labels) = conclude(backend, source, &starts, outcomes).await?;
     stopwatch.lap("label");
     Ok(Segmentation { objects, labels, device: device.into(), stages: stopwatch.stages() })
 }
 
+/// Checked starts, and the label of each.
+pub struct Placed {
+    pub targets: Vec<Target>,
+    pub labels: Vec<u32>,
+}
+
+pub fn place(starts: &[(u32, &Start)], grid: &Grid) -> Result<Placed> {
+    let place = |&(label, start): &(u32, &Start)| Target::new(start, label, grid);
+    // Collected in two steps, so that the error is the first start's.
+    let targets =
+        starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+    Ok(Placed { targets, labels: starts.iter().map(|&(label, _)| label).collect() })
+}
+
+/// Shares the voxels out among the outcomes of starts in label order, and describes each object.
+pub async fn conclude(
+    backend: &mut impl Backend,
+    source: &Source<'_>,
+    starts: &[(u32, &Start)],
+    mut outcomes: Vec<Outcome>,
+) -> Result<(Vec<Object>, Labels)> {
+    let stencils: Vec<_> = starts
+        .iter()
+        .zip(&mut outcomes)
+        .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)))
+        .collect();
+    let labels = paint(source.grid(), &stencils, starts.last().map_or(0, |&(label, _)| label));
+    let tallies = tallies(backend, source, &stencils, &labels).await?;
+    let describe = |(&(label, start), outcome)| {
+        let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
+        describe(label, start, outcome, painted.map(|index| tallies[index]), source, &labels)
+    };
+    Ok((starts.par_iter().zip(outcomes).map(describe).collect(), labels))
+}
+
 /// Fits the targets as one group, or in halves for as long as a group's crop is too much for the
 /// memory or the device.
-async fn fit_in_groups(
+pub async fn fit_in_groups(
     backend: &mut impl Backend,
     whole: &Field<'_>,
-    mut targets: Vec<Target>,
+    Placed { mut targets, labels }: Placed,
     settings: &Settings,
     stopwatch: &mut Stopwatch,
-    watch: super::Watch<'_>,
+    mut watch: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Vec<Outcome>> {
-    let (grid, count) = (whole.image.grid(), targets.len());
+    let (grid, count) = (whole.grid, targets.len());
+    if count == 0 {
+        return Ok(Vec::new());
+    }
     targets.iter_mut().for_each(|target| confine(target, grid));
     let (mut waiting, mut done, mut fraction) =
         (vec![Group::of_all(count)], Vec::with_capacity(count), 0.05_f32);
@@ -81,7 +99,7 @@ async fn fit_in_groups(
         let mut batch: Vec<Target> = group.everyone().map(|index| targets[index].clone()).collect();
         let field = field_for(&batch, whole, settings);
         match backend.load_field(&field).await {
-            Err(error @ (Error::GpuLimit { .. } | Error::Gpu(_))) => {
+            Err(error @ (Error::GpuLimit { .. } | Error::OutOfMemory)) => {
                 waiting.extend(group.halves(&targets).ok_or(error)?);
                 continue;
             }
@@ -97,7 +115,8 @@ async fn fit_in_groups(
             );
             watch(Progress { stage: "fitting", fraction })
         };
-        let outcomes = outcome::fit(backend, &field, &batch, settings, watch).await?;
+        let labels: Vec<u32> = group.everyone().map(|index| labels[index]).collect();
+        let outcomes = outcome::fit(backend, &field, &batch, &labels, settings, watch).await?;
         let (cramped, finished): (Vec<_>, Vec<_>) = group
             .members
             .iter()

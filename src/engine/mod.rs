@@ -5,24 +5,28 @@ mod groups;
 mod job;
 mod outcome;
 mod paint;
+mod scene;
 mod series;
+mod source;
 mod starts;
 mod stopwatch;
+mod tally;
+
+pub use scene::Scene;
+pub use source::Source;
 
 use crate::cpu::Cpu;
-use crate::gpu::{Device, Task, adapters};
-use crate::image::Image;
+use crate::gpu::{Device, Runner, Task, Traffic, Waiting, adapters};
+use crate::image::{Grid, Image};
 use crate::job::{Progress, Segmentation, Settings, Start};
 use crate::{Error, Result};
+use futures::future::BoxFuture;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 /// Opening a GPU and compiling its kernels takes about as long as one thread needs for this many
 /// starts, or to smooth this many voxels.
 const WORTH_A_GPU: (usize, usize) = (100, 200_000_000);
-
-/// Hears how far a job has come, and may cancel it.
-type Watch<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
 
 /// Segments images on one device. Keep it for as long as there are images: it holds the compiled
 /// kernels.
@@ -35,6 +39,7 @@ pub struct Engine {
 enum Choice {
     Cpu,
     Gpu(Device),
+    GpuOrCpu(Device),
     /// The GPU is opened when a job first deserves it.
     Auto(OnceLock<Option<Device>>),
 }
@@ -54,14 +59,14 @@ impl Engine {
     /// An engine on the best GPU: a software adapter if there is no other.
     pub fn gpu() -> Result<Self> {
         let (adapter, _) = adapters().into_iter().next().ok_or(Error::NoGpu)?;
-        Ok(Self { choice: Choice::Gpu(Device::open(&adapter)?) })
+        Ok(Device::open(&adapter)?.into())
     }
 
     /// An engine on the best GPU whose name holds this text, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         let all = adapters();
         match all.iter().find(|(_, info)| info.name.to_lowercase().contains(&name.to_lowercase())) {
-            Some((adapter, _)) => Ok(Self { choice: Choice::Gpu(Device::open(adapter)?) }),
+            Some((adapter, _)) => Ok(Device::open(adapter)?.into()),
             None => Err(Error::UnknownGpu {
                 name: name.into(),
                 known: all.into_iter().map(|(_, info)| info.name).collect(),
@@ -71,7 +76,25 @@ impl Engine {
 
     /// An engine on the caller's device, which needs only WebGPU's default features and limits.
     pub fn with_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { choice: Choice::Gpu(Device::borrow(device, queue)) }
+        Device::borrow(device, queue).into()
+    }
+
+    /// The same engine, but when its GPU fails on an image, it logs a warning and does the job on
+    /// the CPU, as [`auto`](Self::auto) does.
+    pub fn or_cpu(self) -> Self {
+        match self.choice {
+            Choice::Gpu(device) => Self { choice: Choice::GpuOrCpu(device) },
+            _ => self,
+        }
+    }
+
+    /// All that this engine has asked of its GPU so far; zeros if it has none.
+    pub fn traffic(&self) -> Traffic {
+        let opened = match &self.choice {
+            Choice::Auto(opened) => opened.get().and_then(Option::as_ref),
+            _ => self.device().ok(),
+        };
+        opened.map(Device::traffic).unwrap_or_default()
     }
 
     /// Fits one object per start. With no start, it first finds the objects that the preset names.
@@ -81,7 +104,7 @@ impl Engine {
         starts: &[Start],
         settings: &Settings,
     ) -> Result<Segmentation> {
-        self.run(image, starts, settings, &mut |_| ControlFlow::Continue(()))
+        self.segment_watched(image, starts, settings, unwatched)
     }
 
     /// Like [`segment`](Self::segment), with a call after each round that may cancel the job.
@@ -92,62 +115,135 @@ impl Engine {
         settings: &Settings,
         mut watch: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Segmentation> {
-        self.run(image, starts, settings, &mut watch)
+        // As a trait object, so that each caller does not compile the whole engine anew.
+        self.block_on(image, starts, settings, &mut watch)
+    }
+
+    /// Like [`segment`](Self::segment), for any executor. Dropping the future cancels the job.
+    ///
+    /// It yields while the GPU works. The host's share of the job, which on the CPU is all of it,
+    /// is done when the future is polled.
+    pub fn segment_async<'a>(
+        &'a self,
+        source: impl Into<Source<'a>>,
+        starts: &'a [Start],
+        settings: &'a Settings,
+    ) -> BoxFuture<'a, Result<Segmentation>> {
+        self.run_aside(source.into(), starts, settings)
     }
 
     /// Like [`segment`](Self::segment), one step at a time through the caller's encoders. Dropping
     /// the task cancels it. Only an engine on a GPU has tasks.
     pub fn task<'a>(
         &self,
-        image: &'a Image<'_>,
+        source: impl Into<Source<'a>>,
         starts: &'a [Start],
         settings: &'a Settings,
     ) -> Result<Task<'a, Segmentation>> {
-        let Choice::Gpu(device) = &self.choice else { return Err(Error::NoGpu) };
-        let (name, image) = (device.name(), image.view());
-        Ok(Task::new(device, async move |gpu| {
-            job::segment(gpu, &name, &image, starts, settings, &mut |_| ControlFlow::Continue(()))
-                .await
-        }))
+        Ok(task(self.device()?, source.into(), starts, settings))
     }
 
-    fn run(
+    /// An empty scene of an image or a volume, for live fits in the caller's frames. This compiles
+    /// the kernels, so that no frame has to. Only an engine on a GPU has scenes.
+    pub fn scene(&self, source: impl Into<Source<'static>>) -> Result<Scene> {
+        Scene::new(self.device()?, source.into())
+    }
+
+    fn device(&self) -> Result<&Device> {
+        match &self.choice {
+            Choice::Gpu(device) | Choice::GpuOrCpu(device) => Ok(device),
+            Choice::Cpu | Choice::Auto(_) => Err(Error::NEEDS_GPU),
+        }
+    }
+
+    fn block_on(
         &self,
         image: &Image<'_>,
         starts: &[Start],
         settings: &Settings,
-        watch: Watch<'_>,
+        watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Segmentation> {
-        let mut on_gpu = |device: &Device| {
-            Task::new(device, async |gpu| {
-                job::segment(gpu, &device.name(), image, starts, settings, watch).await
-            })
-            .wait()
+        pollster::block_on(self.run(image.into(), starts, settings, watch, Waiting::Here))
+    }
+
+    fn run_aside<'a>(
+        &'a self,
+        source: Source<'a>,
+        starts: &'a [Start],
+        settings: &'a Settings,
+    ) -> BoxFuture<'a, Result<Segmentation>> {
+        Box::pin(self.run(source, starts, settings, unwatched, Waiting::Aside))
+    }
+
+    async fn run(
+        &self,
+        source: Source<'_>,
+        starts: &[Start],
+        settings: &Settings,
+        mut watch: impl FnMut(Progress) -> ControlFlow<()>,
+        waiting: Waiting,
+    ) -> Result<Segmentation> {
+        let device = match (&self.choice, &source) {
+            (_, Source::Volume(_)) => Some(self.device()?),
+            (Choice::Auto(opened), _) if deserves_gpu(source.grid(), starts) => {
+                opened.get_or_init(real_gpu).as_ref()
+            }
+            _ => self.device().ok(),
         };
-        match &self.choice {
-            Choice::Cpu => {}
-            Choice::Gpu(device) => return on_gpu(device),
-            Choice::Auto(opened) => {
-                let device =
-                    deserves_gpu(image, starts).then(|| opened.get_or_init(real_gpu).as_ref());
-                match device.flatten().map(on_gpu) {
-                    Some(Err(error @ (Error::Gpu(_) | Error::GpuLimit { .. }))) => {
-                        log::warn!("using the CPU, since {error}")
-                    }
-                    Some(outcome) => return outcome,
-                    None => {}
+        // A job that begins again on the CPU does not take its progress back.
+        let mut reached = 0.0_f32;
+        let mut watch = |progress: Progress| {
+            reached = reached.max(progress.fraction);
+            watch(Progress { fraction: reached, ..progress })
+        };
+        if let Some(device) = device {
+            let (name, source, watch) = (device.name(), &source, &mut watch);
+            let runner = Runner::new(device, |mut gpu| {
+                source.lend_to(&mut gpu);
+                Box::pin(async move {
+                    job::segment(&mut gpu, &name, source, starts, settings, watch).await
+                })
+            });
+            let falls_back = !matches!(self.choice, Choice::Gpu(_)) && source.volume().is_none();
+            match runner.run(waiting).await {
+                Err(error) if falls_back && error.is_gpu_failure() => {
+                    log::warn!("finishing on the CPU, since {error}")
                 }
+                outcome => return outcome,
             }
         }
-        pollster::block_on(job::segment(&mut Cpu::default(), "CPU", image, starts, settings, watch))
+        job::segment(&mut Cpu::default(), "CPU", &source, starts, settings, &mut watch).await
     }
 }
 
-fn deserves_gpu(image: &Image<'_>, starts: &[Start]) -> bool {
+impl From<Device> for Engine {
+    fn from(device: Device) -> Self {
+        Self { choice: Choice::Gpu(device) }
+    }
+}
+
+fn unwatched(_: Progress) -> ControlFlow<()> {
+    ControlFlow::Continue(())
+}
+
+fn task<'a>(
+    device: &Device,
+    source: Source<'a>,
+    starts: &'a [Start],
+    settings: &'a Settings,
+) -> Task<'a, Segmentation> {
+    let name = device.name();
+    Task::new(device, async move |gpu| {
+        source.lend_to(gpu);
+        job::segment(gpu, &name, &source, starts, settings, unwatched).await
+    })
+}
+
+fn deserves_gpu(grid: &Grid, starts: &[Start]) -> bool {
     let threads = rayon::current_num_threads();
     // An outline has a twentieth of a mesh's vertices.
-    let objects = starts.len() / if image.grid().dimensions() == 2 { 20 } else { 1 };
-    objects > WORTH_A_GPU.0 * threads || image.grid().voxel_count() > WORTH_A_GPU.1 * threads
+    let objects = starts.len() / if grid.dimensions() == 2 { 20 } else { 1 };
+    objects > WORTH_A_GPU.0 * threads || grid.voxel_count() > WORTH_A_GPU.1 * threads
 }
 
 fn real_gpu() -> Option<Device> {

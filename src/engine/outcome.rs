@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use std::ops::ControlFlow;
 
 /// What a fit has found of one object.
+#[derive(Clone)]
 pub struct Outcome {
     pub status: Status,
     /// The boundary in world coordinates, and its measures.
@@ -28,19 +29,20 @@ pub async fn fit(
     backend: &mut impl Backend,
     field: &Field<'_>,
     targets: &[Target],
+    labels: &[u32],
     settings: &Settings,
     watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Outcome>> {
-    let grid = field.image.grid();
+    let grid = field.grid;
     if settings.model == Model::Fourier {
-        let fitted = fourier::fit(backend, field, targets, settings, watch).await?;
+        let fitted = fourier::fit(backend, field, targets, labels, settings, watch).await?;
         return Ok(fitted
             .into_par_iter()
             .zip(targets)
             .map(|(fitted, target)| of_series(fitted, target, grid, settings))
             .collect());
     }
-    let fitted = das::fit(backend, targets, settings, watch).await?;
+    let fitted = das::fit(backend, targets, labels, settings, watch).await?;
     let mut outcomes: Vec<Outcome> = fitted
         .par_iter()
         .zip(targets)

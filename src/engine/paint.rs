@@ -1,12 +1,13 @@
 //! From each object's own voxels to one label image, in which no voxel has two owners.
 
-use crate::image::{Image, Labels, Voxel};
+use crate::image::{Grid, Labels};
 use crate::kernel::{Bits, Claim, Frame, Index3, Lattice, Vec3};
-use crate::{with_labels, with_voxels};
+use crate::with_labels;
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// The voxels inside one object's surface.
+#[derive(Clone)]
 pub struct Stencil {
     frame: Frame,
     claim: Claim,
@@ -15,14 +16,6 @@ pub struct Stencil {
     /// The centres of the voxels within the surface's bounds.
     pub lattice: Lattice,
     bits: Bits,
-}
-
-/// The voxels that an object came to own.
-#[derive(Clone, Copy)]
-pub struct Tally {
-    pub voxels: u64,
-    /// The mean of their finite stored values.
-    pub mean: Option<f64>,
 }
 
 impl Stencil {
@@ -47,13 +40,20 @@ impl Stencil {
         Self { bits, ..self }
     }
 
-    fn slices(&self) -> Range<usize> {
+    /// The voxels of its lattice, x first.
+    pub fn region(&self) -> [Range<usize>; 3] {
+        [0, 1, 2].map(|axis| {
+            self.corner[axis] as usize..(self.corner[axis] + self.lattice.size[axis]) as usize
+        })
+    }
+
+    pub fn slices(&self) -> Range<usize> {
         let depth = if self.bits.is_empty() { 0 } else { self.lattice.size.z };
         self.corner.z as usize..(self.corner.z + depth) as usize
     }
 
     /// Calls `visit` with the row and the columns of each run of voxels in a slice of the image.
-    fn for_each_run(&self, z: usize, mut visit: impl FnMut(usize, Range<usize>)) {
+    pub fn for_each_run(&self, z: usize, mut visit: impl FnMut(usize, Range<usize>)) {
         let (row_words, height) = (self.lattice.row_words(), self.lattice.size.y as usize);
         let slice =
             &self.bits[(z - self.corner.z as usize) * height * row_words..][..height * row_words];
@@ -93,17 +93,15 @@ impl Stencil {
 }
 
 /// An object's number and its voxels.
-type Labelled = (u32, Stencil);
+pub type Labelled = (u32, Stencil);
 
-/// The label image of stencils in label order, and what each came to own.
-pub fn paint(image: &Image<'_>, stencils: &[Labelled], largest: u32) -> (Labels, Vec<Tally>) {
-    let mut labels = Labels::empty(image.grid().shape(), largest);
-    let tallies = with_labels!(&mut labels, array => {
-        let owners = array.as_slice_mut().unwrap_or_default();
-        paint_slices(owners, image.grid().size(), stencils);
-        stencils.par_iter().map(|stencil| tally(stencil, owners, image)).collect()
+/// The label image of stencils in label order.
+pub fn paint(grid: &Grid, stencils: &[Labelled], largest: u32) -> Labels {
+    let mut labels = Labels::empty(grid.shape(), largest);
+    with_labels!(&mut labels, array => {
+        paint_slices(array.as_slice_mut().unwrap_or_default(), grid.size(), stencils)
     });
-    (labels, tallies)
+    labels
 }
 
 trait Label: Copy + Default + Into<u32> + TryFrom<u32> + Send + Sync {}
@@ -142,25 +140,4 @@ fn paint_slices<T: Label>(
             }
         },
     );
-}
-
-fn tally<T: Label>((label, stencil): &Labelled, owners: &[T], image: &Image<'_>) -> Tally {
-    let [width, height, _] = image.grid().size();
-    let (mut voxels, mut finite, mut sum) = (0, 0_u64, 0.0);
-    for z in stencil.slices() {
-        stencil.for_each_run(z, |y, columns| {
-            let row = (z * height + y) * width;
-            with_voxels!(image.voxels(), array => {
-                let values = &array.as_slice().unwrap_or_default()[row..][columns.clone()];
-                let run = owners[row..][columns].iter().zip(values);
-                for (_, value) in run.filter(|(owner, _)| (**owner).into() == *label) {
-                    voxels += 1;
-                    if value.to_f64().is_finite() {
-                        (finite, sum) = (finite + 1, sum + value.to_f64());
-                    }
-                }
-            })
-        });
-    }
-    Tally { voxels, mean: (finite > 0).then(|| sum / finite as f64) }
 }

@@ -27,7 +27,7 @@ pub fn of_series(fitted: Fitted, target: &Target, grid: &Grid, settings: &Settin
     let is_curve = series.basis().family.is_curve();
     let to_space = if is_curve { scaling(grid.spacing().into()) } else { *grid.voxel_to_world() };
     let to_world = grid.voxel_to_world() * to_space.inverse();
-    let from_object = to_space * to_voxel(&target.frame);
+    let from_object = to_space * target.frame.object_to_voxel();
     let resolution = resolution(&series, settings.detail);
     let (series, mesh, is_simple) = untangled(series.transformed(&from_object), resolution);
     if !is_simple {
@@ -55,10 +55,6 @@ pub fn of_series(fitted: Fitted, target: &Target, grid: &Grid, settings: &Settin
 
 fn scaling(factors: Vector3<f64>) -> Affine3<f64> {
     Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&factors))
-}
-
-fn to_voxel(frame: &Frame) -> Affine3<f64> {
-    nalgebra::Translation3::from(frame.origin.cast()) * scaling(frame.voxels_per_unit.cast())
 }
 
 /// Points along each parameter: enough for the highest harmonic, and for a fraction of a voxel.

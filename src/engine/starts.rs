@@ -1,6 +1,6 @@
 //! The starts that a job really runs from: the user's, completed as the preset says.
 
-use crate::image::Image;
+use super::Source;
 use crate::job::{Hint, MAX_OBJECTS, Preset, Settings, Start};
 use crate::start::find;
 use crate::{Error, Result};
@@ -9,35 +9,44 @@ use std::collections::HashSet;
 
 /// Finds objects if there is no start, and improves the starts for which a preset knows how.
 pub fn completed<'a>(
-    image: &Image<'_>,
+    source: &Source<'_>,
     starts: &'a [Start],
     settings: &Settings,
 ) -> Result<Cow<'a, [Start]>> {
     let polarity = settings.object;
+    let image = || match source {
+        Source::Image(image) => Ok(image),
+        Source::Volume(_) => Err(Error::Conflict(
+            "only an image on the host can be searched for objects, membranes or a brain; give balls, boxes or masks",
+        )),
+    };
     Ok(match (starts, settings.preset) {
         // A prior finds its own object.
         ([], _) if !settings.fourier.priors.is_empty() => vec![Start::around()].into(),
-        ([], None) => find::compact(image, polarity)?.into(),
-        ([], Some(Preset::Nuclei)) => find::nuclei(image, polarity)?.into(),
-        ([], Some(Preset::Membranes)) => find::cells(image, polarity)?.into(),
-        ([], Some(Preset::Brain)) => find::brain(image)?.into(),
+        ([], None) => find::compact(image()?, polarity)?.into(),
+        ([], Some(Preset::Nuclei)) => find::nuclei(image()?, polarity)?.into(),
+        ([], Some(Preset::Membranes)) => find::cells(image()?, polarity)?.into(),
+        ([], Some(Preset::Brain)) => find::brain(image()?)?.into(),
         ([], Some(Preset::Published)) => vec![Start::around()].into(),
-        (_, Some(Preset::Membranes)) => find::territories(image, starts, polarity)?.into(),
+        (_, Some(Preset::Membranes)) => find::territories(image()?, starts, polarity)?.into(),
         // A click sees one tissue, and a brain has three.
         (
             [click @ Start { hint: Hint::Seed { centre, radius: None }, .. }],
             Some(Preset::Brain),
-        ) if image.grid().contains((*centre).into()) => {
+        ) if source.grid().contains((*centre).into()) => {
             let ball =
-                find::brain(image)?.pop().map_or_else(|| click.hint.clone(), |found| found.hint);
+                find::brain(image()?)?.pop().map_or_else(|| click.hint.clone(), |found| found.hint);
             vec![Start { hint: ball, ..click.clone() }].into()
         }
         _ => starts.into(),
     })
 }
 
-/// Gives each start without a label the lowest free one, and sorts them.
-pub fn in_label_order(starts: &[Start]) -> Result<Vec<(u32, &Start)>> {
+/// Gives each start without a label the lowest that neither a start nor another object has, and sorts them.
+pub fn in_label_order(
+    starts: &[Start],
+    is_in_use: impl Fn(u32) -> bool,
+) -> Result<Vec<(u32, &Start)>> {
     if starts.len() > MAX_OBJECTS {
         return Err(Error::TooLarge {
             what: "objects",
@@ -57,7 +66,7 @@ pub fn in_label_order(starts: &[Start]) -> Result<Vec<(u32, &Start)>> {
             return Err(Error::DuplicateLabel { label });
         }
     }
-    let mut free = (1..).filter(|label| !taken.contains(label));
+    let mut free = (1..).filter(|label| !taken.contains(label) && !is_in_use(*label));
     let labels = starts.iter().filter_map(|start| start.label.or_else(|| free.next()));
     let mut labelled: Vec<_> = labels.zip(starts).collect();
     labelled.sort_by_key(|&(label, _)| label);

@@ -10,12 +10,15 @@ use super::search::{self, Reach};
 use super::trial::Trial;
 use crate::das;
 use crate::job::{Preset, Settings, Status};
-use crate::kernel::{Backend, Field, Model, Profile, Slot};
+use crate::kernel::{Backend, Field, Model, Profile, Sketch, Sketched, Slot};
 use crate::shape::series::{Family, Series};
 use crate::start::Target;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
+
+/// The points along each parameter of a running curve, and of a running surface, as they are shown.
+const SKETCH_RESOLUTION: [[usize; 2]; 2] = [[128, 1], [32, 20]];
 
 /// One object's outcome.
 #[derive(Clone, Debug)]
@@ -30,18 +33,20 @@ pub struct Fitted {
     pub prior: Option<usize>,
 }
 
-/// Fits every target to the field, which the back end holds. `watch` hears the share of the work
-/// that is done after each round, and may cancel.
+/// Fits every target to the field, which the back end holds. The shapes are shown under the
+/// targets' `labels`. `watch` hears the share of the work that is done after each round, and may cancel.
 pub async fn fit(
     backend: &mut impl Backend,
     field: &Field<'_>,
     targets: &[Target],
+    labels: &[u32],
     settings: &Settings,
     mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Fitted>> {
-    let recipe = Recipe::new(settings, field.image.grid())?;
+    let recipe = Recipe::new(settings, field.grid)?;
     let meshes =
-        grow_meshes(backend, targets, settings, &recipe, |share| watch(0.5 * share)).await?;
+        grow_meshes(backend, targets, labels, settings, &recipe, |share| watch(0.5 * share))
+            .await?;
     let done = if meshes.iter().any(Option::is_some) { 0.5 } else { 0.0 };
     let mut run = Run {
         backend,
@@ -58,12 +63,12 @@ pub async fn fit(
             Contest::from_start(target, mesh.as_ref(), &recipe)
         };
         contests = targets.par_iter().zip(&meshes).map(begin).collect();
-        run.descend(&mut contests).await?;
+        run.descend(&mut contests, labels).await?;
     } else {
         contests = targets.iter().map(Contest::new).collect();
         for reach in [Reach::Seen, Reach::Anywhere] {
             run.search(&mut contests, reach).await?;
-            run.descend(&mut contests).await?;
+            run.descend(&mut contests, labels).await?;
         }
     }
     let conclude = |contest: &Contest| {
@@ -83,12 +88,15 @@ pub async fn fit(
 async fn grow_meshes(
     backend: &mut impl Backend,
     targets: &[Target],
+    labels: &[u32],
     settings: &Settings,
     recipe: &Recipe<'_>,
     watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Option<Slot>>> {
     let is_vague = |target: &Target| needs_mesh(target, recipe);
-    let vague: Vec<Target> = targets.iter().filter(|target| is_vague(target)).cloned().collect();
+    let labelled = targets.iter().zip(labels).filter(|(target, _)| is_vague(target));
+    let (vague, labels): (Vec<Target>, Vec<u32>) =
+        labelled.map(|(target, label)| (target.clone(), label)).unzip();
     let settings = Settings {
         preset: settings.preset.filter(|&preset| preset != Preset::Published),
         detail: 1.0,
@@ -97,7 +105,7 @@ async fn grow_meshes(
     let grown = if vague.is_empty() {
         Vec::new()
     } else {
-        das::fit(backend, &vague, &settings, watch).await?
+        das::fit(backend, &vague, &labels, &settings, watch).await?
     };
     let mut grown = grown.into_iter().map(|mesh| mesh.status.is_fitted().then_some(mesh.slot));
     Ok(targets.iter().map(|target| is_vague(target).then(|| grown.next()?).flatten()).collect())
@@ -142,9 +150,10 @@ impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Run<'a, '_, '_, B, W> {
     }
 
     /// Takes all trials through the scales, and leaves each object's winner.
-    async fn descend(&mut self, contests: &mut [Contest<'a>]) -> Result<()> {
-        let mut contests: Vec<_> =
-            contests.iter_mut().filter(|contest| contest.first_scale.is_some()).collect();
+    async fn descend(&mut self, contests: &mut [Contest<'a>], labels: &[u32]) -> Result<()> {
+        let open =
+            contests.iter_mut().zip(labels).filter(|(contest, _)| contest.first_scale.is_some());
+        let (mut contests, labels): (Vec<&mut Contest>, Vec<u32>) = open.unzip();
         let widest = contests
             .iter()
             .filter_map(|contest| contest.first_scale)
@@ -152,18 +161,17 @@ impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Run<'a, '_, '_, B, W> {
         let scales = widest.map(|widest| widest.down_to(self.blur)).unwrap_or_default();
         let recipe = self.recipe;
         for (left, &scale) in scales.iter().rev().enumerate().rev() {
-            let is_due =
-                |contest: &&mut &mut Contest| left == 0 || contest.first_scale >= Some(scale);
-            let mut due: Vec<&mut Contest> =
-                contests.iter_mut().filter(is_due).map(|contest| &mut **contest).collect();
+            let labelled = contests.iter_mut().map(|contest| &mut **contest).zip(&labels);
+            let (mut due, labels): (Vec<&mut Contest>, Vec<u32>) = labelled
+                .filter(|(contest, _)| left == 0 || contest.first_scale >= Some(scale))
+                .unzip();
             self.look_at(scale).await?;
             let (probes, profiles) = self.read(&mut due, scale).await?;
             let (tables, readings) = (&self.tables, probes.par_iter().zip(&profiles));
             due.par_iter_mut().zip(readings).for_each(|(contest, (probe, profiles))| {
                 contest.begin(recipe, tables, scale, probe, profiles)
             });
-            self.optimise(due.iter_mut().flat_map(|contest| contest.trials_mut()).collect())
-                .await?;
+            self.optimise(&mut due, &labels).await?;
             due.iter_mut().for_each(|contest| contest.rank(recipe));
             self.done += (1.0 - self.done) / (left + 2) as f32;
         }
@@ -189,19 +197,32 @@ impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Run<'a, '_, '_, B, W> {
         Ok((probes, profiles))
     }
 
-    async fn optimise(&mut self, mut running: Vec<&mut Trial<'a>>) -> Result<()> {
-        while !running.is_empty() {
+    async fn optimise(&mut self, contests: &mut [&mut Contest<'a>], labels: &[u32]) -> Result<()> {
+        loop {
+            let labelled = contests.iter_mut().zip(labels);
+            self.backend.show(labelled.filter_map(|(contest, &label)| sketch(contest, label)));
+            let trials = contests.iter_mut().flat_map(|contest| contest.trials_mut());
+            let mut running: Vec<&mut Trial> = trials.filter(|trial| trial.is_running()).collect();
+            if running.is_empty() {
+                return Ok(());
+            }
             let models: Vec<Model> =
                 running.par_iter().filter_map(|trial| trial.proposal()).collect();
             let sums = self.backend.integrate(&models).await?;
             running.par_iter_mut().zip(&sums).for_each(|(trial, sums)| trial.record(sums));
-            running.retain(|trial| trial.is_running());
             self.report()?;
         }
-        Ok(())
     }
 
     fn report(&mut self) -> Result<()> {
         if (self.watch)(self.done).is_break() { Err(Error::Cancelled) } else { Ok(()) }
     }
+}
+
+/// The leading trial's shape, while it is changing.
+fn sketch(contest: &mut Contest<'_>, label: u32) -> Option<Sketch> {
+    let series = contest.trials_mut().first().filter(|trial| trial.is_running())?.series();
+    let resolution = SKETCH_RESOLUTION[usize::from(!series.basis().family.is_curve())];
+    let shape = Sketched::Surface(series.tessellate(resolution).surface);
+    Some(Sketch { label, frame: contest.target.frame, shape })
 }

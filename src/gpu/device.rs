@@ -1,94 +1,58 @@
-//! Finding and opening GPUs.
+//! An open GPU, and its failures as typed errors.
 
+use super::adapters::{check_limits, wanted_features, wanted_limits};
 use super::pipelines::Pipelines;
+use super::traffic::{Meter, Traffic};
 use crate::{Error, Result};
+use futures::FutureExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
-use wgpu::DeviceType;
 
-/// A GPU, or a program that stands in for one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceInfo {
-    /// Its name.
-    pub name: String,
-    /// `discrete`, `integrated`, `virtual`, `other` or `software`.
-    pub kind: String,
-    /// The graphics API that reaches it.
-    pub backend: String,
-    /// The driver and its version.
-    pub driver: String,
-}
-
-/// The kinds of adapter, best first.
-const KINDS: [(DeviceType, &str); 5] = [
-    (DeviceType::DiscreteGpu, "discrete"),
-    (DeviceType::IntegratedGpu, "integrated"),
-    (DeviceType::VirtualGpu, "virtual"),
-    (DeviceType::Other, "other"),
-    (DeviceType::Cpu, "software"),
-];
-
-/// Every adapter that can run the kernels, best first.
-pub fn adapters() -> Vec<(wgpu::Adapter, DeviceInfo)> {
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    all.retain(|adapter| adapter.limits().max_storage_buffers_per_shader_stage >= 8);
-    let of_kind = |&(kind, name): &(DeviceType, &'static str)| {
-        all.iter().filter(move |adapter| adapter.get_info().device_type == kind).map(
-            move |adapter| {
-                let info = adapter.get_info();
-                let driver = format!("{} {}", info.driver, info.driver_info).trim().into();
-                (
-                    adapter.clone(),
-                    DeviceInfo {
-                        name: info.name,
-                        kind: name.into(),
-                        backend: info.backend.to_string(),
-                        driver,
-                    },
-                )
-            },
-        )
-    };
-    KINDS.iter().flat_map(of_kind).collect()
-}
-
-/// Every GPU that the engine can use, best first.
-pub fn devices() -> Vec<DeviceInfo> {
-    adapters().into_iter().map(|(_, info)| info).collect()
-}
+/// The work in one submission, in reads of a voxel. A desktop resets a GPU that is busy for about
+/// two seconds, and even an integrated one reads several times this many in a second.
+const STEP_WORK: u64 = 1 << 29;
 
 /// An open GPU with its compiled kernels. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Device {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
-    pub(super) pipelines: Arc<Pipelines>,
-    /// The first failure that wgpu reported outside any call, on a device of our own.
-    pub(super) failure: Arc<OnceLock<String>>,
+    pub(super) meter: Meter,
+    pub(super) step_work: u64,
+    pipelines: Arc<OnceLock<Pipelines>>,
 }
 
 impl Device {
     /// Works on the caller's device, within its limits, and installs no handler on it.
     pub fn borrow(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let pipelines = Arc::new(Pipelines::new(device));
-        Self { device: device.clone(), queue: queue.clone(), pipelines, failure: Arc::default() }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            meter: Meter::default(),
+            step_work: STEP_WORK,
+            pipelines: Arc::default(),
+        }
     }
 
-    /// Opens an adapter with all the room that it offers.
+    /// Opens an adapter with the [wanted limits](wanted_limits) and [features](wanted_features).
     pub fn open(adapter: &wgpu::Adapter) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("pellicle"),
-            required_limits: adapter.limits(),
+            required_features: wanted_features(adapter),
+            required_limits: wanted_limits(adapter),
             ..Default::default()
         };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(Error::gpu)?;
-        let opened = Self::borrow(&device, &queue);
-        let [on_error, on_loss] = [opened.failure.clone(), opened.failure.clone()];
-        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
-        device.set_device_lost_callback(move |_, message| _ = on_loss.set(message));
-        Ok(opened)
+        // Jobs catch their own errors. For any other, wgpu's own handler would panic.
+        device.on_uncaptured_error(Arc::new(|error| log::warn!("{}", Error::gpu(error))));
+        Ok(Self::borrow(&device, &queue))
+    }
+
+    /// The same device with another bound on the work that one job puts into one encoder, in reads
+    /// of a voxel: 2²⁹ by default. Less gives smoother frames and more of them, and the same result.
+    pub fn with_step_work(self, step_work: u64) -> Self {
+        Self { step_work, ..self }
     }
 
     /// The adapter's name.
@@ -98,6 +62,64 @@ impl Device {
 
     /// Whether a program on the CPU stands in for the GPU.
     pub fn is_software(&self) -> bool {
-        self.device.adapter_info().device_type == DeviceType::Cpu
+        self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// All that this device and its clones have been asked to do.
+    pub fn traffic(&self) -> Traffic {
+        self.meter.with(|traffic| *traffic)
+    }
+
+    pub(super) fn pipelines(&self) -> &Pipelines {
+        self.pipelines.get_or_init(|| Pipelines::new(&self.device))
+    }
+
+    /// Calls wgpu, and turns a failure into an error before the owner's handler can see it.
+    pub(super) fn guarded<T>(&self, call: impl FnOnce() -> T) -> Result<T> {
+        check_limits(&self.device.limits())?;
+        match self.scoped(call) {
+            (outcome, None) => Ok(outcome),
+            (_, Some(wgpu::Error::OutOfMemory { .. })) => Err(Error::OutOfMemory),
+            (_, Some(_)) if self.is_lost() => Err(Error::DeviceLost),
+            (_, Some(error)) => Err(Error::gpu(error)),
+        }
+    }
+
+    /// A lack of memory is reported first, since it makes later calls invalid.
+    fn scoped<T>(&self, call: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let [outer, middle, inner] =
+            [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let outcome = call();
+        // Outside a browser, a scope knows its errors at once.
+        let errors = [inner, middle, outer].map(|scope| scope.pop().now_or_never().flatten());
+        (outcome, errors.into_iter().flatten().next())
+    }
+
+    /// Only its owner hears that a device is lost, but such a device refuses at once to map a buffer.
+    fn is_lost(&self) -> bool {
+        let (sender, answer) = std::sync::mpsc::channel();
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size: 4,
+            usage: wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        };
+        let (_buffer, _) = self.scoped(|| {
+            let buffer = self.device.create_buffer(&descriptor);
+            buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = sender.send(outcome));
+            buffer
+        });
+        matches!(answer.try_recv(), Ok(Err(_)))
+    }
+
+    /// Blocks until a submission is done and its readbacks have been delivered.
+    pub(super) fn wait_for(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        let wait = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        // wgpu panics if the device is lost during a wait.
+        let outcome = catch_unwind(AssertUnwindSafe(wait)).map_err(|_| Error::DeviceLost)?;
+        outcome
+            .map(drop)
+            .map_err(|error| if self.is_lost() { Error::DeviceLost } else { Error::gpu(error) })
     }
 }

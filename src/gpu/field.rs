@@ -1,35 +1,51 @@
-//! The image on the device: upload, smoothing, the gradient volume and probes.
+//! The field on the device: smoothing, the gradient volume and probes.
 
 use super::layout::{Blur, Crop, Probe, THREADS, TILE_HEIGHT, TILE_WIDTH};
 use super::link::Link;
-use super::pipelines::Entry;
-use super::shaders::{GRADIENT, SAMPLE, SMOOTH};
-use crate::image::Voxels;
-use crate::kernel::constants::PRESENT;
-use crate::kernel::{Field, Frame, Index3, Lattice, Window};
-use crate::{Error, Result, with_voxels};
-use rayon::prelude::*;
-use wgpu::{BindGroup, BindingResource, Texture, TextureFormat, TextureUsages, TextureView};
+use super::pipelines::{GRADIENT, PROBE, SMOOTH_NEXT_AXIS};
+use super::stored::StoredCrop;
+use crate::Result;
+use crate::kernel::{Field, Frame, Index3, Lattice};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use wgpu::{BindGroup, BindingResource, TextureFormat, TextureUsages, TextureView};
 
-/// Bytes per upload. Running out of staging memory would lose the device.
-const SLAB_BYTES: usize = 64 << 20;
+/// The field that was loaded last, so that later fits of the same image need not smooth it again.
+#[derive(Clone, Default)]
+pub struct Shelf(Arc<Mutex<Option<(Recipe, BindGroup)>>>);
 
-/// A crop's voxels as they are stored, and how to read them.
-pub struct Stored(TextureView, Blur);
+/// All that tells one image's fields apart.
+type Recipe = ([usize; 3], [usize; 3], f64, bool, bool);
+
+impl Shelf {
+    fn recipe(field: &Field<'_>) -> Recipe {
+        (field.corner, field.size, field.sigma, field.framewise, field.gradient)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<(Recipe, BindGroup)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Any other field is dropped, to make room for this one.
+    pub(super) fn find(&self, field: &Field<'_>) -> Option<BindGroup> {
+        let mut kept = self.lock();
+        kept.take_if(|(recipe, _)| *recipe != Self::recipe(field));
+        kept.as_ref().map(|(_, group)| group.clone())
+    }
+
+    pub(super) fn keep(&self, field: &Field<'_>, group: &BindGroup) {
+        *self.lock() = Some((Self::recipe(field), group.clone()));
+    }
+}
 
 /// Smooths the voxels, and binds the field as `common/field.wgsl` expects.
-pub async fn prepare(
-    link: &Link,
-    field: &Field<'_>,
-    Stored(stored, blur): &Stored,
-) -> Result<BindGroup> {
+pub async fn prepare(link: &Link, field: &Field<'_>, crop: &StoredCrop) -> Result<BindGroup> {
+    let smoothed = smooth(link, field, crop).await?;
+    let slopes =
+        if field.gradient { gradient(link, field, &smoothed).await? } else { smoothed.clone() };
     link.create(|| {
-        let smoothed = smooth(link, field, stored, *blur);
-        let slopes =
-            if field.gradient { gradient(link, field, &smoothed) } else { smoothed.clone() };
-        let [corner, size] =
-            [field.corner, field.size].map(|values| Index3::from(values.map(|v| v as i32)));
-        let crop = link.buffer_of("crop", &[Crop { corner, size, ..Crop::ZERO }]);
+        let crop = Crop { corner: index(field.corner), size: index(field.size), ..Crop::ZERO };
+        let crop = link.buffer_of("crop", &[crop]);
         let resources = [
             crop.as_entire_binding(),
             BindingResource::TextureView(&smoothed),
@@ -37,164 +53,106 @@ pub async fn prepare(
         ];
         link.bind(&link.pipelines().field, (0..).zip(resources))
     })
-    .await
 }
 
-fn extent([width, height, depth]: [usize; 3]) -> wgpu::Extent3d {
-    wgpu::Extent3d {
-        width: width as u32,
-        height: height as u32,
-        depth_or_array_layers: depth as u32,
-    }
+fn index(voxel: [usize; 3]) -> Index3 {
+    voxel.map(|at| at as i32).into()
 }
 
-fn texture(link: &Link, size: [usize; 3], format: TextureFormat, usage: TextureUsages) -> Texture {
-    link.device.device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("field"),
-        size: extent(size),
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D3,
-        format,
-        usage: usage | TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    })
+fn output(link: &Link, field: &Field<'_>, format: TextureFormat) -> Result<TextureView> {
+    let texture = link.texture(field.size, format, TextureUsages::STORAGE_BINDING)?;
+    link.create(|| texture.create_view(&Default::default()))
 }
 
-fn output(link: &Link, field: &Field<'_>, format: TextureFormat) -> TextureView {
-    texture(link, field.size, format, TextureUsages::STORAGE_BINDING)
-        .create_view(&Default::default())
+/// The workgroups that cover some slices of the crop.
+fn tiles(field: &Field<'_>, slices: usize) -> [u32; 3] {
+    let [width, height, _] = field.size.map(|side| side as u32);
+    [width.div_ceil(TILE_WIDTH), height.div_ceil(TILE_HEIGHT), slices as u32]
 }
 
-/// Sends the crop's voxels as they are stored. The host first normalises the types that a shader
-/// cannot hold exactly.
-pub async fn upload(link: &Link, field: &Field<'_>) -> Result<Stored> {
-    let (side, limit) =
-        (field.size.into_iter().max().unwrap_or(1), link.limits().max_texture_dimension_3d);
-    if side > limit as usize {
-        return Err(Error::GpuLimit {
-            what: "voxels along one side",
-            count: side as u64,
-            limit: limit.into(),
-        });
-    }
-    let voxels = field.image.voxels();
-    let (format, bytes, sign_bit, native) = match voxels {
-        Voxels::U8(_) => (TextureFormat::R8Uint, 1, 0, true),
-        Voxels::I8(_) => (TextureFormat::R8Uint, 1, 0x80, true),
-        Voxels::U16(_) => (TextureFormat::R16Uint, 2, 0, true),
-        Voxels::I16(_) => (TextureFormat::R16Uint, 2, 0x8000, true),
-        Voxels::F32(_) => {
-            (TextureFormat::R32Uint, 4, 0, (1e-30..1e30).contains(&field.window.scale.abs()))
+async fn smooth(link: &Link, field: &Field<'_>, crop: &StoredCrop) -> Result<TextureView> {
+    let (mut done, mut spare) = (output(link, field, TextureFormat::R32Float)?, None);
+    Pass { link, field, crop, axis: 0, source: None, target: &done }.run().await?;
+    for axis in 1..3 {
+        if field.taps(axis).len() > 1 {
+            let target = spare.map_or_else(|| output(link, field, TextureFormat::R32Float), Ok)?;
+            Pass { link, field, crop, axis, source: Some(&done), target: &target }.run().await?;
+            spare = Some(std::mem::replace(&mut done, target));
         }
-        _ => (TextureFormat::R32Uint, 4, 0, false),
-    };
-    let stored = link.create(|| texture(link, field.size, format, TextureUsages::COPY_DST)).await?;
-    let [width, height, depth] = field.size;
-    let slices = (SLAB_BYTES / (width * height * bytes)).max(1);
-    for z in (0..depth).step_by(slices) {
-        if z > 0 {
-            link.drain().await?;
+    }
+    Ok(done)
+}
+
+/// The Gaussian along one axis.
+struct Pass<'a, 'i> {
+    link: &'a Link,
+    field: &'a Field<'i>,
+    crop: &'a StoredCrop,
+    axis: usize,
+    /// The pass before; the first reads the stored voxels.
+    source: Option<&'a TextureView>,
+    target: &'a TextureView,
+}
+
+impl Pass<'_, '_> {
+    /// Goes slab by slab, each of which fits one binding and one submission.
+    async fn run(self) -> Result<()> {
+        let (link, taps, [width, height, depth]) =
+            (self.link, self.field.taps(self.axis), self.field.size);
+        let work = (width * height * taps.len()) as u64;
+        let slab = link.pieces_per_step(work).min(self.crop.stored.slices_per_binding(link)?);
+        for first in (0..depth).step_by(slab) {
+            let slices = first..depth.min(first + slab);
+            link.pace(work * slices.len() as u64).await?;
+            link.create(|| self.launch(&taps, slices))?;
         }
-        let size = [width, height, slices.min(depth - z)];
-        let write = |data: &[u8], [width, height, _]: [usize; 3]| {
-            let target = wgpu::TexelCopyTextureInfo {
-                origin: wgpu::Origin3d { x: 0, y: 0, z: z as u32 },
-                ..stored.as_image_copy()
-            };
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: 0,
-                bytes_per_row: Some((width * bytes) as u32),
-                rows_per_image: Some(height as u32),
-            };
-            link.device.queue.write_texture(target, data, layout, extent(size));
+        Ok(())
+    }
+
+    fn launch(&self, taps: &[f32], slices: Range<usize>) {
+        let (link, StoredCrop { stored, corner, window }) = (self.link, self.crop);
+        let blur = Blur {
+            axis: Index3::ith(self.axis, 1),
+            tap_count: taps.len() as u32,
+            corner: index(*corner),
+            first_slice: slices.start as u32,
+            offset: window.offset as f32,
+            scale: window.scale as f32,
+            ..Blur::ZERO
         };
-        if native {
-            let all: &[u8] = with_voxels!(voxels, array => bytemuck::cast_slice(array.as_slice().unwrap_or_default()));
-            write(&all[field.row_start(0, z) * bytes..], field.image.grid().size());
-        } else {
-            write(bytemuck::cast_slice(&normalised(field, z, size[2])), size);
-        }
-    }
-    let Window { offset, scale } = if native { field.window } else { Window::IDENTITY };
-    let blur = Blur {
-        is_float: (bytes == 4).into(),
-        sign_bit,
-        offset: offset as f32,
-        scale: scale as f32,
-        ..Blur::ZERO
-    };
-    Ok(Stored(stored.create_view(&Default::default()), blur))
-}
-
-fn normalised(field: &Field<'_>, first_slice: usize, slices: usize) -> Vec<f32> {
-    let [width, height, _] = field.size;
-    let mut values = vec![0.0; width * height * slices];
-    values.par_chunks_mut(width).enumerate().for_each(|(row, out)| {
-        field.normalise_row(row % height, first_slice + row / height, out);
-        out.iter_mut().filter(|value| **value <= PRESENT).for_each(|missing| *missing = f32::NAN);
-    });
-    values
-}
-
-/// Runs an entry point once per voxel of the crop.
-fn per_voxel<'a>(
-    link: &Link,
-    field: &Field<'_>,
-    entry: Entry,
-    resources: impl IntoIterator<Item = (u32, BindingResource<'a>)>,
-) {
-    let pipeline = link.pipelines().get(entry, &[]);
-    let group = link.bind(&pipeline.get_bind_group_layout(0), resources);
-    let [width, height, depth] = field.size.map(|side| side as u32);
-    link.dispatch(
-        vec![group],
-        vec![(pipeline, [width.div_ceil(TILE_WIDTH), height.div_ceil(TILE_HEIGHT), depth])],
-    );
-}
-
-fn smooth(link: &Link, field: &Field<'_>, stored: &TextureView, blur: Blur) -> TextureView {
-    let (mut done, mut spare) = (stored.clone(), None);
-    for axis in 0..3 {
-        let taps = field.taps(axis);
-        if axis > 0 && taps.len() == 1 {
-            continue;
-        }
-        let blur = link.buffer_of(
-            "blur",
-            &[Blur { axis: Index3::ith(axis, 1), tap_count: taps.len() as u32, ..blur }],
-        );
-        let (taps, target) = (
-            link.buffer_of("taps", &taps),
-            spare.unwrap_or_else(|| output(link, field, TextureFormat::R32Float)),
-        );
-        let (entry, source) = if axis == 0 { ("first_axis", 3) } else { ("next_axis", 4) };
-        let resources = [
-            blur.as_entire_binding(),
-            taps.as_entire_binding(),
-            BindingResource::TextureView(&target),
-            BindingResource::TextureView(&done),
+        let (blur, taps) = (link.buffer_of("blur", &[blur]), link.buffer_of("taps", taps));
+        let own = [
+            (0, blur.as_entire_binding()),
+            (1, taps.as_entire_binding()),
+            (2, BindingResource::TextureView(self.target)),
         ];
-        per_voxel(link, field, Entry(SMOOTH, entry), [0, 1, 2, source].into_iter().zip(resources));
-        spare = Some(std::mem::replace(&mut done, target)).filter(|_| axis > 0);
+        let tiles = tiles(self.field, slices.len());
+        match self.source {
+            Some(source) => {
+                let source = (4, BindingResource::TextureView(source));
+                link.launch(SMOOTH_NEXT_AXIS, own.into_iter().chain([source]), tiles);
+            }
+            None => stored.bind(link, corner[2] + slices.start..corner[2] + slices.end, |voxels| {
+                link.launch(stored.reader.smooth_first_axis, [&own[..], &voxels].concat(), tiles)
+            }),
+        }
     }
-    done
 }
 
-fn gradient(link: &Link, field: &Field<'_>, smoothed: &TextureView) -> TextureView {
-    let [x, y, z] = field.voxels_per_unit().map(|scale| scale as f32);
-    let (scales, slopes) = (
-        link.buffer_of("scales", &[x, y, z, 0.0]),
-        output(link, field, TextureFormat::Rgba32Float),
-    );
-    let resources = [
-        scales.as_entire_binding(),
-        BindingResource::TextureView(smoothed),
-        BindingResource::TextureView(&slopes),
-    ];
-    per_voxel(link, field, Entry(GRADIENT, "main"), (0..).zip(resources));
-    slopes
+async fn gradient(link: &Link, field: &Field<'_>, smoothed: &TextureView) -> Result<TextureView> {
+    let slopes = output(link, field, TextureFormat::Rgba32Float)?;
+    link.pace(6 * field.size.iter().product::<usize>() as u64).await?;
+    link.create(|| {
+        let [x, y, z] = field.voxels_per_unit().map(|scale| scale as f32);
+        let scales = link.buffer_of("scales", &[x, y, z, 0.0]);
+        let resources = [
+            scales.as_entire_binding(),
+            BindingResource::TextureView(smoothed),
+            BindingResource::TextureView(&slopes),
+        ];
+        link.launch(GRADIENT, (0..).zip(resources), tiles(field, field.size[2]));
+    })?;
+    Ok(slopes)
 }
 
 pub async fn probe(
@@ -202,7 +160,7 @@ pub async fn probe(
     field: &BindGroup,
     lattices: &[(Frame, Lattice)],
 ) -> Result<Vec<Vec<f32>>> {
-    let (pipelines, mut found) = (link.pipelines(), Vec::new());
+    let mut found = Vec::new();
     for run in
         link.runs(lattices.iter().map(|(_, lattice)| 4 * lattice.count() + size_of::<Probe>()))?
     {
@@ -212,15 +170,15 @@ pub async fn probe(
             Probe { frame, lattice, first_value: (total - lattice.count()) as u32, ..Probe::ZERO }
         };
         let probes: Vec<Probe> = lattices[run].iter().map(place).collect();
+        link.pace(8 * total as u64).await?;
         let reading = link.create(|| {
             let (list, values) =
                 (link.buffer_of("probes", &probes), link.buffer("probed", 4 * total));
             let group = link.bind(
-                &pipelines.probes,
+                &link.pipelines().probes,
                 (8..).zip([&list, &values].map(wgpu::Buffer::as_entire_binding)),
             );
-            let pipeline =
-                pipelines.get(Entry(SAMPLE, "probe"), &[&pipelines.probes, &pipelines.field]);
+            let pipeline = link.pipelines().get(PROBE);
             let most = probes.iter().map(|probe| probe.lattice.count() as u32).max().unwrap_or(0);
             link.dispatch(
                 vec![group, field.clone()],
@@ -228,7 +186,7 @@ pub async fn probe(
             );
             link.read::<f32>(&values)
         });
-        let values = reading.await?.await?;
+        let values = reading?.await?;
         found.extend(
             probes.iter().map(|probe| {
                 values[probe.first_value as usize..][..probe.lattice.count()].to_vec()

@@ -2,8 +2,7 @@
 
 use super::layout::PlacedModel;
 use super::link::Link;
-use super::pipelines::Entry;
-use super::shaders::INTEGRAL;
+use super::pipelines::{Entry, INTEGRATE, PROFILES};
 use crate::Result;
 use crate::kernel::constants::LANES;
 use crate::kernel::{Model, Profile, Sums, Table, Vec3};
@@ -20,7 +19,7 @@ pub async fn integrate(link: &Link, field: &BindGroup, models: &[Model]) -> Resu
         area: numbers[1],
         derivatives: bytemuck::pod_collect_to_vec(&numbers[2..]),
     };
-    run(link, field, "integrate", models, numbers, unpack).await
+    run(link, field, INTEGRATE, models, numbers, unpack).await
 }
 
 pub async fn profiles(
@@ -29,14 +28,14 @@ pub async fn profiles(
     models: &[Model],
 ) -> Result<Vec<Vec<Profile>>> {
     let numbers = |model: &Model| model.table.columns * model.table.rows * LANES;
-    run(link, field, "profiles", models, numbers, |numbers| numbers.as_chunks().0.to_vec()).await
+    run(link, field, PROFILES, models, numbers, |numbers| numbers.as_chunks().0.to_vec()).await
 }
 
 /// `numbers` counts a model's results, and `unpack` reads them.
 async fn run<T>(
     link: &Link,
     field: &BindGroup,
-    entry: &'static str,
+    entry: Entry,
     models: &[Model],
     numbers: impl Fn(&Model) -> usize,
     unpack: impl Fn(&[f32]) -> T,
@@ -44,17 +43,21 @@ async fn run<T>(
     let bytes = |model: &Model| {
         size_of::<PlacedModel>() + size_of_val(&model.coefficients[..]) + 4 * numbers(model)
     };
-    let runs = link.runs(models.iter().map(bytes))?;
-    let record = |run: &std::ops::Range<usize>| {
-        let (pipelines, buffers) = (link.pipelines(), pack(link, &models[run.clone()], &numbers));
-        let group =
-            link.bind(&pipelines.models, (0..).zip(buffers.iter().map(Buffer::as_entire_binding)));
-        let pipeline =
-            pipelines.get(Entry(INTEGRAL, entry), &[&pipelines.models, &pipelines.field]);
-        link.dispatch(vec![group, field.clone()], vec![(pipeline, [run.len() as u32, 1, 1])]);
-        link.read::<f32>(&buffers[3])
-    };
-    let results = link.create(|| try_join_all(runs.iter().map(record))).await?.await?;
+    let runs = link.short_runs(models.iter().map(|model| (bytes(model), work(model))))?;
+    let mut readings = Vec::new();
+    for run in &runs {
+        let models = &models[run.clone()];
+        link.pace(models.iter().map(work).sum()).await?;
+        readings.push(link.create(|| {
+            let (pipelines, buffers) = (link.pipelines(), pack(link, models, &numbers));
+            let group = link
+                .bind(&pipelines.models, (0..).zip(buffers.iter().map(Buffer::as_entire_binding)));
+            let step = (pipelines.get(entry), [models.len() as u32, 1, 1]);
+            link.dispatch(vec![group, field.clone()], vec![step]);
+            link.read::<f32>(&buffers[3])
+        })?);
+    }
+    let results = try_join_all(readings).await?;
     let mut found = Vec::with_capacity(models.len());
     for (run, results) in runs.into_iter().zip(&results) {
         let mut rest = &results[..];
@@ -63,6 +66,11 @@ async fn run<T>(
         );
     }
     Ok(found)
+}
+
+/// Roughly, in reads of a voxel: a profile's samples, or a sum over the factors, at each point.
+fn work(Model { table, .. }: &Model) -> u64 {
+    (table.columns * table.rows * (8 * LANES + table.waves.len())) as u64
 }
 
 /// The buffers that `integral.wgsl` binds.

@@ -1,6 +1,8 @@
 //! The structs and constants that only the host and the shaders share.
 
-use crate::kernel::{Frame, Index3, Integrand, Lattice, Plan, shared_constants, shared_structs};
+use crate::kernel::{
+    Frame, Index3, Integrand, Lattice, Plan, Vec3, shared_constants, shared_structs,
+};
 
 shared_constants! {
     /// Threads per workgroup: the most that WebGPU guarantees.
@@ -47,14 +49,58 @@ shared_structs! {
         pub axis: Index3,
         /// The number of weights.
         pub tap_count: u32,
-        /// 1 if stored voxels are floats.
-        pub is_float: u32,
-        /// The sign bit of stored integers, or 0 if they have none.
-        pub sign_bit: u32,
+        /// Where the crop begins among the stored voxels.
+        pub corner: Index3,
+        /// The first slice of the crop that this dispatch fills.
+        pub first_slice: u32,
         /// The stored value that becomes 0.
         pub offset: f32,
         /// Multiplies the difference from it.
         pub scale: f32,
+        /// Unused.
+        pub padding: u32,
+        /// Unused.
+        pub more_padding: u32,
+    }
+
+    /// How to read stored voxels. A texture needs only the first two fields.
+    pub struct Encoding {
+        /// 1 if they are floats.
+        pub is_float: u32,
+        /// The sign bit of integers that are read as unsigned, or 0.
+        pub sign_bit: u32,
+        /// The bytes of one voxel.
+        pub bytes: u32,
+        /// The voxels in a row.
+        pub width: u32,
+        /// The rows in a slice.
+        pub height: u32,
+        /// The first slice that is bound.
+        pub first_slice: u32,
+        /// Where it begins in the binding.
+        pub first_byte: u32,
+        /// Unused.
+        pub padding: u32,
+    }
+
+    /// A running mesh to draw.
+    pub struct Exhibit {
+        /// The x axis of its space, in the world.
+        pub x: Vec3,
+        /// Its slot, counted within its page.
+        pub slot: u32,
+        /// The y axis.
+        pub y: Vec3,
+        /// Where its vertices begin in the page.
+        pub first_vertex: u32,
+        /// The z axis.
+        pub z: Vec3,
+        /// Where they begin among those that are drawn.
+        pub first_drawn: u32,
+        /// The origin.
+        pub origin: Vec3,
+        /// Its object's label.
+        pub label: u32,
     }
 
     /// A lattice to sample.

@@ -1,28 +1,61 @@
 //! Buffers, dispatches and readbacks, as commands for a [`Task`](super::Task) to record.
 
 use super::Device;
-use super::pipelines::Pipelines;
-use super::task::Command;
+use super::pipelines::{Entry, Pipelines};
+use super::traffic::Timer;
 use crate::{Error, Result};
 use bytemuck::Pod;
 use futures::channel::oneshot;
 use std::ops::Range;
-use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use wgpu::{BindGroup, BindGroupLayout, BindingResource, Buffer, BufferUsages, ComputePipeline};
 
-/// One job's connection to its device.
+/// Ends every readback. Metal reports a command buffer that failed as complete, with nothing copied.
+const SEAL: [u8; 4] = *b"done";
+
+/// Work that waits for an encoder.
+type Command = Box<dyn FnOnce(&mut wgpu::CommandEncoder) + Send>;
+
+/// One job's connection to its device. Clones share the commands that wait.
+#[derive(Clone)]
 pub struct Link {
     pub device: Device,
-    commands: Sender<Command>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    step: Mutex<Step>,
+    seal: OnceLock<Buffer>,
+    timestamps: OnceLock<wgpu::QuerySet>,
+}
+
+/// What goes into the next encoder.
+#[derive(Default)]
+struct Step {
+    commands: Vec<Command>,
+    work: u64,
 }
 
 impl Link {
-    pub fn new(device: Device, commands: Sender<Command>) -> Self {
-        Self { device, commands }
+    pub fn new(device: &Device) -> Self {
+        Self { device: device.clone(), shared: Arc::default() }
+    }
+
+    fn step(&self) -> MutexGuard<'_, Step> {
+        self.shared.step.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn pipelines(&self) -> &Pipelines {
-        &self.device.pipelines
+        self.device.pipelines()
+    }
+
+    pub fn timestamps(&self) -> Option<&wgpu::QuerySet> {
+        let (device, ty) = (&self.device.device, wgpu::QueryType::Timestamp);
+        let create =
+            || device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: 2 });
+        let is_offered = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        is_offered.then(|| self.shared.timestamps.get_or_init(create))
     }
 
     pub fn limits(&self) -> wgpu::Limits {
@@ -32,46 +65,61 @@ impl Link {
     /// The most bytes in one array. Beyond 1 GiB, larger arrays only risk failed allocations.
     pub fn largest_array(&self) -> usize {
         let limits = self.limits();
-        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30) as usize
+        let readable = limits.max_buffer_size.saturating_sub(SEAL.len() as u64);
+        limits.max_storage_buffer_binding_size.min(readable).min(1 << 30) as usize
     }
 
     /// Cuts a list into runs that fit one array and one dispatch, given each item's bytes.
     pub fn runs(&self, bytes: impl IntoIterator<Item = usize>) -> Result<Vec<Range<usize>>> {
+        self.short_runs(bytes.into_iter().map(|bytes| (bytes, 0)))
+    }
+
+    /// The same for runs that also fit one submission, given each item's bytes and work.
+    pub fn short_runs(
+        &self,
+        items: impl Iterator<Item = (usize, u64)>,
+    ) -> Result<Vec<Range<usize>>> {
         let (limit, longest) =
             (self.largest_array(), self.limits().max_compute_workgroups_per_dimension);
-        let (mut runs, mut filled) = (Vec::<Range<usize>>::new(), 0);
-        for (index, bytes) in bytes.into_iter().enumerate() {
-            if bytes > limit {
-                return Err(Error::GpuLimit {
-                    what: "bytes for one object",
-                    count: bytes as u64,
-                    limit: limit as u64,
-                });
-            }
-            filled += bytes;
+        let (mut runs, mut filled, mut spent) = (Vec::<Range<usize>>::new(), 0, 0);
+        for (index, (bytes, work)) in items.enumerate() {
+            Error::check_gpu_limit("bytes for one object", bytes as u64, limit as u64)?;
+            (filled, spent) = (filled + bytes, spent + work);
+            let fits = filled <= limit && spent <= self.device.step_work;
             match runs.last_mut() {
-                Some(run) if filled <= limit && run.len() < longest as usize => run.end += 1,
+                Some(run) if fits && run.len() < longest as usize => run.end += 1,
                 _ => {
                     runs.push(index..index + 1);
-                    filled = bytes;
+                    (filled, spent) = (bytes, work);
                 }
             }
         }
         Ok(runs)
     }
 
-    /// Creates resources, and turns a failure into an error rather than a panic.
-    pub async fn create<T>(&self, create: impl FnOnce() -> T) -> Result<T> {
-        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        let scopes = [Validation, Internal, OutOfMemory]
-            .map(|filter| self.device.device.push_error_scope(filter));
-        let created = create();
-        let outcomes: Vec<_> = scopes.into_iter().rev().map(|scope| scope.pop()).collect();
-        let failure = futures::future::join_all(outcomes).await.into_iter().flatten().next();
-        failure.map_or(Ok(created), |error| Err(Error::gpu(error)))
+    /// How many pieces of this much work fit one submission; at least one.
+    pub fn pieces_per_step(&self, work: u64) -> usize {
+        (self.device.step_work / work.max(1)).clamp(1, u32::MAX.into()) as usize
     }
 
-    fn buffer_for(&self, label: &str, bytes: usize, usage: BufferUsages) -> Buffer {
+    /// Books some work, in reads of a voxel. If this submission has no room, waits for the next.
+    pub async fn pace(&self, work: u64) -> Result<()> {
+        let booked = self.step().work;
+        if booked > 0 && booked + work > self.device.step_work {
+            self.drain().await?;
+        }
+        self.step().work += work;
+        Ok(())
+    }
+
+    /// Creates resources and commands. After a failure the commands are dropped, since they would
+    /// spoil the caller's encoder.
+    pub fn create<T>(&self, create: impl FnOnce() -> T) -> Result<T> {
+        let sound = self.step().commands.len();
+        self.device.guarded(create).inspect_err(|_| self.step().commands.truncate(sound))
+    }
+
+    pub fn buffer_for(&self, label: &str, bytes: usize, usage: BufferUsages) -> Buffer {
         let descriptor = wgpu::BufferDescriptor {
             label: Some(label),
             size: bytes.max(4) as u64,
@@ -95,6 +143,7 @@ impl Link {
 
     /// Takes effect before every command that has not been submitted yet.
     pub fn write<T: Pod>(&self, buffer: &Buffer, values: &[T]) {
+        self.device.meter.with(|traffic| traffic.bytes_uploaded += size_of_val(values) as u64);
         self.device.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }
 
@@ -114,46 +163,102 @@ impl Link {
         })
     }
 
-    pub fn record(&self, command: impl FnOnce(&mut wgpu::CommandEncoder) + Send + 'static) {
-        // The task that receives this also owns the job that sends it.
-        _ = self.commands.send(Box::new(command));
+    fn record(&self, command: impl FnOnce(&mut wgpu::CommandEncoder) + Send + 'static) {
+        self.step().commands.push(Box::new(command));
+    }
+
+    pub fn has_commands(&self) -> bool {
+        !self.step().commands.is_empty()
+    }
+
+    /// Moves the waiting commands into an encoder, and says whether there were any.
+    pub fn flush(&self, encoder: &mut wgpu::CommandEncoder) -> bool {
+        let Step { commands, .. } = std::mem::take(&mut *self.step());
+        let had_any = !commands.is_empty();
+        commands.into_iter().for_each(|command| command(encoder));
+        had_any
+    }
+
+    pub fn count_submission(&self) {
+        self.device.meter.with(|traffic| traffic.submissions += 1);
+    }
+
+    /// Copies some bytes from an offset in one buffer to an offset in another.
+    pub fn copy(
+        &self,
+        (source, from): (&Buffer, usize),
+        (target, to): (&Buffer, usize),
+        bytes: usize,
+    ) {
+        let (source, target) = (source.clone(), target.clone());
+        self.record(move |encoder| {
+            encoder.copy_buffer_to_buffer(&source, from as u64, &target, to as u64, bytes as u64)
+        });
     }
 
     /// One compute pass: each pipeline in turn, over its number of workgroups.
     pub fn dispatch(&self, groups: Vec<BindGroup>, steps: Vec<(ComputePipeline, [u32; 3])>) {
+        self.device.meter.with(|traffic| traffic.dispatches += steps.len() as u64);
+        let timer = Timer::new(self);
         self.record(move |encoder| {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
+            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                label: Some("pellicle"),
+                timestamp_writes: timer.as_ref().map(Timer::writes),
+            });
             (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             for (pipeline, [x, y, z]) in steps {
                 pass.set_pipeline(&pipeline);
                 pass.dispatch_workgroups(x, y, z);
             }
+            drop(pass);
+            timer.into_iter().for_each(|timer| timer.finish(encoder));
         });
+    }
+
+    /// One pass of a kernel that has a bind group of its own.
+    pub fn launch<'a>(
+        &self,
+        entry: Entry,
+        resources: impl IntoIterator<Item = (u32, BindingResource<'a>)>,
+        workgroups: [u32; 3],
+    ) {
+        let pipeline = self.pipelines().get(entry);
+        let group = self.bind(&pipeline.get_bind_group_layout(0), resources);
+        self.dispatch(vec![group], vec![(pipeline, workgroups)]);
+    }
+
+    fn seal(&self) -> &Buffer {
+        self.shared.seal.get_or_init(|| self.buffer_of("seal", &SEAL))
     }
 
     /// Records a copy of a buffer to the host now, so that several can share one submission.
     pub fn read<T: Pod>(&self, source: &Buffer) -> impl Future<Output = Result<Vec<T>>> + use<T> {
-        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-        let staging = self.buffer_for("readback", source.size() as usize, usage);
-        let (source, target, (sender, mapped)) =
-            (source.clone(), staging.clone(), oneshot::channel());
+        let (bytes, usage) =
+            (source.size() as usize, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        self.device.meter.with(|traffic| {
+            traffic.readbacks += 1;
+            traffic.bytes_read += bytes as u64;
+        });
+        let staging = self.buffer_for("readback", bytes + SEAL.len(), usage);
+        self.copy((source, 0), (&staging, 0), bytes);
+        self.copy((self.seal(), 0), (&staging, bytes), SEAL.len());
+        let (target, (sender, mapped)) = (staging.clone(), oneshot::channel());
         self.record(move |encoder| {
-            encoder.copy_buffer_to_buffer(&source, 0, &target, 0, None);
             encoder.map_buffer_on_submit(&target, wgpu::MapMode::Read, .., |outcome| {
                 _ = sender.send(outcome)
             });
         });
         async move {
-            mapped
-                .await
-                .map_err(|_| Error::gpu("an encoder was dropped, not submitted"))?
-                .map_err(Error::gpu)?;
-            Ok(bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(Error::gpu)?))
+            let dropped =
+                Error::Conflict("an encoder was dropped; submit each one that a fit records into");
+            mapped.await.map_err(|_| dropped)?.map_err(|_| Error::DeviceLost)?;
+            let sealed = staging.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
+            sealed.strip_suffix(&SEAL).map(bytemuck::pod_collect_to_vec).ok_or(Error::DeviceLost)
         }
     }
 
     /// Waits until the device has done all that was asked of it.
     pub async fn drain(&self) -> Result<()> {
-        self.read::<u32>(&self.buffer("fence", 4)).await.map(drop)
+        self.create(|| self.read::<u32>(self.seal()))?.await.map(drop)
     }
 }

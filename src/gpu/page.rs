@@ -31,11 +31,17 @@ pub struct Page {
 
 impl Page {
     /// Empty pages for slots of these capacities.
-    pub async fn allocate(link: &Link, capacities: &[u32]) -> Result<Vec<Self>> {
+    pub fn allocate(link: &Link, capacities: &[u32]) -> Result<Vec<Self>> {
         let bytes =
             |&capacity: &u32| (capacity as usize * size_of::<Trellis>()).max(size_of::<Regions>());
         let runs = link.runs(capacities.iter().map(bytes))?;
-        link.create(|| runs.into_iter().map(|run| Self::new(link, run, capacities)).collect()).await
+        link.create(|| runs.into_iter().map(|run| Self::new(link, run, capacities)).collect())
+    }
+
+    /// The page that holds a slot of the batch, and the slot's number within it.
+    pub fn holding(pages: &[Self], slot: u32) -> (&Self, usize) {
+        let page = &pages[pages.partition_point(|page| page.slots.end <= slot as usize)];
+        (page, slot as usize - page.slots.start)
     }
 
     fn new(link: &Link, slots: Range<usize>, capacities: &[u32]) -> Self {
@@ -96,11 +102,8 @@ impl Page {
                 .map(|n| n as usize),
         );
         let copy = |source: &Buffer, target: &Buffer, items: [usize; 3], bytes: usize| {
-            let (source, target, [from, to, length]) =
-                (source.clone(), target.clone(), items.map(|n| (n * bytes) as u64));
-            link.record(move |encoder| {
-                encoder.copy_buffer_to_buffer(&source, from, &target, to, length)
-            });
+            let [from, to, length] = items.map(|count| count * bytes);
+            link.copy((source, from), (target, to), length);
         };
         copy(&source.reports, &self.reports, slots, size_of::<Report>());
         copy(&source.regions, &self.regions, slots, size_of::<Regions>());
@@ -125,7 +128,7 @@ impl Page {
                 working,
             )
         });
-        let (reports, regions, vertices, rings, (rays, trellis)) = reading.await?.await?;
+        let (reports, regions, vertices, rings, (rays, trellis)) = reading?.await?;
         let slot = |((place, report), regions): ((&Place, Report), Regions)| {
             let used = place.first_vertex as usize..(place.first_vertex + report.count) as usize;
             Slot {

@@ -8,9 +8,49 @@ use wgpu::{
     BindGroupLayout, BindGroupLayoutEntry, BindingType, BufferBindingType, ComputePipeline,
 };
 
-/// An entry point of a shader.
+/// An entry point of a shader, and the bind groups that it takes.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry(pub Shader, pub &'static str);
+pub struct Entry(Shader, &'static str, Groups);
+
+#[derive(Clone, Copy, Debug)]
+enum Groups {
+    /// One, of the bindings that it uses.
+    Own,
+    /// Each of these is followed by the field.
+    Batch,
+    Probes,
+    Models,
+}
+
+pub const SMOOTH_NEXT_AXIS: Entry = Entry(shaders::SMOOTH_UNSIGNED, "next_axis", Groups::Own);
+pub const GRADIENT: Entry = Entry(shaders::GRADIENT, "main", Groups::Own);
+pub const PROBE: Entry = Entry(shaders::SAMPLE, "probe", Groups::Probes);
+pub const INTEGRATE: Entry = Entry(shaders::INTEGRAL, "integrate", Groups::Models);
+pub const PROFILES: Entry = Entry(shaders::INTEGRAL, "profiles", Groups::Models);
+pub const MARK_CROSSINGS: Entry = Entry(shaders::RASTERISE, "mark_crossings", Groups::Own);
+pub const FILL_ROWS: Entry = Entry(shaders::RASTERISE, "fill_rows", Groups::Own);
+pub const EXHIBIT: Entry = Entry(shaders::EXHIBIT, "main", Groups::Own);
+
+/// The kernels that read stored voxels, for one way of binding them.
+#[derive(Clone, Copy, Debug)]
+pub struct Reader {
+    pub smooth_first_axis: Entry,
+    pub summarise: Entry,
+}
+
+impl Reader {
+    pub const UNSIGNED: Self = Self::new(shaders::SMOOTH_UNSIGNED, shaders::SUMMARISE_UNSIGNED);
+    pub const SIGNED: Self = Self::new(shaders::SMOOTH_SIGNED, shaders::SUMMARISE_SIGNED);
+    pub const FLOAT: Self = Self::new(shaders::SMOOTH_FLOAT, shaders::SUMMARISE_FLOAT);
+    pub const BUFFER: Self = Self::new(shaders::SMOOTH_BUFFER, shaders::SUMMARISE_BUFFER);
+
+    const fn new(smooth: Shader, summarise: Shader) -> Self {
+        Self {
+            smooth_first_axis: Entry(smooth, "first_axis", Groups::Own),
+            summarise: Entry(summarise, "main", Groups::Own),
+        }
+    }
+}
 
 /// How many workgroups an object gets.
 #[derive(Clone, Copy, Debug)]
@@ -22,20 +62,22 @@ pub enum Spread {
 }
 
 pub fn dispatches(kernel: Kernel) -> &'static [(Entry, Spread)] {
+    use Groups::Batch;
     use Spread::{Object, Samples};
     match kernel {
-        Kernel::Remesh => &[(Entry(shaders::REMESH, "main"), Object)],
-        Kernel::Geometry => &[(Entry(shaders::GEOMETRY, "main"), Object)],
-        Kernel::Sample => &[(Entry(shaders::SAMPLE, "main"), Samples)],
-        Kernel::Interior => &[(Entry(shaders::INTERIOR, "main"), Object)],
-        Kernel::Statistics => &[(Entry(shaders::STATISTICS, "main"), Object)],
-        Kernel::Score => &[(Entry(shaders::SCORE, "main"), Samples)],
-        Kernel::Search => {
-            &[(Entry(shaders::SEARCH, "pool"), Samples), (Entry(shaders::SEARCH, "main"), Object)]
-        }
-        Kernel::Solve => &[(Entry(shaders::SOLVE, "main"), Object)],
-        Kernel::Displace => &[(Entry(shaders::DISPLACE, "main"), Object)],
-        Kernel::Assess => &[(Entry(shaders::ASSESS, "main"), Object)],
+        Kernel::Remesh => &[(Entry(shaders::REMESH, "main", Batch), Object)],
+        Kernel::Geometry => &[(Entry(shaders::GEOMETRY, "main", Batch), Object)],
+        Kernel::Sample => &[(Entry(shaders::SAMPLE, "main", Batch), Samples)],
+        Kernel::Interior => &[(Entry(shaders::INTERIOR, "main", Batch), Object)],
+        Kernel::Statistics => &[(Entry(shaders::STATISTICS, "main", Batch), Object)],
+        Kernel::Score => &[(Entry(shaders::SCORE, "main", Batch), Samples)],
+        Kernel::Search => &[
+            (Entry(shaders::SEARCH, "pool", Batch), Samples),
+            (Entry(shaders::SEARCH, "main", Batch), Object),
+        ],
+        Kernel::Solve => &[(Entry(shaders::SOLVE, "main", Batch), Object)],
+        Kernel::Displace => &[(Entry(shaders::DISPLACE, "main", Batch), Object)],
+        Kernel::Assess => &[(Entry(shaders::ASSESS, "main", Batch), Object)],
     }
 }
 
@@ -88,24 +130,32 @@ impl Pipelines {
         }
     }
 
-    /// An entry point's pipeline. With no layouts given, it has those of the bindings that it uses.
-    pub fn get(
-        &self,
-        Entry(shader, entry): Entry,
-        layouts: &[&BindGroupLayout],
-    ) -> ComputePipeline {
+    /// Compiles now what fits of these kernels on these voxels will need.
+    pub fn warm_up(&self, kernels: &[Kernel], reader: Reader) {
+        let rounds = kernels.iter().flat_map(|&kernel| dispatches(kernel)).map(|&(entry, _)| entry);
+        let image = [reader.smooth_first_axis, reader.summarise, SMOOTH_NEXT_AXIS, GRADIENT, PROBE];
+        let shapes = [INTEGRATE, PROFILES, MARK_CROSSINGS, FILL_ROWS, EXHIBIT];
+        rounds.chain(image).chain(shapes).for_each(|entry| _ = self.get(entry));
+    }
+
+    pub fn get(&self, Entry(shader, entry, groups): Entry) -> ComputePipeline {
         let compile = || {
             let label = Some(shader.name);
             let source = wgpu::ShaderSource::Wgsl(shader.source().into());
             let module =
                 self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-            let groups: Vec<_> = layouts.iter().copied().map(Some).collect();
+            let first = match groups {
+                Groups::Own => None,
+                Groups::Batch => Some(&self.batch),
+                Groups::Probes => Some(&self.probes),
+                Groups::Models => Some(&self.models),
+            };
             let layout = wgpu::PipelineLayoutDescriptor {
                 label,
-                bind_group_layouts: &groups,
+                bind_group_layouts: &[first, Some(&self.field)],
                 immediate_size: 0,
             };
-            let layout = (!layouts.is_empty()).then(|| self.device.create_pipeline_layout(&layout));
+            let layout = first.map(|_| self.device.create_pipeline_layout(&layout));
             self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: layout.as_ref(),

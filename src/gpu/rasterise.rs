@@ -3,8 +3,7 @@
 use super::layout::{Stencil, THREADS};
 use super::link::Link;
 use super::page::Page;
-use super::pipelines::Entry;
-use super::shaders::RASTERISE;
+use super::pipelines::{FILL_ROWS, MARK_CROSSINGS};
 use crate::Result;
 use crate::kernel::{Bits, Lattice};
 
@@ -36,22 +35,17 @@ pub async fn rasterise(
                 (link.buffer_of("stencils", &stencils), link.buffer("bits", 4 * total));
             let buffers = [(8, &list), (9, &bits), (3, &page.vertices), (4, &page.rings)];
             let step = |entry, used: usize, threads: fn(&Stencil) -> u32| {
-                let pipeline = link.pipelines().get(Entry(RASTERISE, entry), &[]);
                 let resources = buffers[..used]
                     .iter()
                     .map(|(binding, buffer)| (*binding, buffer.as_entire_binding()));
-                let group = link.bind(&pipeline.get_bind_group_layout(0), resources);
                 let most = stencils.iter().map(threads).max().unwrap_or(0);
-                link.dispatch(
-                    vec![group],
-                    vec![(pipeline, [most.div_ceil(THREADS), stencils.len() as u32, 1])],
-                );
+                link.launch(entry, resources, [most.div_ceil(THREADS), stencils.len() as u32, 1]);
             };
-            step("mark_crossings", 4, |stencil| stencil.vertex_count);
-            step("fill_rows", 2, |stencil| stencil.lattice.rows() as u32);
+            step(MARK_CROSSINGS, 4, |stencil| stencil.vertex_count);
+            step(FILL_ROWS, 2, |stencil| stencil.lattice.rows() as u32);
             link.read::<u32>(&bits)
         });
-        let bits = reading.await?.await?;
+        let bits = reading?.await?;
         found.extend(stencils.iter().map(|stencil| {
             bits[stencil.first_word as usize..][..words(&stencil.lattice)].to_vec()
         }));

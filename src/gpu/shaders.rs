@@ -1,6 +1,7 @@
 //! Assembles each kernel's WGSL from generated declarations, common pieces and its own file.
 
-use super::layout::{self, Blur, Crop, Job, PlacedModel, Probe, Stencil};
+use super::layout::{self, Blur, Crop, Encoding, Exhibit, Job, PlacedModel, Probe, Stencil};
+use super::surfaces::SurfaceVertex;
 use crate::kernel::{self, Member, constants};
 
 /// The pieces of one shader module, in order.
@@ -23,7 +24,15 @@ macro_rules! shaders {
 }
 
 shaders! {
-    SMOOTH: "smooth" = ["smooth"];
+    SMOOTH_UNSIGNED: "smooth unsigned" = ["stored/mod", "stored/unsigned", "smooth"];
+    SMOOTH_SIGNED: "smooth signed" = ["stored/mod", "stored/signed", "smooth"];
+    SMOOTH_FLOAT: "smooth float" = ["stored/mod", "stored/float", "smooth"];
+    SMOOTH_BUFFER: "smooth buffer" = ["stored/mod", "stored/buffer", "smooth"];
+    SUMMARISE_UNSIGNED: "summarise unsigned" = ["stored/mod", "stored/unsigned", "summarise"];
+    SUMMARISE_SIGNED: "summarise signed" = ["stored/mod", "stored/signed", "summarise"];
+    SUMMARISE_FLOAT: "summarise float" = ["stored/mod", "stored/float", "summarise"];
+    SUMMARISE_BUFFER: "summarise buffer" = ["stored/mod", "stored/buffer", "summarise"];
+    EXHIBIT: "exhibit" = ["common/batch", "common/ring", "exhibit"];
     GRADIENT: "gradient" = ["gradient"];
     RASTERISE: "rasterise" = ["common/batch", "common/ring", "common/crossings", "rasterise"];
     SAMPLE: "sample" = ["common/batch", "common/ring", "common/field", "common/lanes", "sample"];
@@ -88,7 +97,12 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
         Probe,
         Stencil,
         Integrand,
-        PlacedModel
+        PlacedModel,
+        Encoding,
+        Run,
+        Summary,
+        Exhibit,
+        SurfaceVertex
     ]
 }
 

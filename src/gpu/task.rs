@@ -1,73 +1,118 @@
 //! Runs an async job whose GPU commands go into whichever encoder the caller brings.
 
+use super::link::Link;
 use super::{Device, Gpu};
 use crate::{Error, Result};
-use futures::future::LocalBoxFuture;
-use futures::task::noop_waker_ref;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{Receiver, channel};
-use std::task::{Context, Poll};
-
-/// Work that waits for an encoder.
-pub type Command = Box<dyn FnOnce(&mut wgpu::CommandEncoder) + Send>;
+use futures::channel::oneshot;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
 
 /// A job on a GPU, which advances one step each time that it is given an encoder.
 ///
 /// It never submits, polls or blocks. The caller submits each encoder to the job's queue, and
 /// polls the device, as a renderer does every frame.
-pub struct Task<'a, T> {
-    device: Device,
-    commands: Receiver<Command>,
-    /// `None` once the job has returned.
-    job: Option<LocalBoxFuture<'a, Result<T>>>,
-}
+pub struct Task<'a, T>(Runner<dyn Future<Output = Result<T>> + 'a>);
 
 impl<'a, T> Task<'a, T> {
     /// Sets a job up on a fresh back end. Nothing runs yet.
     pub fn new(device: &Device, job: impl AsyncFnOnce(&mut Gpu) -> Result<T> + 'a) -> Self {
-        let (sender, commands) = channel();
-        let mut gpu = Gpu::new(device.clone(), sender);
-        Self {
-            device: device.clone(),
-            commands,
-            job: Some(Box::pin(async move { job(&mut gpu).await })),
-        }
+        Self(Runner::new(device, |mut gpu| {
+            Box::pin(async move { job(&mut gpu).await }) as Pin<Box<_>>
+        }))
     }
 
     /// Records the job's next step, if the answer to its last one has arrived. Returns the result
     /// once, when the job has ended.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Poll<Result<T>> {
-        let Some(job) = &mut self.job else { return Poll::Pending };
-        let outcome = job.as_mut().poll(&mut Context::from_waker(noop_waker_ref()));
-        if outcome.is_ready() {
-            self.job = None;
-        } else {
-            self.commands.try_iter().for_each(|command| command(encoder));
+        let (outcome, has_recorded) = self.0.record(encoder);
+        if has_recorded {
+            self.0.link.count_submission();
         }
         outcome
     }
 
     /// Submits each step and waits for it, until the job ends.
-    pub fn wait(mut self) -> Result<T> {
-        let Device { device, queue, failure, .. } = self.device.clone();
-        while self.job.is_some() {
-            let mut encoder = device.create_command_encoder(&Default::default());
-            let outcome = self.record(&mut encoder);
-            if let Some(failure) = failure.get() {
-                return Err(Error::gpu(failure));
-            }
-            if let Poll::Ready(result) = outcome {
+    pub fn wait(self) -> Result<T> {
+        pollster::block_on(self.0.run(Waiting::Here))
+    }
+}
+
+/// Who waits for the device, which delivers no readback unless a thread polls it.
+#[derive(Clone, Copy)]
+pub(crate) enum Waiting {
+    /// The thread that runs the job.
+    Here,
+    /// A short-lived thread, so that an executor is never blocked.
+    Aside,
+}
+
+/// A job and the commands that it has queued. It can be sent to another thread if the job can.
+pub(crate) struct Runner<F: ?Sized> {
+    link: Link,
+    /// `None` once the job has returned.
+    job: Option<Pin<Box<F>>>,
+    /// Whether a step has gone into an encoder of the caller's.
+    has_recorded: bool,
+}
+
+impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
+    pub fn new(device: &Device, job: impl FnOnce(Gpu) -> Pin<Box<F>>) -> Self {
+        let link = Link::new(device);
+        Self { job: Some(job(Gpu::new(link.clone()))), link, has_recorded: false }
+    }
+
+    /// Takes the job as far as it can go, and also says whether that left any commands.
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> (Poll<Result<T>>, bool) {
+        let Some(job) = &mut self.job else { return (Poll::Pending, false) };
+        let outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        if outcome.is_ready() {
+            self.job = None;
+        }
+        self.has_recorded = true;
+        (outcome, self.link.flush(encoder))
+    }
+
+    /// Submits each step and awaits it, until the job ends.
+    pub async fn run(self, waiting: Waiting) -> Result<T> {
+        let (link, mut job) = (self.link, self.job.ok_or(Error::Cancelled)?);
+        if self.has_recorded {
+            wait_for(&link.device, None, waiting).await?;
+        }
+        loop {
+            let step = poll_fn(|context| match job.as_mut().poll(context) {
+                Poll::Pending if link.has_commands() => Poll::Ready(None),
+                outcome => outcome.map(Some),
+            });
+            if let Some(result) = step.await {
                 return result;
             }
-            let submission_index = queue.submit([encoder.finish()]);
-            // wgpu panics if the device is lost during a wait.
-            let wait = AssertUnwindSafe(|| {
-                device.poll(wgpu::PollType::Wait { submission_index, timeout: None })
-            });
-            catch_unwind(wait)
-                .map_err(|_| Error::gpu("the device was lost"))?
-                .map_err(Error::gpu)?;
+            wait_for(&link.device, submit(&link)?, waiting).await?;
         }
-        Err(Error::Cancelled)
     }
+}
+
+#[allow(clippy::useless_conversion, reason = "wgpu 30 returns a bare index")]
+fn submit(link: &Link) -> Result<Option<wgpu::SubmissionIndex>> {
+    let Device { device, queue, .. } = &link.device;
+    link.count_submission();
+    link.device.guarded(|| {
+        let mut encoder = device.create_command_encoder(&Default::default());
+        link.flush(&mut encoder);
+        queue.submit([encoder.finish()]).into()
+    })
+}
+
+async fn wait_for(
+    device: &Device,
+    submission: Option<wgpu::SubmissionIndex>,
+    waiting: Waiting,
+) -> Result<()> {
+    if let Waiting::Here = waiting {
+        return device.wait_for(submission);
+    }
+    let (device, (sender, done)) = (device.clone(), oneshot::channel());
+    let wait = move || _ = sender.send(device.wait_for(submission));
+    std::thread::Builder::new().spawn(wait).map_err(Error::gpu)?;
+    done.await.map_err(|_| Error::DeviceLost)?
 }

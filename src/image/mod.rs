@@ -33,6 +33,11 @@ impl Rescale {
     pub fn apply(self, stored: f64) -> f64 {
         stored * self.slope + self.intercept
     }
+
+    /// A slope that is zero or not finite means no scaling.
+    pub(crate) fn or_none(self) -> Self {
+        if self.slope.is_normal() && self.intercept.is_finite() { self } else { Self::NONE }
+    }
 }
 
 /// One channel of one frame, owned or borrowed, in its own voxel type.
@@ -63,8 +68,7 @@ impl<'a> Image<'a> {
     /// The same voxels, standing for other real values. A slope that is zero or not finite means
     /// no scaling, as it does in NIfTI.
     pub fn rescaled(self, rescale: Rescale) -> Self {
-        let usable = rescale.slope.is_normal() && rescale.intercept.is_finite();
-        Self { rescale: if usable { rescale } else { Rescale::NONE }, ..self }
+        Self { rescale: rescale.or_none(), ..self }
     }
 
     /// The same voxels with another voxel size.
@@ -74,8 +78,7 @@ impl<'a> Image<'a> {
 
     /// The same image, borrowed.
     pub fn view(&self) -> Image<'_> {
-        let voxels = crate::with_voxels!(&self.voxels, array => Voxel::wrap(array.view().into()));
-        Image { voxels, grid: self.grid.clone(), rescale: self.rescale }
+        Image { voxels: self.voxels.view(), grid: self.grid.clone(), rescale: self.rescale }
     }
 
     /// The stored values, in standard layout.

@@ -23,6 +23,13 @@ macro_rules! voxel_types {
         }
 
         impl Voxels<'_> {
+            /// The same array, borrowed.
+            pub fn view(&self) -> Voxels<'_> {
+                match self {
+                    $(Self::$variant(array) => Voxels::$variant(array.view().into())),*
+                }
+            }
+
             /// The voxel type's name as NumPy spells it.
             pub fn type_name(&self) -> &'static str {
                 match self {

@@ -1,7 +1,7 @@
 //! The part of an image that kernels read, and how it is prepared.
 
 use super::constants::{LARGEST_VALUE, MISSING};
-use crate::image::{Image, Voxel};
+use crate::image::{Grid, Image, Rescale, Voxel, Voxels};
 use crate::{Error, Result, with_voxels};
 
 /// The line that takes stored values to a standard range: about 0 to 1, bright side up.
@@ -19,11 +19,52 @@ impl Window {
 
     /// Spans the 1st to the 99th percentile of the voxels, leaving out padding.
     pub fn of(image: &Image<'_>) -> Result<Self> {
-        let (low, high) = with_voxels!(image.voxels(), array => {
-            array.as_slice().and_then(robust_range).ok_or(Error::BlankImage)?
+        with_voxels!(image.voxels(), array => {
+            let (voxels, rescale) = (array.as_slice().unwrap_or_default(), image.rescale());
+            let picked = sorted(Self::picks(voxels.len()).map(|index| voxels[index]));
+            Self::of_picked(&picked, rescale)
+                .map_or_else(|| Self::of_rare(&picked, voxels, rescale), Ok)
+        })
+    }
+
+    /// The voxels that stand for an image of this many.
+    pub(crate) fn picks(count: usize) -> impl Iterator<Item = usize> {
+        const SAMPLES: usize = 1 << 13;
+        // Golden-ratio steps, since a fixed stride can fall in step with the rows.
+        (0..SAMPLES)
+            .map(move |i| ((i as f64 * 0.618_033_988_749_895).fract() * count as f64) as usize)
+    }
+
+    /// The window of their finite values, in order; `None` if nearly all are the same.
+    pub(crate) fn of_picked(picked: &[f64], rescale: Rescale) -> Option<Self> {
+        Self::spanning(percentiles(without_padding(picked))?, rescale)
+    }
+
+    /// The window of an image in which nearly all voxels have one value: the others tell the range.
+    pub(crate) fn of_rare<T: Voxel>(
+        picked: &[f64],
+        voxels: &[T],
+        rescale: Rescale,
+    ) -> Result<Self> {
+        let picked = without_padding(picked);
+        let all = || voxels.iter().map(|voxel| voxel.to_f64()).filter(|value| value.is_finite());
+        let usual = picked.get(picked.len() / 2).copied().or_else(|| all().next());
+        let window = usual.and_then(|usual| {
+            let others = sorted(all().filter(|&value| value != usual).chain([usual]));
+            let (low, high) = percentiles(without_padding(&others))?;
+            Self::spanning((low.min(usual), high.max(usual)), rescale)
         });
-        let (low, high) = if image.rescale().slope < 0.0 { (high, low) } else { (low, high) };
-        Ok(Self { offset: low, scale: 0.5 / (high / 2.0 - low / 2.0) })
+        window.ok_or(Error::BlankImage)
+    }
+
+    fn spanning((low, high): (f64, f64), rescale: Rescale) -> Option<Self> {
+        let (dark, bright) = if rescale.slope < 0.0 { (high, low) } else { (low, high) };
+        (low < high).then(|| Self { offset: dark, scale: 0.5 / (bright / 2.0 - dark / 2.0) })
+    }
+
+    /// Whether single precision can apply it.
+    pub(crate) fn suits_f32(self) -> bool {
+        (1e-30..1e30).contains(&self.scale.abs())
     }
 
     /// The standard value of a stored one.
@@ -36,22 +77,6 @@ impl Window {
         let finite = stored.to_f64().is_finite();
         if finite { value.clamp(-LARGEST_VALUE, LARGEST_VALUE) } else { MISSING }
     }
-}
-
-fn robust_range<T: Voxel>(voxels: &[T]) -> Option<(f64, f64)> {
-    const SAMPLES: usize = 1 << 13;
-    // Golden-ratio steps, since a fixed stride can fall in step with the rows.
-    let spread = (0..SAMPLES).map(|i| (i as f64 * 0.618_033_988_749_895).fract());
-    let picked = sorted(spread.map(|share| voxels[(share * voxels.len() as f64) as usize]));
-    let picked = without_padding(&picked);
-    percentiles(picked).filter(|(low, high)| low < high).or_else(|| {
-        // Nearly all voxels have one value, so the others tell the range.
-        let all = || voxels.iter().map(|voxel| voxel.to_f64()).filter(|value| value.is_finite());
-        let usual = picked.get(picked.len() / 2).copied().or_else(|| all().next())?;
-        let others = sorted(all().filter(|&value| value != usual).chain([usual]));
-        let (low, high) = percentiles(without_padding(&others))?;
-        Some((low.min(usual), high.max(usual))).filter(|(low, high)| low < high)
-    })
 }
 
 /// Drops a lowest or highest value that lies far beyond all others, such as -32768 around a CT scan.
@@ -77,8 +102,10 @@ fn percentiles(sorted: &[f64]) -> Option<(f64, f64)> {
 /// A crop of an image, and how to turn it into the field that kernels sample.
 #[derive(Clone, Debug)]
 pub struct Field<'a> {
-    /// The whole image.
-    pub image: Image<'a>,
+    /// The whole image's grid.
+    pub grid: &'a Grid,
+    /// Its voxels, unless the back end has borrowed them where they lie.
+    pub voxels: Option<Voxels<'a>>,
     /// The crop's first voxel, x first.
     pub corner: [usize; 3],
     /// The crop's size. Smoothing repeats the voxels of its faces.
@@ -96,10 +123,16 @@ pub struct Field<'a> {
 impl<'a> Field<'a> {
     /// The whole of an image, without its gradient.
     pub fn whole(image: &'a Image<'_>, window: Window, sigma: f64) -> Self {
+        Self { voxels: Some(image.voxels().view()), ..Self::borrowed(image.grid(), window, sigma) }
+    }
+
+    /// The same for a volume that the back end has borrowed.
+    pub fn borrowed(grid: &'a Grid, window: Window, sigma: f64) -> Self {
         Self {
-            image: image.view(),
+            grid,
+            voxels: None,
             corner: [0; 3],
-            size: image.grid().size(),
+            size: grid.size(),
             window,
             sigma,
             framewise: false,
@@ -109,14 +142,13 @@ impl<'a> Field<'a> {
 
     /// Voxels per unit of object space, along each axis.
     pub fn voxels_per_unit(&self) -> [f64; 3] {
-        let grid = self.image.grid();
-        grid.spacing().map(|spacing| grid.voxel_size() / spacing)
+        self.grid.spacing().map(|spacing| self.grid.voxel_size() / spacing)
     }
 
     /// The Gaussian's weights along an axis. Their number is odd and their sum is 1.
     pub fn taps(&self, axis: usize) -> Vec<f32> {
         let sigma = self.sigma * self.voxels_per_unit()[axis];
-        let longest = self.image.grid().size()[axis] - 1;
+        let longest = self.grid.size()[axis] - 1;
         let radius = ((3.0 * sigma + 0.25) as usize).min(longest) as isize;
         if radius == 0 || (axis == 2 && self.framewise) {
             return vec![1.0];
@@ -129,8 +161,8 @@ impl<'a> Field<'a> {
     /// Fills `out` with the standard values of a row of the crop.
     #[inline(always)]
     pub fn normalise_row(&self, y: usize, z: usize, out: &mut [f32]) {
-        let window = self.window;
-        with_voxels!(self.image.voxels(), array => {
+        let (window, Some(voxels)) = (self.window, &self.voxels) else { return out.fill(MISSING) };
+        with_voxels!(voxels, array => {
             let stored = &array.as_slice().unwrap_or_default()[self.row_start(y, z)..];
             for (value, &stored) in out.iter_mut().zip(stored) {
                 *value = window.apply(stored);
@@ -140,7 +172,7 @@ impl<'a> Field<'a> {
 
     /// Where a row of the crop starts among the image's voxels.
     pub fn row_start(&self, y: usize, z: usize) -> usize {
-        let [width, height, _] = self.image.grid().size();
+        let [width, height, _] = self.grid.size();
         ((self.corner[2] + z) * height + self.corner[1] + y) * width + self.corner[0]
     }
 }

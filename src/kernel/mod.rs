@@ -8,6 +8,7 @@
 //! units of the voxel size (the geometric mean of the spacings).
 
 pub mod constants;
+mod embedding;
 mod field;
 mod integral;
 mod lattice;
@@ -16,6 +17,7 @@ mod shared;
 mod slot;
 mod state;
 
+pub use embedding::{Run, Sketch, Sketched, Summary};
 pub use field::{Field, Window};
 pub use integral::{Integrand, Model, Profile, Sums, Table};
 pub use lattice::{Bits, Lattice};
@@ -25,7 +27,7 @@ pub(crate) use shared::{shared_constants, shared_structs};
 pub use slot::{Ray, Ring, Slot, Trellis, Vertex};
 pub use state::{Regions, Report};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// A point or a direction in object space.
 pub type Vec3 = nalgebra::Vector3<f32>;
@@ -103,4 +105,13 @@ pub trait Backend {
 
     /// The field across each Fourier model, at every point of its grid.
     async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>>;
+
+    /// Reads runs of a volume that the back end has borrowed, which only a GPU can.
+    async fn summarise(&mut self, _runs: &[Run]) -> Result<Vec<Summary>> {
+        Err(Error::NEEDS_GPU)
+    }
+
+    /// Hears the shapes that the next round works on. A back end that nobody draws from never
+    /// runs the iterator, so they cost it nothing.
+    fn show(&mut self, _sketches: impl Iterator<Item = Sketch>) {}
 }

@@ -1,8 +1,10 @@
 //! Fits on a device that the caller owns.
 
 use crate::support::*;
+use pellicle::gpu::{Device, adapters};
+use pellicle::job::Model;
 use pellicle::phantom::{Figure, Nuclei, Phantom};
-use pellicle::{Engine, Error, Grid, Settings, Start, wgpu};
+use pellicle::{Engine, Grid, Settings, Start, wgpu};
 use std::task::Poll;
 
 #[test]
@@ -47,10 +49,58 @@ fn a_batch_larger_than_a_binding_gives_the_same_result() {
 }
 
 #[test]
-fn an_image_beyond_the_devices_limits_is_refused() {
-    let Some(engine) = gpu_engine() else { return };
-    let image = image_of([2049, 8, 1], [1.0; 3], noise_at);
-    let error =
-        engine.segment(&image, &[Start::seed([9.0, 4.0, 0.0])], &Settings::default()).unwrap_err();
-    assert!(matches!(error, Error::GpuLimit { count: 2049, limit: 2048, .. }), "{error}");
+fn shorter_submissions_give_the_same_result() {
+    let Some((device, queue)) = device() else { return };
+    let phantom =
+        Phantom::on(Figure::Sphere, Grid::new([32; 3], [1.0; 3]).unwrap()).with_noise(0.2, 1);
+    let [low, high] = phantom.bounds();
+    let starts = [Start::bounds(low, high)];
+    for model in [Model::Mesh, Model::Fourier] {
+        let [(short, many), (long, few)] = [1 << 16, u64::MAX].map(|work| {
+            let engine = Engine::from(Device::borrow(device, queue).with_step_work(work));
+            let result = engine.segment(
+                &phantom.image(),
+                &starts,
+                &Settings { model, ..Settings::default() },
+            );
+            (result.unwrap().objects, engine.traffic().submissions)
+        });
+        assert_eq!(short, long);
+        assert!(many > few + 10, "{many} against {few}");
+    }
+}
+
+#[test]
+fn the_async_call_gives_the_blocking_ones_result_on_any_thread() {
+    let phantom = Phantom::new(Figure::Disc).with_noise(0.2, 1);
+    let (image, starts, settings) =
+        (phantom.image(), [Start::seed(phantom.ball().0)], Settings::default());
+    for engine in engines() {
+        let future = engine.segment_async(&image, &starts, &settings);
+        let found = std::thread::scope(|scope| scope.spawn(|| pollster::block_on(future)).join());
+        assert_eq!(
+            found.unwrap().unwrap().objects,
+            engine.segment(&image, &starts, &settings).unwrap().objects
+        );
+    }
+}
+
+#[test]
+fn traffic_counts_what_a_job_asks_of_the_device() {
+    assert_eq!(Engine::cpu().traffic(), Default::default());
+    let Some(_) = device() else { return };
+    let adapter = &adapters()[0].0;
+    let (engine, phantom) =
+        (Engine::from(Device::open(adapter).unwrap()), Phantom::new(Figure::Disc));
+    let [first, second] = [(); 2].map(|()| {
+        let before = engine.traffic();
+        engine
+            .segment(&phantom.image(), &[Start::seed(phantom.ball().0)], &Settings::default())
+            .unwrap();
+        engine.traffic().since(before)
+    });
+    assert_eq!((first.dispatches, first.bytes_read), (second.dispatches, second.bytes_read));
+    assert!(first.submissions > 3 && first.readbacks >= first.submissions);
+    assert!(first.dispatches > 39 && first.bytes_uploaded > 96 * 96 && first.bytes_read > 0);
+    assert_eq!(second.gpu_time.is_some(), !pellicle::wanted_features(adapter).is_empty());
 }

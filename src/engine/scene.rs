@@ -1,0 +1,263 @@
+//! Live fits in a renderer's frames.
+
+use super::job::{self, Placed};
+use super::outcome::Outcome;
+use super::starts::{completed, in_label_order};
+use super::stopwatch::Stopwatch;
+use super::{Source, unwatched};
+use crate::gpu::{Board, Canvas, Device, Gpu, Runner, Shelf, Surfaces};
+use crate::image::{Grid, Labels};
+use crate::job::{Object, Segmentation, Settings, Start};
+use crate::{Error, Result, das};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::Poll;
+
+/// The objects of one image, fitted a round per frame through the caller's encoders, and ready to
+/// be drawn at every round.
+///
+/// Starts that are [added](Self::add) together make way for each other and give the result of
+/// [`Engine::segment`](super::Engine::segment). Others share out only the voxels in which they
+/// overlap. So no result depends on the timing of frames, or on when other objects come and go.
+pub struct Scene {
+    device: Device,
+    source: Arc<Source<'static>>,
+    shelf: Shelf,
+    canvas: Canvas,
+    fits: Vec<Fit>,
+    finished: BTreeMap<u32, (Start, Outcome)>,
+    /// Brings `segmentation` up to date with `finished`.
+    conclusion: Option<Stepped<(Vec<Object>, Labels)>>,
+    segmentation: Segmentation,
+    has_new_finished: bool,
+    needs_redraw: bool,
+}
+
+/// Starts that were added together.
+struct Fit {
+    job: Stepped<BTreeMap<u32, Outcome>>,
+    board: Board,
+    /// Those that are still wanted. The others run on unseen, since their neighbours feel them.
+    starts: BTreeMap<u32, Start>,
+}
+
+/// A job that owns all it needs. The lock is never taken: it only lets a scene be `Sync`.
+struct Stepped<T>(Mutex<Runner<dyn Future<Output = Result<T>> + Send>>);
+
+impl<T> Stepped<T> {
+    fn new<F: Future<Output = Result<T>> + Send + 'static>(
+        device: &Device,
+        job: impl FnOnce(Gpu) -> F,
+    ) -> Self {
+        Self(Mutex::new(Runner::new(device, |gpu| Box::pin(job(gpu)) as std::pin::Pin<Box<_>>)))
+    }
+
+    fn record(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        is_used: &mut bool,
+    ) -> Poll<Result<T>> {
+        let (outcome, has_recorded) =
+            self.0.get_mut().unwrap_or_else(PoisonError::into_inner).record(encoder);
+        *is_used |= has_recorded;
+        outcome
+    }
+}
+
+impl Scene {
+    /// The largest label that the [label texture](Self::label_texture) holds, and so a scene.
+    pub const MAX_LABEL: u32 = u16::MAX as u32;
+
+    pub(super) fn new(device: &Device, source: Source<'static>) -> Result<Self> {
+        let labels = Labels::empty(source.grid().shape(), 0);
+        Ok(Self {
+            device: device.clone(),
+            shelf: Shelf::default(),
+            canvas: Canvas::new(device, source.grid(), source.volume(), &das::round())?,
+            source: Arc::new(source),
+            fits: Vec::new(),
+            finished: BTreeMap::new(),
+            conclusion: None,
+            segmentation: Segmentation {
+                objects: Vec::new(),
+                labels,
+                device: device.name(),
+                stages: Vec::new(),
+            },
+            has_new_finished: false,
+            needs_redraw: false,
+        })
+    }
+
+    /// Where the voxels lie.
+    pub fn grid(&self) -> &Grid {
+        self.source.grid()
+    }
+
+    /// Begins to fit some starts, and returns their labels in ascending order.
+    ///
+    /// A start with the label of an object replaces it: that is how to move or correct one. With no
+    /// start, this call finds the objects that the preset names, in an image on the host.
+    pub fn add(&mut self, starts: &[Start], settings: &Settings) -> Result<Vec<u32>> {
+        settings.validate()?;
+        let starts = completed(&self.source, starts, settings)?;
+        let starts = in_label_order(&starts, |label| self.contains(label))?;
+        if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
+            return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
+        }
+        let placed = job::place(&starts, self.grid())?;
+        let (labels, board) = (placed.labels.clone(), Board::default());
+        labels.iter().for_each(|&label| _ = self.remove(label));
+        let job = Stepped::new(&self.device, |mut gpu| {
+            gpu.join_scene(self.shelf.clone(), board.clone());
+            fit(gpu, self.source.clone(), placed, settings.clone())
+        });
+        let starts = starts.into_iter().map(|(label, start)| (label, start.clone())).collect();
+        self.fits.push(Fit { job, board, starts });
+        Ok(labels)
+    }
+
+    /// Whether an object has this label, running or finished.
+    pub fn contains(&self, label: u32) -> bool {
+        self.finished.contains_key(&label)
+            || self.fits.iter().any(|fit| fit.starts.contains_key(&label))
+    }
+
+    /// Takes an object away, running or finished, and says whether there was one.
+    pub fn remove(&mut self, label: u32) -> bool {
+        let was_there = self.contains(label);
+        self.fits.retain_mut(|fit| {
+            fit.starts.remove(&label);
+            !fit.starts.is_empty()
+        });
+        if let Some((_, outcome)) = self.finished.remove(&label) {
+            self.note_change(&outcome);
+        }
+        self.needs_redraw |= was_there;
+        was_there
+    }
+
+    /// Records the next round of each fit whose last one has been answered, and updates the
+    /// [surfaces](Self::surfaces). It never submits, polls or waits for the GPU.
+    ///
+    /// Call it once a frame, before drawing. Submit the encoder, and poll the device as usual. If a
+    /// fit fails, its objects are gone, and the others go on at the next call.
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        let mut is_used = false;
+        let fitted = self.step_fits(encoder, &mut is_used);
+        let drawn = self.redraw();
+        let concluded = self.step_conclusion(encoder, &mut is_used);
+        self.canvas.flush(encoder, is_used);
+        fitted.and(drawn).and(concluded)
+    }
+
+    /// Whether further frames would change nothing.
+    pub fn is_settled(&self) -> bool {
+        let is_behind =
+            self.needs_redraw || self.conclusion.is_some() || self.canvas.labels.is_behind();
+        self.fits.is_empty() && !is_behind
+    }
+
+    /// The buffers to draw from, as of the last [`record`](Self::record).
+    pub fn surfaces(&self) -> &Surfaces {
+        &self.canvas.surfaces
+    }
+
+    /// The labels of the finished objects, as a 3D `R16Uint` texture on the image's grid that can
+    /// be bound or copied from. The first call makes it, and [`record`](Self::record) fills it.
+    pub fn label_texture(&mut self) -> Result<&wgpu::Texture> {
+        self.canvas.labels.texture()
+    }
+
+    /// The finished objects and their labels. It is complete once the scene [is settled](Self::is_settled).
+    pub fn segmentation(&self) -> &Segmentation {
+        &self.segmentation
+    }
+
+    /// Notes that a finished object has come or gone.
+    fn note_change(&mut self, outcome: &Outcome) {
+        outcome.stencil.iter().for_each(|stencil| self.canvas.labels.invalidate(stencil.region()));
+        (self.has_new_finished, self.needs_redraw) = (true, true);
+    }
+
+    fn step_fits(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: &mut bool) -> Result<()> {
+        let mut index = 0;
+        while let Some(fit) = self.fits.get_mut(index) {
+            let step = fit.job.record(encoder, is_used);
+            self.needs_redraw |= *is_used || step.is_ready();
+            let Poll::Ready(outcomes) = step else {
+                index += 1;
+                continue;
+            };
+            let mut starts = self.fits.remove(index).starts;
+            // The commands that were to smooth the field may be what failed.
+            for (label, outcome) in outcomes.inspect_err(|_| self.shelf = Shelf::default())? {
+                if let Some(start) = starts.remove(&label) {
+                    self.note_change(&outcome);
+                    self.finished.insert(label, (start, outcome));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn redraw(&mut self) -> Result<()> {
+        let grid = self.source.grid();
+        if self.has_new_finished {
+            let shapes = self.finished.iter();
+            let shapes = shapes
+                .filter_map(|(&label, (_, outcome))| Some((label, &outcome.shape.as_ref()?.0)));
+            self.canvas.set_finished(shapes, grid);
+        }
+        if !std::mem::take(&mut self.needs_redraw) {
+            return Ok(());
+        }
+        let running =
+            self.fits.iter().flat_map(|fit| fit.board.shapes(fit.starts.keys().copied(), grid));
+        self.canvas.redraw(running.collect(), grid)
+    }
+
+    fn step_conclusion(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        is_used: &mut bool,
+    ) -> Result<()> {
+        if std::mem::take(&mut self.has_new_finished) {
+            let (source, finished) = (self.source.clone(), self.finished.clone());
+            self.conclusion =
+                Some(Stepped::new(&self.device, |gpu| conclude(gpu, source, finished)));
+        }
+        if let Some(conclusion) = &mut self.conclusion {
+            let Poll::Ready(concluded) = conclusion.record(encoder, is_used) else { return Ok(()) };
+            self.conclusion = None;
+            (self.segmentation.objects, self.segmentation.labels) = concluded?;
+        }
+        self.canvas.labels.catch_up(&self.segmentation.labels)
+    }
+}
+
+async fn fit(
+    mut gpu: Gpu,
+    source: Arc<Source<'static>>,
+    placed: Placed,
+    settings: Settings,
+) -> Result<BTreeMap<u32, Outcome>> {
+    source.lend_to(&mut gpu);
+    let (labels, mut stopwatch) = (placed.labels.clone(), Stopwatch::start());
+    let whole = source.field(&mut gpu, settings.blur).await?;
+    let outcomes =
+        job::fit_in_groups(&mut gpu, &whole, placed, &settings, &mut stopwatch, unwatched).await?;
+    Ok(labels.into_iter().zip(outcomes).collect())
+}
+
+async fn conclude(
+    mut gpu: Gpu,
+    source: Arc<Source<'static>>,
+    finished: BTreeMap<u32, (Start, Outcome)>,
+) -> Result<(Vec<Object>, Labels)> {
+    source.lend_to(&mut gpu);
+    let labels: Vec<u32> = finished.keys().copied().collect();
+    let (starts, outcomes): (Vec<Start>, Vec<Outcome>) = finished.into_values().unzip();
+    let starts: Vec<(u32, &Start)> = labels.into_iter().zip(&starts).collect();
+    job::conclude(&mut gpu, &source, &starts, outcomes).await
+}

@@ -1,0 +1,93 @@
+//! The voxels that each object came to own.
+
+use super::Source;
+use super::paint::Labelled;
+use crate::image::{Image, Labels, Voxel};
+use crate::kernel::{Backend, Index3, Run};
+use crate::{Result, with_labels, with_voxels};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Single precision sums this many 16-bit values exactly.
+const LONGEST_RUN: usize = 256;
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub voxels: u64,
+    finite: u64,
+    sum: f64,
+}
+
+impl Tally {
+    /// The mean of the finite stored values.
+    pub fn mean(self) -> Option<f64> {
+        (self.finite > 0).then(|| self.sum / self.finite as f64)
+    }
+}
+
+/// One tally per stencil.
+pub async fn tallies(
+    backend: &mut impl Backend,
+    source: &Source<'_>,
+    stencils: &[Labelled],
+    labels: &Labels,
+) -> Result<Vec<Tally>> {
+    if let Source::Image(image) = source {
+        return Ok(stencils.par_iter().map(|stencil| on_host(stencil, labels, image)).collect());
+    }
+    let (mut tallies, mut owned) = (vec![Tally::default(); stencils.len()], Vec::new());
+    for (object, stencil) in stencils.iter().enumerate() {
+        for_each_owned_run(stencil, labels, |[y, z], columns| {
+            owned.extend(columns.clone().step_by(LONGEST_RUN).map(|x| {
+                let first = Index3::new(x as i32, y as i32, z as i32);
+                (object, Run { first, length: LONGEST_RUN.min(columns.end - x) as u32 })
+            }))
+        });
+    }
+    owned.sort_by_key(|(_, run)| run.first.z);
+    let runs: Vec<Run> = owned.iter().map(|&(_, run)| run).collect();
+    let summaries = backend.summarise(&runs).await?;
+    for ((object, run), summary) in owned.into_iter().zip(summaries) {
+        let tally = &mut tallies[object];
+        tally.voxels += u64::from(run.length);
+        tally.finite += u64::from(summary.count);
+        tally.sum += f64::from(summary.sum);
+    }
+    Ok(tallies)
+}
+
+fn on_host(stencil: &Labelled, labels: &Labels, image: &Image<'_>) -> Tally {
+    let ([width, height, _], mut tally) = (image.grid().size(), Tally::default());
+    for_each_owned_run(stencil, labels, |[y, z], columns| {
+        tally.voxels += columns.len() as u64;
+        with_voxels!(image.voxels(), array => {
+            let run = &array.as_slice().unwrap_or_default()[(z * height + y) * width..][columns];
+            let finite = run.iter().map(|value| value.to_f64()).filter(|value| value.is_finite());
+            (tally.finite, tally.sum) =
+                finite.fold((tally.finite, tally.sum), |(count, sum), value| (count + 1, sum + value));
+        })
+    });
+    tally
+}
+
+/// Calls `visit` with the row, as y and z, and the columns of each run of an object's own voxels.
+fn for_each_owned_run(
+    (label, stencil): &Labelled,
+    labels: &Labels,
+    mut visit: impl FnMut([usize; 2], Range<usize>),
+) {
+    with_labels!(labels, array => {
+        let ((_, height, width), owners) = (array.dim(), array.as_slice().unwrap_or_default());
+        for z in stencil.slices() {
+            stencil.for_each_run(z, |y, columns| {
+                let mut x = columns.start;
+                for alike in owners[(z * height + y) * width..][columns].chunk_by(|a, b| a == b) {
+                    if u64::from(alike[0]) == u64::from(*label) {
+                        visit([y, z], x..x + alike.len());
+                    }
+                    x += alike.len();
+                }
+            });
+        }
+    })
+}

@@ -1,0 +1,91 @@
+//! Finding GPUs, and what the kernels need of one.
+
+use super::layout::THREADS;
+use crate::{Error, Result};
+use wgpu::DeviceType;
+
+/// A GPU, or a program that stands in for one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    /// Its name.
+    pub name: String,
+    /// `discrete`, `integrated`, `virtual`, `other` or `software`.
+    pub kind: String,
+    /// The graphics API that reaches it.
+    pub backend: String,
+    /// The driver and its version.
+    pub driver: String,
+}
+
+/// The kinds of adapter, best first.
+const KINDS: [(DeviceType, &str); 5] = [
+    (DeviceType::DiscreteGpu, "discrete"),
+    (DeviceType::IntegratedGpu, "integrated"),
+    (DeviceType::VirtualGpu, "virtual"),
+    (DeviceType::Other, "other"),
+    (DeviceType::Cpu, "software"),
+];
+
+/// Every adapter that can run the kernels, best first.
+pub fn adapters() -> Vec<(wgpu::Adapter, DeviceInfo)> {
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    all.retain(|adapter| check_limits(&adapter.limits()).is_ok());
+    let of_kind = |&(kind, name): &(DeviceType, &'static str)| {
+        all.iter().filter(move |adapter| adapter.get_info().device_type == kind).map(
+            move |adapter| {
+                let info = adapter.get_info();
+                let driver = format!("{} {}", info.driver, info.driver_info).trim().into();
+                (
+                    adapter.clone(),
+                    DeviceInfo {
+                        name: info.name,
+                        kind: name.into(),
+                        backend: info.backend.to_string(),
+                        driver,
+                    },
+                )
+            },
+        )
+    };
+    KINDS.iter().flat_map(of_kind).collect()
+}
+
+/// Every GPU that the engine can use, best first.
+pub fn devices() -> Vec<DeviceInfo> {
+    adapters().into_iter().map(|(_, info)| info).collect()
+}
+
+/// The features to ask for when opening a device for the engine. It needs none; timestamps give
+/// [`Traffic::gpu_time`](super::Traffic::gpu_time).
+pub fn wanted_features(adapter: &wgpu::Adapter) -> wgpu::Features {
+    adapter.features() & wgpu::Features::TIMESTAMP_QUERY
+}
+
+/// The limits to ask for: WebGPU's defaults, which are enough, with the adapter's own for the size
+/// of buffers and volumes, so that large jobs are split less often.
+pub fn wanted_limits(adapter: &wgpu::Adapter) -> wgpu::Limits {
+    let offered = adapter.limits();
+    let wanted = wgpu::Limits {
+        max_buffer_size: offered.max_buffer_size,
+        max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+        max_texture_dimension_3d: offered.max_texture_dimension_3d,
+        ..Default::default()
+    };
+    wanted.or_worse_values_from(&offered)
+}
+
+/// Fails for a device below WebGPU's defaults in a limit that no splitting of a job gets round.
+pub fn check_limits(limits: &wgpu::Limits) -> Result<()> {
+    let threads =
+        limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    let needs = [
+        ("storage buffers in one shader", 8, limits.max_storage_buffers_per_shader_stage),
+        ("threads in one workgroup", THREADS, threads),
+        ("bytes of workgroup memory", 16 << 10, limits.max_compute_workgroup_storage_size),
+    ];
+    needs.into_iter().try_for_each(|(what, count, limit)| {
+        Error::check_gpu_limit(what, count.into(), limit.into())
+    })
+}

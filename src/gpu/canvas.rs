@@ -1,0 +1,189 @@
+//! Keeps what a renderer draws of a scene up to date.
+//!
+//! The buffers hold the finished surfaces first, which are sent once; then the running ones that
+//! the host knows; then the running meshes, which a kernel copies without leaving the device.
+
+use super::label_texture::LabelTexture;
+use super::layout::{Exhibit, THREADS};
+use super::link::Link;
+use super::pipelines::{EXHIBIT, Reader};
+use super::sketches::{Pinned, Running};
+use super::{Device, SurfaceVertex, Surfaces, Volume};
+use crate::Result;
+use crate::image::Grid;
+use crate::kernel::{Kernel, Vec3};
+use crate::shape::{Cells, Surface};
+use bytemuck::Pod;
+use nalgebra::Vector3;
+use wgpu::Buffer;
+
+/// A closed mesh has 6 indices per vertex, and 12 more in all for each handle.
+const INDICES_PER_VERTEX: usize = 7;
+
+pub struct Canvas {
+    link: Link,
+    pub surfaces: Surfaces,
+    pub labels: LabelTexture,
+    finished: Packed,
+    /// Whether the buffers hold the finished surfaces.
+    is_sent: bool,
+}
+
+impl Canvas {
+    /// Also compiles all that a scene's fits will run, so that no frame has to.
+    pub fn new(
+        device: &Device,
+        grid: &Grid,
+        volume: Option<&Volume>,
+        kernels: &[Kernel],
+    ) -> Result<Self> {
+        let (link, reader) =
+            (Link::new(device), volume.map_or(Reader::UNSIGNED, |volume| volume.stored.reader));
+        link.create(|| link.pipelines().warm_up(kernels, reader))?;
+        Ok(Self {
+            surfaces: Surfaces::empty(&link, grid)?,
+            labels: LabelTexture::new(&link, grid),
+            finished: Packed::default(),
+            is_sent: true,
+            link,
+        })
+    }
+
+    /// Replaces the finished surfaces, which are in world coordinates.
+    pub fn set_finished<'a>(
+        &mut self,
+        surfaces: impl Iterator<Item = (u32, &'a Surface)>,
+        grid: &Grid,
+    ) {
+        (self.finished, self.is_sent) = (Packed::default(), false);
+        surfaces.for_each(|(label, surface)| self.finished.push(label, surface, grid));
+    }
+
+    /// Fills the buffers with the finished surfaces and these running ones.
+    pub fn redraw(&mut self, running: Vec<Running>, grid: &Grid) -> Result<()> {
+        let mut known = Packed { offsets: self.finished.ends(), ..Packed::default() };
+        let mut meshes = Vec::new();
+        for Running { label, to_world, shape } in running {
+            match shape {
+                Pinned::Surface(surface) => {
+                    known.push(label, &surface.transformed(&to_world), grid)
+                }
+                Pinned::Mesh { arrays, slot, place } => {
+                    let [x, y, z, origin] =
+                        [0, 1, 2, 3].map(|axis| to_world.matrix().column(axis).xyz().cast());
+                    let first_vertex = place.first_vertex;
+                    let exhibit =
+                        Exhibit { x, y, z, origin, slot, first_vertex, label, ..Exhibit::ZERO };
+                    meshes.push(Mesh { arrays, exhibit, capacity: place.capacity });
+                }
+            }
+        }
+        let mut ends = known.ends();
+        for mesh in &mut meshes {
+            mesh.exhibit.first_drawn = ends[0] as u32;
+            ends = [
+                ends[0] + mesh.capacity as usize,
+                ends[1] + mesh.capacity as usize * INDICES_PER_VERTEX,
+            ];
+        }
+        self.is_sent &= !self.surfaces.reserve(&self.link, ends)?;
+        self.link.create(|| {
+            if !self.is_sent {
+                self.send(&self.finished);
+            }
+            self.send(&known);
+            self.write(&self.surfaces.indirect, 0, &[known.ends()[1] as u32, 1]);
+            meshes.chunk_by(|a, b| a.arrays == b.arrays).for_each(|page| self.exhibit(page));
+        })?;
+        self.is_sent = true;
+        Ok(())
+    }
+
+    /// Moves the waiting commands into an encoder, and counts it if they or the fits have used it.
+    pub fn flush(&self, encoder: &mut wgpu::CommandEncoder, is_used: bool) {
+        if self.link.flush(encoder) || is_used {
+            self.link.count_submission();
+        }
+    }
+
+    fn send(&self, packed: &Packed) {
+        self.write(&self.surfaces.vertices, packed.offsets[0], &packed.vertices);
+        self.write(&self.surfaces.indices, packed.offsets[1], &packed.indices);
+    }
+
+    /// Goes through the encoder, since the queue's own writes would overtake earlier draws.
+    fn write<T: Pod>(&self, buffer: &Buffer, first: usize, values: &[T]) {
+        if !values.is_empty() {
+            let staged = self.link.buffer_of("staged", values);
+            self.link.copy((&staged, 0), (buffer, first * size_of::<T>()), size_of_val(values));
+        }
+    }
+
+    /// Appends some meshes of one page.
+    fn exhibit(&self, meshes: &[Mesh]) {
+        let exhibits: Vec<Exhibit> = meshes.iter().map(|mesh| mesh.exhibit).collect();
+        let (list, [reports, vertices, rings]) =
+            (self.link.buffer_of("exhibits", &exhibits), &meshes[0].arrays);
+        let Surfaces { vertices: drawn, indices, indirect, .. } = &self.surfaces;
+        let buffers = [
+            (1, reports),
+            (3, vertices),
+            (4, rings),
+            (8, &list),
+            (9, drawn),
+            (10, indices),
+            (11, indirect),
+        ];
+        let most = meshes.iter().map(|mesh| mesh.capacity).max().unwrap_or(0);
+        self.link.launch(
+            EXHIBIT,
+            buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())),
+            [most.div_ceil(THREADS), meshes.len() as u32, 1],
+        );
+    }
+}
+
+/// A running mesh in its page's reports, vertices and rings.
+struct Mesh {
+    arrays: [Buffer; 3],
+    exhibit: Exhibit,
+    capacity: u32,
+}
+
+/// Surfaces as the buffers hold them.
+#[derive(Default)]
+struct Packed {
+    /// Where the vertices and the indices begin in their buffers.
+    offsets: [usize; 2],
+    vertices: Vec<SurfaceVertex>,
+    indices: Vec<u32>,
+}
+
+impl Packed {
+    fn ends(&self) -> [usize; 2] {
+        [self.offsets[0] + self.vertices.len(), self.offsets[1] + self.indices.len()]
+    }
+
+    fn push(&mut self, label: u32, surface: &Surface, grid: &Grid) {
+        let (points, first) = (&surface.points, self.ends()[0] as u32);
+        let (corners, per_cell) = match &surface.cells {
+            Cells::Triangles(triangles) => (triangles.as_flattened(), 3),
+            Cells::Segments(segments) => (segments.as_flattened(), 2),
+        };
+        let to_world = grid.voxel_to_world();
+        let across_picture = (to_world * Vector3::x()).cross(&(to_world * Vector3::y()));
+        let mut normals = vec![Vector3::zeros(); points.len()];
+        for cell in corners.chunks_exact(per_cell) {
+            let edge = |&corner: &u32| points[corner as usize] - points[cell[0] as usize];
+            let normal = edge(&cell[1]).cross(&cell.get(2).map_or(across_picture, edge));
+            cell.iter().for_each(|&corner| normals[corner as usize] += normal);
+        }
+        self.indices.extend(corners.iter().map(|corner| first + corner));
+        self.vertices.extend(points.iter().zip(normals).map(|(point, normal)| SurfaceVertex {
+            position: point.coords.cast(),
+            normal: normal.try_normalize(0.0).map_or(Vec3::zeros(), Vector3::cast),
+            label,
+            ..SurfaceVertex::ZERO
+        }));
+    }
+}

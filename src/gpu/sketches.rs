@@ -1,0 +1,65 @@
+//! The shapes of one running fit, for a scene to draw.
+
+use super::page::{Page, Place};
+use crate::image::Grid;
+use crate::kernel::{Frame, Sketch, Sketched};
+use crate::shape::Surface;
+use nalgebra::Affine3;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use wgpu::Buffer;
+
+/// The latest shape of each label. Clones share them.
+#[derive(Clone, Default)]
+pub struct Board(Arc<Mutex<BTreeMap<u32, (Frame, Pinned)>>>);
+
+#[derive(Clone)]
+pub enum Pinned {
+    /// A slot, counted within the page whose reports, vertices and rings these are.
+    Mesh {
+        arrays: [Buffer; 3],
+        slot: u32,
+        place: Place,
+    },
+    Surface(Surface),
+}
+
+/// A running object's shape, and the map from its space to the world.
+pub struct Running {
+    pub(super) label: u32,
+    pub(super) to_world: Affine3<f64>,
+    pub(super) shape: Pinned,
+}
+
+impl Board {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<u32, (Frame, Pinned)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn pin(&self, sketches: impl Iterator<Item = Sketch>, pages: &[Page]) {
+        let pinned = |shape| match shape {
+            Sketched::Surface(surface) => Pinned::Surface(surface),
+            Sketched::Slot(slot) => {
+                let (page, slot) = Page::holding(pages, slot);
+                let arrays = [&page.reports, &page.vertices, &page.rings].map(Buffer::clone);
+                Pinned::Mesh { arrays, slot: slot as u32, place: page.places[slot] }
+            }
+        };
+        self.lock()
+            .extend(sketches.map(|sketch| (sketch.label, (sketch.frame, pinned(sketch.shape)))));
+    }
+
+    /// The shapes of those of the labels that have one yet.
+    pub fn shapes(&self, labels: impl Iterator<Item = u32>, grid: &Grid) -> Vec<Running> {
+        let board = self.lock();
+        let running = |label| {
+            let (frame, shape) = board.get(&label)?.clone();
+            Some(Running {
+                label,
+                to_world: grid.voxel_to_world() * frame.object_to_voxel(),
+                shape,
+            })
+        };
+        labels.filter_map(running).collect()
+    }
+}

@@ -1,0 +1,190 @@
+//! Voxels on the device in their own type: a crop that was uploaded, or a caller's volume.
+
+use super::layout::{Encoding, THREADS};
+use super::link::Link;
+use super::pipelines::Reader;
+use super::texture::SLAB_BYTES;
+use crate::image::Voxels;
+use crate::kernel::constants::PRESENT;
+use crate::kernel::{Field, Run, Summary, Window};
+use crate::{Error, Result, with_voxels};
+use futures::future::try_join_all;
+use rayon::prelude::*;
+use std::ops::Range;
+use wgpu::{BindingResource, Buffer, Texture, TextureFormat, TextureUsages};
+
+/// The widest alignment that a device may ask of a binding's offset.
+const ALIGNMENT: usize = 256;
+
+#[derive(Clone, Debug)]
+pub enum Home {
+    Texture(Texture),
+    Buffer(Buffer),
+}
+
+/// Voxels, and how shaders read them.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub home: Home,
+    pub reader: Reader,
+    pub encoding: Encoding,
+}
+
+/// Stored voxels that hold a field's crop.
+pub struct StoredCrop {
+    pub stored: Stored,
+    /// Where the crop begins among them.
+    pub corner: [usize; 3],
+    pub window: Window,
+}
+
+impl Encoding {
+    pub const FLOAT: Self = Self { is_float: 1, bytes: 4, ..Self::ZERO };
+
+    /// Integers of this many bytes, whose bits are read as unsigned.
+    pub const fn integer(bytes: u32, is_signed: bool) -> Self {
+        Self { bytes, sign_bit: (is_signed as u32) << (8 * bytes - 1), ..Self::ZERO }
+    }
+
+    /// That of a voxel type which a shader can hold exactly.
+    pub fn of(voxels: &Voxels<'_>) -> Option<Self> {
+        match voxels {
+            Voxels::U8(_) => Some(Self::integer(1, false)),
+            Voxels::I8(_) => Some(Self::integer(1, true)),
+            Voxels::U16(_) => Some(Self::integer(2, false)),
+            Voxels::I16(_) => Some(Self::integer(2, true)),
+            Voxels::F32(_) => Some(Self::FLOAT),
+            _ => None,
+        }
+    }
+
+    fn slice_bytes(&self) -> usize {
+        self.width as usize * self.height as usize * self.bytes as usize
+    }
+}
+
+impl Stored {
+    /// The most slices that one binding can hold.
+    pub fn slices_per_binding(&self, link: &Link) -> Result<usize> {
+        let Home::Buffer(_) = self.home else { return Ok(usize::MAX) };
+        let (slice, room) =
+            (self.encoding.slice_bytes(), link.largest_array().saturating_sub(2 * ALIGNMENT));
+        Error::check_gpu_limit("bytes in one slice", slice as u64, room as u64)?;
+        Ok(room / slice)
+    }
+
+    /// Lends some slices, bound as `stored/mod.wgsl` expects, to a function that launches a kernel.
+    pub fn bind(
+        &self,
+        link: &Link,
+        slices: Range<usize>,
+        launch: impl FnOnce([(u32, BindingResource<'_>); 2]),
+    ) {
+        let view;
+        let mut encoding = self.encoding;
+        let voxels = match &self.home {
+            Home::Texture(texture) => {
+                let usage = Some(TextureUsages::TEXTURE_BINDING);
+                view = texture
+                    .create_view(&wgpu::TextureViewDescriptor { usage, ..Default::default() });
+                BindingResource::TextureView(&view)
+            }
+            Home::Buffer(buffer) => {
+                let [start, end] = [slices.start, slices.end].map(|z| z * encoding.slice_bytes());
+                let offset = start / ALIGNMENT * ALIGNMENT;
+                (encoding.first_slice, encoding.first_byte) =
+                    (slices.start as u32, (start - offset) as u32);
+                let size = wgpu::BufferSize::new((end.next_multiple_of(4) - offset) as u64);
+                BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: offset as u64, size })
+            }
+        };
+        launch([(3, voxels), (5, link.buffer_of("encoding", &[encoding]).as_entire_binding())]);
+    }
+
+    /// One summary per run, in order. Runs of nearby slices should follow each other.
+    pub async fn summarise(&self, link: &Link, runs: &[Run]) -> Result<Vec<Summary>> {
+        let slices = self.slices_per_binding(link)?;
+        let longest = runs.iter().map(|run| run.length).max().unwrap_or(0);
+        let most = link
+            .pieces_per_step(longest.into())
+            .min(link.largest_array() / size_of::<Run>())
+            .min(1 << 22);
+        let slabs =
+            runs.chunk_by(|a, b| a.first.z as usize / slices == b.first.z as usize / slices);
+        let pieces: Vec<&[Run]> = slabs.flat_map(|slab| slab.chunks(most)).collect();
+        let mut readings = Vec::new();
+        for runs in pieces {
+            link.pace(runs.len() as u64 * u64::from(longest)).await?;
+            readings
+                .push(link.create(|| link.read::<Summary>(&self.launch_summarise(link, runs)))?);
+        }
+        Ok(try_join_all(readings).await?.concat())
+    }
+
+    fn launch_summarise(&self, link: &Link, runs: &[Run]) -> Buffer {
+        let list = link.buffer_of("runs", runs);
+        let summaries = link.buffer("summaries", runs.len() * size_of::<Summary>());
+        let slices = || runs.iter().map(|run| run.first.z as usize);
+        self.bind(
+            link,
+            slices().min().unwrap_or(0)..slices().max().unwrap_or(0) + 1,
+            |[voxels, encoding]| {
+                let resources = [
+                    (0, list.as_entire_binding()),
+                    (1, summaries.as_entire_binding()),
+                    voxels,
+                    encoding,
+                ];
+                link.launch(
+                    self.reader.summarise,
+                    resources,
+                    [(runs.len() as u32).div_ceil(THREADS), 1, 1],
+                );
+            },
+        );
+        summaries
+    }
+}
+
+/// Sends the crop's voxels as they are stored. The host first normalises the types that a shader
+/// cannot hold exactly.
+pub async fn upload(link: &Link, field: &Field<'_>, voxels: &Voxels<'_>) -> Result<StoredCrop> {
+    let native = Encoding::of(voxels).filter(|_| field.window.suits_f32());
+    let encoding = native.unwrap_or(Encoding::FLOAT);
+    let (bytes, format) = match encoding.bytes {
+        1 => (1, TextureFormat::R8Uint),
+        2 => (2, TextureFormat::R16Uint),
+        _ => (4, TextureFormat::R32Uint),
+    };
+    let texture = link.texture(field.size, format, TextureUsages::COPY_DST)?;
+    let ([width, height, depth], [row, rows, _]) = (field.size, field.grid.size());
+    let slices = (SLAB_BYTES / (width * height * bytes)).max(1);
+    for z in (0..depth).step_by(slices) {
+        if z > 0 {
+            link.drain().await?;
+        }
+        let slab = [[0, 0, z], [width, height, slices.min(depth - z)]];
+        if native.is_some() {
+            let all: &[u8] = with_voxels!(voxels, array => bytemuck::cast_slice(array.as_slice().unwrap_or_default()));
+            link.write_box(&texture, slab, &all[field.row_start(0, z) * bytes..], [row, rows])?;
+        } else {
+            let values = normalised(field, z, slab[1][2]);
+            link.write_box(&texture, slab, bytemuck::cast_slice(&values), [width, height])?;
+        }
+    }
+    Ok(StoredCrop {
+        stored: Stored { home: Home::Texture(texture), reader: Reader::UNSIGNED, encoding },
+        corner: [0; 3],
+        window: if native.is_some() { field.window } else { Window::IDENTITY },
+    })
+}
+
+fn normalised(field: &Field<'_>, first_slice: usize, slices: usize) -> Vec<f32> {
+    let [width, height, _] = field.size;
+    let mut values = vec![0.0; width * height * slices];
+    values.par_chunks_mut(width).enumerate().for_each(|(row, out)| {
+        field.normalise_row(row % height, first_slice + row / height, out);
+        out.iter_mut().filter(|value| **value <= PRESENT).for_each(|missing| *missing = f32::NAN);
+    });
+    values
+}
