@@ -1,7 +1,7 @@
 //! Moves the vertices, as far as the guards against collisions and folds allow.
 
 use super::clearance::{self, Room};
-use super::ring::{outward, umbrella, unit, vector_area};
+use super::ring::{outward, umbrella, unit, usual, vector_area};
 use crate::kernel::constants::{
     CLEARANCE, FOLD_COSINE, LONGEST_ADVANCE, LONGEST_RETREAT, MOVING_ABOVE, PINCHED_WEIGHT,
     THINNEST, UNFOLD_PASSES,
@@ -93,5 +93,17 @@ fn is_folded(vertices: &[Vertex], ring: &Ring, centre: Vec3) -> bool {
     if let [next, previous] = *ring.as_slice() {
         return tilted(outward(spoke(next as usize))) || tilted(outward(-spoke(previous as usize)));
     }
-    ring.fan().fold(false, |folded, (a, b)| folded | tilted(spoke(a).cross(&spoke(b))))
+    let is_tilted = |a: usize, b: usize| (a != b) & tilted(spoke(a).cross(&spoke(b)));
+    match usual(ring) {
+        Some([a, b, c, d, e, f, g]) => {
+            is_tilted(a, b)
+                | is_tilted(b, c)
+                | is_tilted(c, d)
+                | is_tilted(d, e)
+                | is_tilted(e, f)
+                | is_tilted(f, g)
+                | is_tilted(g, a)
+        }
+        None => ring.fan().any(|(a, b)| is_tilted(a, b)),
+    }
 }

@@ -6,37 +6,43 @@ use crate::kernel::constants::PRESENT;
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
-pub fn gradient(smoothed: &Volume, field: &Field<'_>) -> [Volume; 3] {
+/// Fills all three components in one pass over the field.
+pub fn gradient(smoothed: &Volume, field: &Field<'_>, components: &mut [Volume; 3]) {
+    let ([width, height, _], level) = (field.size, Level::new());
+    let [x, y, z] = components
+        .each_mut()
+        .map(|component| component.reshaped(field).par_chunks_mut(width * height));
+    x.zip(y).zip(z).enumerate().for_each(|(slice, ((x, y), z))| {
+        dispatch!(level, simd => differentiate_slice(simd, smoothed.voxels(), field, slice, [x, y, z]));
+    });
+}
+
+#[inline(always)]
+fn differentiate_slice<S: Simd>(
+    _: S,
+    values: &[f32],
+    field: &Field<'_>,
+    z: usize,
+    [by_x, by_y, by_z]: [&mut [f32]; 3],
+) {
     let [width, height, depth] = field.size;
-    let row = |y: usize, z: usize| &smoothed.voxels()[(z * height + y) * width..][..width];
-    let level = Level::new();
-    [0, 1, 2].map(|axis| {
-        let factor = field.voxels_per_unit()[axis] as f32 / 2.0;
-        let mut component = Volume::zeros(field.corner, field.size);
-        component.voxels_mut().par_chunks_mut(width).enumerate().for_each(|(index, out)| {
-            let (y, z) = (index % height, index / height);
-            let subtract = |after: &[f32], before: &[f32], out: &mut [f32]| {
-                dispatch!(level, simd => difference(simd, after, before, factor, out));
-            };
-            match axis {
-                0 if width > 1 => {
-                    let row = row(y, z);
-                    subtract(&row[1..], row, &mut out[..1]);
-                    subtract(&row[2..], row, &mut out[1..]);
-                    subtract(&row[width - 1..], &row[width - 2..], &mut out[width - 1..]);
-                }
-                0 => {}
-                1 => subtract(row((y + 1).min(height - 1), z), row(y.saturating_sub(1), z), out),
-                _ => subtract(row(y, (z + 1).min(depth - 1)), row(y, z.saturating_sub(1)), out),
-            }
-        });
-        component
-    })
+    let factors = field.voxels_per_unit().map(|scale| scale as f32 / 2.0);
+    let row = |y: usize, z: usize| &values[(z * height + y) * width..][..width];
+    for (y, ((by_x, by_y), by_z)) in
+        by_x.chunks_mut(width).zip(by_y.chunks_mut(width)).zip(by_z.chunks_mut(width)).enumerate()
+    {
+        let (own, second, last) = (row(y, z), 1.min(width - 1), width - 1);
+        difference(&own[second..], own, factors[0], &mut by_x[..1]);
+        difference(&own[2.min(width)..], own, factors[0], &mut by_x[1..]);
+        difference(&own[last..], &own[last - second..], factors[0], &mut by_x[last..]);
+        difference(row((y + 1).min(height - 1), z), row(y.saturating_sub(1), z), factors[1], by_y);
+        difference(row(y, (z + 1).min(depth - 1)), row(y, z.saturating_sub(1)), factors[2], by_z);
+    }
 }
 
 /// Missing data makes no edge.
 #[inline(always)]
-fn difference<S: Simd>(_: S, after: &[f32], before: &[f32], factor: f32, out: &mut [f32]) {
+fn difference(after: &[f32], before: &[f32], factor: f32, out: &mut [f32]) {
     for ((out, &after), &before) in out.iter_mut().zip(after).zip(before) {
         *out = if after > PRESENT && before > PRESENT { (after - before) * factor } else { 0.0 };
     }

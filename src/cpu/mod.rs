@@ -82,10 +82,9 @@ impl Cpu {
 
 impl Backend for Cpu {
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()> {
-        self.fields = Fields::default();
-        self.fields.intensity = smooth::smooth(field);
+        smooth::smooth(field, &mut self.fields.intensity);
         if field.gradient {
-            self.fields.gradient = gradient::gradient(&self.fields.intensity, field);
+            gradient::gradient(&self.fields.intensity, field, &mut self.fields.gradient);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::Fields;
 use super::lanes::{self, Lanes, along, only, splat};
 use super::triple::Triple;
 use crate::kernel::constants::{LANES, MEASURE_GRADIENT, MISSING};
-use crate::kernel::{Frame, Index3, Lattice, Plan, Slot, Vec3};
+use crate::kernel::{Field, Frame, Index3, Lattice, Plan, Slot, Vec3};
 use fearless_simd::{i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -18,11 +18,18 @@ pub struct Volume {
 }
 
 impl Volume {
-    pub fn zeros(corner: [usize; 3], size: [usize; 3]) -> Self {
-        let mut volume = Self { corner, size, values: Vec::new() };
-        let [row, slice] = volume.strides();
-        volume.values = vec![0.0; size.iter().product::<usize>() + slice + row + 2];
-        volume
+    /// Makes it the size of a field's crop, and returns the voxels to be overwritten. Memory that is
+    /// already there is kept, since faulting in fresh pages costs more than smoothing.
+    pub fn reshaped(&mut self, field: &Field<'_>) -> &mut [f32] {
+        (self.corner, self.size) = (field.corner, field.size);
+        let (count, [row, slice]) = (self.size.iter().product(), self.strides());
+        let padded = count + slice + row + 2;
+        if self.values.len() < padded {
+            self.values = Vec::new();
+            self.values = vec![0.0; padded];
+        }
+        self.values[count..padded].fill(0.0);
+        &mut self.values[..count]
     }
 
     pub fn voxels(&self) -> &[f32] {
@@ -32,10 +39,6 @@ impl Volume {
     pub fn into_voxels(mut self) -> Vec<f32> {
         self.values.truncate(self.size.iter().product());
         self.values
-    }
-
-    pub fn voxels_mut(&mut self) -> &mut [f32] {
-        &mut self.values[..self.size.iter().product()]
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Chooses a node on every ray, and turns the choice into a measurement.
 
 use super::lanes::{argmin, edges, load, node_steps};
-use super::ring::unit;
+use super::ring::{sum_over, unit};
 use super::viterbi;
 use crate::kernel::constants::{CENTRE, FARTHEST_INWARD, PIN_MARGIN, PIN_WEIGHT, SWEEPS};
 use crate::kernel::{Claim, Plan, Ray, Report, Slot, Vec3};
@@ -18,10 +18,11 @@ pub fn search<S: Simd>(
 ) {
     steps.clear();
     for (index, ring) in slot.rings.iter().enumerate() {
-        let mut around = load(simd, &[0.0; _]);
-        for neighbour in ring.iter() {
-            around += load(simd, &slot.trellis[neighbour].costs);
-        }
+        let around = sum_over(
+            ring,
+            #[inline(always)]
+            |neighbour| load(simd, &slot.trellis[neighbour].costs),
+        );
         let (column, pooling) = (&mut slot.trellis[index], plan.search.pooling);
         let pooled = (load(simd, &column.costs) + around * pooling)
             * (1.0 / (1.0 + pooling * ring.degree as f32));
@@ -45,14 +46,14 @@ pub fn search<S: Simd>(
         ray.offset = offset.max(-FARTHEST_INWARD * edge).min(edge);
         ray.weight =
             plan.stiffness.weight_floor + 1.8 * strength / (ray.strongest + report.typical_edge);
-        add_pulls(plan, report, slot.vertices[index].position, ray);
+        add_pulls(plan, report, edge, slot.vertices[index].position, ray);
     }
 }
 
 /// Merges in the pulls towards the moment ellipsoid and towards the user's corrections, as further
 /// measurements.
 #[inline(always)]
-fn add_pulls(plan: &Plan, report: &Report, position: Vec3, ray: &mut Ray) {
+fn add_pulls(plan: &Plan, report: &Report, edge: f32, position: Vec3, ray: &mut Ray) {
     let direction = ray.direction;
     let mut pull = |towards: Vec3, weight: f32| {
         ray.weight += weight;
@@ -62,7 +63,6 @@ fn add_pulls(plan: &Plan, report: &Report, position: Vec3, ray: &mut Ray) {
         let radius = Claim::of(report).depth(position).max(0.25).sqrt();
         pull((position - report.centroid) * (1.0 / radius - 1.0), plan.stiffness.roundness);
     }
-    let edge = plan.meshing.edge_length(report);
     for pin in plan.pins.iter().take(plan.pin_count as usize) {
         // Along the line from the start, so that a surface that has passed the point comes back.
         let (line, offset) = (pin.point - plan.position.centre, position - pin.point);
@@ -97,18 +97,18 @@ fn sweep<S: Simd>(
         }
         next.clone_from(steps);
         let stride = 0x9e37_79b9_u32.wrapping_mul(2 * (pass / halves) + 1);
-        for (index, (ring, column)) in slot.rings.iter().zip(&slot.trellis).enumerate() {
-            if halves == 2 && (index as u32).wrapping_mul(stride) >> 31 != pass % 2 {
-                continue;
-            }
+        let is_due =
+            |index: usize| halves == 1 || (index as u32).wrapping_mul(stride) >> 31 == pass % 2;
+        for index in chosen(steps.len(), is_due) {
+            let (ring, column) = (&slot.rings[index], &slot.trellis[index]);
             let sum: f32 = if plan.search.euclidean != 0 {
                 let (own, direction) = (slot.vertices[index].position, slot.rays[index].direction);
                 let reached = |n: usize| {
                     slot.vertices[n].position + slot.rays[n].direction * (steps[n] * step)
                 };
-                ring.iter().map(|neighbour| (reached(neighbour) - own).dot(&direction) / step).sum()
+                sum_over(ring, |neighbour| (reached(neighbour) - own).dot(&direction) / step)
             } else {
-                ring.iter().map(|neighbour| steps[neighbour]).sum()
+                sum_over(ring, |neighbour| steps[neighbour])
             };
             let degree = ring.degree as f32;
             let apart = nodes - sum / degree;
@@ -118,6 +118,16 @@ fn sweep<S: Simd>(
         }
         std::mem::swap(steps, next);
     }
+}
+
+/// The indices that pass a test, found 64 at a time: a branch on each would be mispredicted.
+fn chosen(count: usize, test: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
+    (0..count).step_by(64).flat_map(move |first| {
+        let bits = (0..(count - first).min(64))
+            .fold(0_u64, |bits, bit| bits | u64::from(test(first + bit)) << bit);
+        let rest = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
+        rest.take_while(|&bits| bits != 0).map(move |bits| first + bits.trailing_zeros() as usize)
+    })
 }
 
 /// The lowest point of the parabola through a node's cost and its neighbours', in steps.

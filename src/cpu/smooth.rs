@@ -1,7 +1,7 @@
 //! Normalises and smooths an image with a separable Gaussian, in one pass over memory.
 
+use super::lanes::load;
 use super::sample::Volume;
-
 use crate::kernel::Field;
 use crate::kernel::constants::{LANES, LEAST_COVER, MISSING, PRESENT};
 
@@ -9,22 +9,27 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+/// Values that are summed side by side, which hides the latency of each sum.
+const BLOCK: usize = 4 * LANES;
+
 /// The field's voxels, x fastest.
 pub fn smoothed(field: &Field<'_>) -> Vec<f32> {
-    smooth(field).into_voxels()
+    let mut volume = Volume::default();
+    smooth(field, &mut volume);
+    volume.into_voxels()
 }
 
-pub fn smooth(field: &Field<'_>) -> Volume {
-    let mut volume = Volume::zeros(field.corner, field.size);
+pub fn smooth(field: &Field<'_>, volume: &mut Volume) {
     let [width, height, depth] = field.size;
     let taps = [0, 1, 2].map(|axis| field.taps(axis));
     // Each slab filters its neighbours' outer slices again, so there are few of them.
     let slab = depth.div_ceil(rayon::current_num_threads()).max(taps[2].len());
     let level = Level::new();
-    volume.voxels_mut().par_chunks_mut(slab * width * height).enumerate().for_each(|(i, out)| {
-        dispatch!(level, simd => smooth_slab(simd, field, &taps, i * slab, out));
-    });
-    volume
+    volume.reshaped(field).par_chunks_mut(slab * width * height).enumerate().for_each(
+        |(i, out)| {
+            dispatch!(level, simd => smooth_slab(simd, field, &taps, i * slab, out));
+        },
+    );
 }
 
 /// Keeps the last few rows filtered along x, and the last few slices filtered along x and y.
@@ -100,23 +105,16 @@ impl Recent {
 /// The weighted sum of the lines of `values` that begin at `starts`, leaving out missing data.
 #[inline(always)]
 fn blend<S: Simd>(simd: S, taps: &[f32], values: &[f32], starts: &[usize], out: &mut [f32]) {
-    let mut lowest = f32x16::splat(simd, 0.0);
-    let vectors = if out.len() < LANES { 0 } else { out.len().div_ceil(LANES) };
-    for vector in 0..vectors {
-        // The last vector overlaps the one before.
-        let at = (vector * LANES).min(out.len() - LANES);
-        let mut sum = f32x16::splat(simd, 0.0);
-        for (&tap, &start) in taps.iter().zip(starts) {
-            sum += f32x16::from_slice(simd, &values[start + at..][..LANES]) * tap;
-        }
-        lowest = lowest.min(sum);
-        sum.store_slice(&mut out[at..][..LANES]);
-    }
-    if vectors > 0 && lowest.reduce_min() > PRESENT {
+    let lowest = match out.len() {
+        0..LANES => MISSING,
+        LANES..BLOCK => blend_blocks::<S, 1>(simd, taps, values, starts, out),
+        _ => blend_blocks::<S, { BLOCK / LANES }>(simd, taps, values, starts, out),
+    };
+    if lowest > PRESENT {
         return;
     }
-    for (at, out) in out.iter_mut().enumerate().filter(|(_, out)| vectors == 0 || **out <= PRESENT)
-    {
+    let is_short = out.len() < LANES;
+    for (at, out) in out.iter_mut().enumerate().filter(|(_, out)| is_short || **out <= PRESENT) {
         let terms = taps.iter().zip(starts).map(|(tap, start)| (tap, values[start + at]));
         let known = terms.filter(|&(_, value)| value > PRESENT);
         let (sum, cover, used) = known.fold((0.0, 0.0, 0), |(sum, cover, used), (tap, v)| {
@@ -128,4 +126,37 @@ fn blend<S: Simd>(simd: S, taps: &[f32], values: &[f32], starts: &[usize], out: 
             _ => MISSING,
         };
     }
+}
+
+/// The same as if no data were missing, some vectors at a time. Returns the lowest sum.
+#[inline(always)]
+fn blend_blocks<S: Simd, const VECTORS: usize>(
+    simd: S,
+    taps: &[f32],
+    values: &[f32],
+    starts: &[usize],
+    out: &mut [f32],
+) -> f32 {
+    let (mut lowest, length, middle) = (f32x16::splat(simd, 0.0), VECTORS * LANES, taps.len() / 2);
+    for at in (0..out.len()).step_by(length) {
+        // The last block overlaps the one before.
+        let at = at.min(out.len() - length);
+        let line = |tap: usize| values[starts[tap] + at..][..length].as_chunks::<LANES>().0;
+        let mut sums = [lowest; VECTORS];
+        for (sum, own) in sums.iter_mut().zip(line(middle)) {
+            *sum = load(simd, own) * taps[middle];
+        }
+        // The taps are symmetric, so two lines share each product.
+        for (tap, &weight) in taps[..middle].iter().enumerate() {
+            for ((sum, before), after) in sums.iter_mut().zip(line(tap)).zip(line(2 * middle - tap))
+            {
+                *sum += (load(simd, before) + load(simd, after)) * weight;
+            }
+        }
+        for (sum, out) in sums.into_iter().zip(out[at..][..length].chunks_exact_mut(LANES)) {
+            lowest = lowest.min(sum);
+            sum.store_slice(out);
+        }
+    }
+    lowest.reduce_min()
 }

@@ -2,6 +2,7 @@
 //!
 //! `W` holds the measurements' weights, and `Q = membrane K + plate K²` for the Laplacian `K`.
 
+use super::ring::sum_over;
 use crate::kernel::constants::{LANES, LAPLACIAN_SCALE};
 use crate::kernel::{Plan, Ring, Slot, Stiffness, Vec3};
 use fearless_simd::{f32x16, prelude::*};
@@ -25,25 +26,20 @@ pub struct Scratch {
 pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scratch) {
     let Stiffness { membrane, plate, per_axis, .. } = plan.stiffness;
     let padded = slot.rings.len().next_multiple_of(LANES);
-    let fill = |vector: &mut Vec<f32>, values: &mut dyn Iterator<Item = f32>| {
-        vector.clear();
-        vector.extend(values);
-        vector.resize(padded, 0.0);
-    };
     scratch.laplacian.build(&slot.rings);
     scratch.bends.clear();
     scratch.bends.extend(slot.rings.iter().zip(&slot.vertices).map(|(ring, own)| {
-        let spokes = ring.iter().map(|neighbour| own.position - slot.vertices[neighbour].position);
-        spokes.sum::<Vec3>() * LAPLACIAN_SCALE
+        sum_over(ring, |neighbour| own.position - slot.vertices[neighbour].position)
+            * LAPLACIAN_SCALE
     }));
-    fill(&mut scratch.weights, &mut slot.rays.iter().map(|ray| ray.weight));
+    fill(&mut scratch.weights, padded, slot.rays.iter().map(|ray| ray.weight));
     let diagonal = slot.rays.iter().zip(&slot.rings).map(|(ray, ring)| {
         let own = LAPLACIAN_SCALE * ring.degree as f32;
         ray.weight + membrane * own + plate * own * (own + LAPLACIAN_SCALE)
     });
-    fill(&mut scratch.inverse_diagonal, &mut diagonal.map(f32::recip));
+    fill(&mut scratch.inverse_diagonal, padded, diagonal.map(f32::recip));
     for vector in [&mut scratch.residual, &mut scratch.once, &mut scratch.product] {
-        fill(vector, &mut std::iter::empty());
+        fill(vector, padded, std::iter::empty());
     }
     slot.rays.iter_mut().for_each(|ray| ray.displacement = Vec3::zeros());
 
@@ -52,7 +48,8 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
         let bends = scratch.bends.iter().zip(&slot.vertices);
         fill(
             &mut scratch.direction,
-            &mut bends.map(|(bend, own)| bend.dot(&component(own.normal))),
+            padded,
+            bends.map(|(bend, own)| bend.dot(&component(own.normal))),
         );
         scratch.laplacian.apply(&scratch.direction, &mut scratch.once);
         for (index, ray) in slot.rays.iter().enumerate() {
@@ -65,6 +62,13 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
             ray.displacement += component(ray.direction) * distance;
         }
     }
+}
+
+#[inline(always)]
+fn fill(vector: &mut Vec<f32>, padded: usize, values: impl Iterator<Item = f32>) {
+    vector.clear();
+    vector.extend(values);
+    vector.resize(padded, 0.0);
 }
 
 /// Solves from zero for the right-hand side in `residual`, with the diagonal as preconditioner.

@@ -1,7 +1,7 @@
 //! Merges the ends of short edges.
 
-use super::{Scratch, midpoint, settle_claims, stretch};
-use crate::cpu::ring::unit;
+use super::{Scratch, excess, midpoint, settle_claims, stretch};
+use crate::cpu::ring::{any_of, unit};
 use crate::kernel::constants::{
     COLLAPSE_PASSES, FEWEST_VERTICES_2D, FEWEST_VERTICES_3D, FOLD_COSINE, LONGEST_NEW_EDGE,
     MAX_DEGREE, NONE, TINY_EDGE,
@@ -59,12 +59,15 @@ fn compact(slot: &mut Slot, new_indices: &mut [u32]) {
 #[inline(always)]
 fn propose(slot: &Slot, a: usize, edge: f32, below: f32) -> u32 {
     let (ring, vertices) = (&slot.rings[a], &slot.vertices);
-    let too_short = |b: usize| stretch(&vertices[a], &vertices[b]) < (below * edge).powi(2);
+    let too_short = |b: usize| excess(&vertices[a], &vertices[b], (below * edge).powi(2)) < 0.0;
     if let [next, previous] = ring.as_slice() {
         // A loop keeps four vertices.
         let step = |vertex: u32| slot.rings[vertex as usize].neighbours[0];
         let long_loop = ![step(*next), step(step(*next))].contains(previous);
         return if too_short(*next as usize) && long_loop { *next } else { NONE };
+    }
+    if !any_of(ring, |b| (b > a) & too_short(b)) {
+        return NONE;
     }
     ring.iter()
         .find(|&b| too_short(b) && b > a && is_safe(slot, a, b, edge))

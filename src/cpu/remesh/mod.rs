@@ -49,6 +49,13 @@ fn stretch(a: &Vertex, b: &Vertex) -> f32 {
     (a.position - b.position).norm_squared() / a.size.min(b.size).powi(2)
 }
 
+/// How far an edge's squared length is above a limit in those sizes. It spares the division.
+#[inline(always)]
+fn excess(a: &Vertex, b: &Vertex, limit: f32) -> f32 {
+    let size = if a.size < b.size { a.size } else { b.size };
+    (a.position - b.position).norm_squared() - limit * size * size
+}
+
 fn midpoint(a: &Vertex, b: &Vertex) -> Vertex {
     Vertex {
         position: (a.position + b.position) / 2.0,

@@ -1,6 +1,7 @@
 //! Bisects long edges, at most one per face.
 
-use super::{Scratch, midpoint, stretch};
+use super::{Scratch, excess, midpoint};
+use crate::cpu::ring::any_of;
 use crate::kernel::constants::{MAX_DEGREE, NONE, SPLIT_ABOVE};
 use crate::kernel::{Ring, Slot};
 
@@ -18,7 +19,15 @@ pub fn split(slot: &mut Slot, edge: f32, Scratch { partners, marks, .. }: &mut S
 
     // A vertex vetoes the splits that would cut one of its faces twice, or overflow its ring.
     marks.clone_from(partners);
-    for (vertex, ring) in slot.rings.iter().enumerate().filter(|_| !outline) {
+    let is_near_split = |vertex: usize, ring: &Ring| {
+        (partners[vertex] != NONE) | any_of(ring, |neighbour| partners[neighbour] != NONE)
+    };
+    for (vertex, ring) in slot
+        .rings
+        .iter()
+        .enumerate()
+        .filter(|&(vertex, ring)| !outline && is_near_split(vertex, ring))
+    {
         let mut degree = ring.degree as usize;
         for (a, b) in ring.fan() {
             let Some(far) = owner(a, b) else { continue };
@@ -47,7 +56,7 @@ pub fn split(slot: &mut Slot, edge: f32, Scratch { partners, marks, .. }: &mut S
     let middle =
         |a: usize, b: usize| owner(a, b).map(|owner| marks[owner]).filter(|&new| new != NONE);
     for (vertex, ring) in slot.rings[..count].iter_mut().enumerate() {
-        if partners[vertex] == NONE && ring.iter().all(|neighbour| partners[neighbour] == NONE) {
+        if !is_near_split(vertex, ring) {
             continue;
         }
         for (a, b) in std::mem::replace(ring, Ring::ZERO).fan() {
@@ -63,9 +72,12 @@ pub fn split(slot: &mut Slot, edge: f32, Scratch { partners, marks, .. }: &mut S
 #[inline(always)]
 fn propose(slot: &Slot, a: usize, limit: f32) -> u32 {
     let (ring, vertices) = (&slot.rings[a], &slot.vertices);
-    let too_long = |b: usize| stretch(&vertices[a], &vertices[b]) > limit;
+    let too_long = |b: usize| excess(&vertices[a], &vertices[b], limit) > 0.0;
     if let [next, _] = *ring.as_slice() {
         return if too_long(next as usize) { next } else { NONE };
+    }
+    if !any_of(ring, |b| (b > a) & too_long(b)) {
+        return NONE;
     }
     let length = |a: usize, b: usize| (vertices[a].position - vertices[b].position).norm_squared();
     let longest = |b: usize| {
