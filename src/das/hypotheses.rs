@@ -64,7 +64,7 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
         }
         (_, Some(Preset::Nuclei)) => {
             let position = Position { territory: 0.7, ..held(target, 3.0) };
-            alone(position, &[Level::new(3.5, 8, NUCLEUS).reaching(1.5).rounded(0.07)])
+            alone(position, &[Level::new(3.0, 8, NUCLEUS).reaching(1.5).rounded(0.07)])
         }
         (_, Some(Preset::Brain)) => for_brain(target),
         (Guess::Box { cores }, _) => from_box(target, cores),

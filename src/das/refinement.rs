@@ -66,14 +66,19 @@ fn levels(guess: &Guess, preset: Option<Preset>, coarse: &Report) -> Vec<Level> 
             fine.evidence = Evidence { halfway: 1.0, level: 0.5, band: -0.3, ..fine.evidence };
             vec![enclosing(background, 7.0, 4).reaching(0.5), fine]
         }
-        (_, Some(Preset::Nuclei)) => vec![
-            Level::new(4.0, 3, Evidence { level: 0.5, ..NUCLEUS }).stiffened(2.3).rounded(0.07),
-            Level::new(6.5, 2, Evidence { edge: 0.5, level: 0.35, global_outer: 0.4, ..NUCLEUS })
-                .stiffened(0.6)
-                .rounded(0.07),
-        ],
+        (_, Some(Preset::Nuclei)) => {
+            let rough = Level::new(4.0, 2, Evidence { level: 0.5, ..NUCLEUS }).stiffened(2.3);
+            let fine = Evidence { edge: 0.5, level: 0.35, global_outer: 0.4, ..NUCLEUS };
+            // Any other start has been through a coarse level already.
+            let rough = matches!(guess, Guess::Mesh { .. }).then_some(rough);
+            rough
+                .into_iter()
+                .chain([Level::new(5.5, 2, fine).stiffened(0.6)])
+                .map(|level| level.rounded(0.07))
+                .collect()
+        }
         (_, Some(Preset::Membranes)) => {
-            vec![Level::new(9.0, 2, WALLS).stiffened(0.1).reaching(0.7)]
+            vec![Level::new(8.0, 1, WALLS).stiffened(0.1).reaching(0.7)]
         }
         // A wall around something else has its own intensities only near the surface.
         (&Guess::Mesh { radius, .. }, _) if coarse.radius > 1.06 * radius => {
