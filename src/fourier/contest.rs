@@ -44,7 +44,7 @@ struct Size {
 
 impl Size {
     fn of(series: &Series) -> Self {
-        let (family, integrals) = (series.basis().family, series.integrals());
+        let (family, integrals) = (series.basis().family, series.rough_integrals());
         let (area, content) = (integrals.boundary, integrals.content.abs());
         let (radius, dimensions) =
             if family.is_curve() { (area / TAU, 2.0) } else { ((area / (2.0 * TAU)).sqrt(), 3.0) };

@@ -37,8 +37,8 @@ pub struct Descent {
     value: f64,
     gradient: DVector<f64>,
     step: DVector<f64>,
-    /// Each step, and the change of the gradient over it.
-    history: VecDeque<[DVector<f64>; 2]>,
+    /// Each step, the change of the gradient over it, and their product.
+    history: VecDeque<(DVector<f64>, DVector<f64>, f64)>,
     tries: u32,
     calm: u32,
     taken: u32,
@@ -92,8 +92,9 @@ impl Descent {
         }
         self.calm = if self.value - value < self.rule.tolerance { self.calm + 1 } else { 0 };
         let change = &gradient - &self.gradient;
-        if self.rule.compliance.is_some() && change.dot(&self.step) > 0.0 {
-            self.history.push_front([self.step.clone(), change]);
+        let bend = change.dot(&self.step);
+        if self.rule.compliance.is_some() && bend > 0.0 {
+            self.history.push_front((self.step.clone(), change, bend));
             self.history.truncate(MEMORY);
         }
         self.position += &self.step;
@@ -134,15 +135,15 @@ impl Descent {
     /// The two-loop recursion.
     fn newton_step(&self, compliance: &DVector<f64>) -> DVector<f64> {
         let (mut direction, mut shares) = (self.gradient.clone(), [0.0; MEMORY]);
-        for (share, [step, change]) in shares.iter_mut().zip(&self.history) {
-            *share = step.dot(&direction) / step.dot(change);
+        for (share, (step, change, bend)) in shares.iter_mut().zip(&self.history) {
+            *share = step.dot(&direction) / bend;
             direction.axpy(-*share, change, 1.0);
         }
-        let [step, change] = &self.history[0];
+        let (_, change, bend) = &self.history[0];
         direction.component_mul_assign(compliance);
-        direction *= step.dot(change) / change.dot(&change.component_mul(compliance));
-        for (share, [step, change]) in shares.iter().zip(&self.history).rev() {
-            direction.axpy(share - change.dot(&direction) / step.dot(change), step, 1.0);
+        direction *= bend / change.dot(&change.component_mul(compliance));
+        for (share, (step, change, bend)) in shares.iter().zip(&self.history).rev() {
+            direction.axpy(share - change.dot(&direction) / bend, step, 1.0);
         }
         direction
     }

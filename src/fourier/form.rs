@@ -57,6 +57,8 @@ pub struct Free {
     waves: Vec<Wave>,
     /// The term and axis of each parameter. Three more follow if the shape turns.
     places: Vec<(usize, usize)>,
+    /// How far a unit of a parameter moves each term's coefficient.
+    units: Vec<f64>,
     /// From the shape's own space, for the one family whose terms differ by axis.
     turn: Option<UnitQuaternion<f64>>,
     radius: f64,
@@ -79,6 +81,10 @@ impl Free {
             first: first.map(|_, coefficient| turn.unwrap_or_default().inverse() * coefficient),
             waves: terms.iter().map(|&term| Wave::of(basis.family, term)).collect(),
             places: all.filter(|&(term, axis)| basis.is_free(terms[term], axis)).collect(),
+            units: terms
+                .iter()
+                .map(|&term| Wave::of(basis.family, term).mean_square.sqrt().recip())
+                .collect(),
             turn,
             radius,
             bending: bending / radius.powi(2),
@@ -106,7 +112,7 @@ impl Form for Free {
     fn coefficients(&self, parameters: &DVector<f64>) -> Vec<Vector> {
         let mut coefficients = self.first.coefficients().to_vec();
         for (&(term, axis), parameter) in self.places.iter().zip(parameters) {
-            coefficients[term][axis] += parameter / self.waves[term].mean_square.sqrt();
+            coefficients[term][axis] += parameter * self.units[term];
         }
         if let Some((_, rotation)) = self.rotation(parameters) {
             coefficients.iter_mut().for_each(|coefficient| *coefficient = rotation * *coefficient);
@@ -139,7 +145,7 @@ impl Form for Free {
                 .for_each(|derivative| *derivative = rotation.inverse() * *derivative);
         }
         for (&(term, axis), gradient) in self.places.iter().zip(&mut gradient) {
-            *gradient += derivatives[term][axis] / self.waves[term].mean_square.sqrt();
+            *gradient += derivatives[term][axis] * self.units[term];
         }
         (energy, gradient)
     }

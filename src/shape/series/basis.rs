@@ -1,7 +1,7 @@
 //! The functions of one or two parameters that a Fourier shape is a sum of.
 
 use serde::{Deserialize, Serialize};
-use std::f64::consts::{PI, SQRT_2, TAU};
+use std::f64::consts::{PI, TAU};
 
 /// A family of Fourier shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -107,29 +107,36 @@ impl Factor {
 
     /// Its value and first two derivatives. A Legendre function has none at 0 and π.
     pub fn at(self, t: f64) -> [f64; 3] {
+        self.at_angle(t, t.sin_cos())
+    }
+
+    /// The same, given the parameter's sine and cosine.
+    pub(super) fn at_angle(self, t: f64, sin_cos: (f64, f64)) -> [f64; 3] {
         let m = f64::from(self.frequency());
         match self {
+            Self::ONE => [1.0, 0.0, 0.0],
             Self::Cos(_) | Self::Sin(_) => {
                 let (sin, cos) = (m * t).sin_cos();
                 let (value, slope) =
                     if matches!(self, Self::Cos(_)) { (cos, -sin) } else { (sin, cos) };
                 [value, m * slope, -m * m * value]
             }
-            Self::Legendre(degree, order) => legendre(degree, order, t),
+            Self::Legendre(degree, order) => legendre(degree, order, sin_cos),
             Self::Ramp => [1.0 - 2.0 * t / PI, -2.0 / PI, 0.0],
         }
     }
 }
 
-fn legendre(degree: u32, order: u32, v: f64) -> [f64; 3] {
-    let ((sin, cos), [l, m]) = (v.sin_cos(), [degree, order].map(f64::from));
-    let step = |l: f64| ((l * l - m * m) / (4.0 * l * l - 1.0)).sqrt();
-    let sectoral = (1..=order).map(|k| (1.0 + 0.5 / f64::from(k)).sqrt() * sin).product::<f64>();
-    let (mut below, mut value) = (0.0, sectoral * if order > 0 { SQRT_2 } else { 1.0 });
+fn legendre(degree: u32, order: u32, (sin, cos): (f64, f64)) -> [f64; 3] {
+    let ([l, m], scale) = ([degree, order].map(f64::from), if order > 0 { 2.0 } else { 1.0 });
+    let sectoral =
+        (1..=order).fold(scale, |product, k| product * (1.0 + 0.5 / f64::from(k)) * sin * sin);
+    let (mut below, mut value, mut step) = (0.0, sectoral.sqrt(), 0.0);
     for l in (order + 1..=degree).map(f64::from) {
-        (below, value) = (value, (cos * value - step(l - 1.0) * below) / step(l));
+        let next = ((l * l - m * m) / (4.0 * l * l - 1.0)).sqrt();
+        (below, value, step) = (value, (cos * value - step * below) / next, next);
     }
-    let slope = (l * cos * value - (2.0 * l + 1.0) * step(l) * below) / sin;
+    let slope = (l * cos * value - (2.0 * l + 1.0) * step * below) / sin;
     [value, slope, -cos / sin * slope - (l * (l + 1.0) - (m / sin).powi(2)) * value]
 }
 

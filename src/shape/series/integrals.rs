@@ -20,7 +20,17 @@ pub struct Integrals {
 impl Series {
     /// Integrates by rules that converge exponentially on a smooth shape.
     pub fn integrals(&self) -> Integrals {
-        let (family, count) = (self.basis.family, 3 * self.basis.order as usize + 8);
+        self.integrals_with(3 * self.basis.order as usize + 8)
+    }
+
+    /// The same to a per cent or so, in a tenth of the time.
+    pub(crate) fn rough_integrals(&self) -> Integrals {
+        self.integrals_with(self.basis.order as usize + 2)
+    }
+
+    /// With some nodes to each half turn of a parameter.
+    fn integrals_with(&self, count: usize) -> Integrals {
+        let family = self.basis.family;
         let [(us, u_weights), (vs, v_weights)] = family.spans().map(|span| match span {
             Span::Unused => (vec![0.0], vec![1.0]),
             Span::Periodic => {

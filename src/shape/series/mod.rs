@@ -103,10 +103,15 @@ impl Series {
         let waves: Vec<[f64; 3]> = us.iter().flat_map(in_u).collect();
         let mut jets = Vec::with_capacity(us.len() * vs.len());
         for &v in vs {
+            let sin_cos = v.sin_cos();
             let along_v = |group: &&[(Term, Vector3<f64>)]| {
                 group.iter().fold([Vector3::zeros(); 3], |sums, (term, coefficient)| {
-                    let factors = term.v.at(v);
-                    [0, 1, 2].map(|derivative| sums[derivative] + coefficient * factors[derivative])
+                    let factors = term.v.at_angle(v, sin_cos);
+                    [
+                        sums[0] + coefficient * factors[0],
+                        sums[1] + coefficient * factors[1],
+                        sums[2] + coefficient * factors[2],
+                    ]
                 })
             };
             let row: Vec<_> = groups.iter().map(along_v).collect();
