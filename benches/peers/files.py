@@ -160,9 +160,7 @@ def check_labels(path: Path, scan: Path, labels: NDArray[np.uint8]) -> None:
     if path.suffix == ".tif":
         with tifffile.TiffFile(path) as tiff:
             assert np.array_equal(tiff.asarray(), labels), path
-            assert (
-                tiff.imagej_metadata and tiff.imagej_metadata["spacing"] == SPACING[2]
-            ), path
+            assert tiff.imagej_metadata and tiff.imagej_metadata["spacing"] == SPACING[2], path
 
 
 def least_seconds(job: Job, repeats: int) -> float:
@@ -174,14 +172,10 @@ def least_seconds(job: Job, repeats: int) -> float:
     return min(once() for _ in range(repeats))
 
 
-def race(
-    title: str, command: list[str | Path], peers: dict[str, Job], repeats: int
-) -> bool:
+def race(title: str, command: list[str | Path], peers: dict[str, Job], repeats: int) -> bool:
     """Prints a row of the table, and says whether Pellicle was at least as fast as every peer."""
     own = float(subprocess.check_output(command))
-    seconds, peer = min(
-        (least_seconds(job, repeats), name) for name, job in peers.items()
-    )
+    seconds, peer = min((least_seconds(job, repeats), name) for name, job in peers.items())
     print(
         f"| {title} | {own:.3f} | {seconds:.3f} ({peer}) | {seconds / own:.1f} |",
         flush=True,
@@ -193,9 +187,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", default="target/release/examples/time_files")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument(
-        "--scans", type=Path, help="keep the scans in this folder, and reuse them"
-    )
+    parser.add_argument("--scans", type=Path, help="keep the scans in this folder, and reuse them")
     options = parser.parse_args()
     voxels, labels = phantom()
     command = [options.binary, str(options.repeats)]

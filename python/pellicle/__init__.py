@@ -1,0 +1,38 @@
+"""Training-free segmentation of 2D and 3D images by deformable models, on any GPU or the CPU.
+
+    result = pellicle.segment(array, spacing=(2.0, 0.5, 0.5), seeds=[(12, 80, 95)])
+    result.labels, result.meshes[1].vertices, pandas.DataFrame(result.table)
+
+Coordinates are in array order, as in scikit-image. `pellicle.dask` spreads work over a cluster.
+"""
+
+from ._engine import Device, Engine, devices, segment, segment_file
+from ._image import Image, read
+from ._mesh import Mesh
+from ._native import Prior, __version__
+from ._options import Marks, Settings
+from ._result import Result, Table
+from ._series import Descriptors, FourierFit, Series
+from ._shapes import describe, train
+
+__all__ = [
+    "Descriptors",
+    "Device",
+    "Engine",
+    "FourierFit",
+    "Image",
+    "Marks",
+    "Mesh",
+    "Prior",
+    "Result",
+    "Series",
+    "Settings",
+    "Table",
+    "__version__",
+    "describe",
+    "devices",
+    "read",
+    "segment",
+    "segment_file",
+    "train",
+]

@@ -1,0 +1,67 @@
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Fields: TypeAlias = dict[str, Any]
+_Knobs: TypeAlias = tuple[str, list[Prior]]
+_Patch: TypeAlias = tuple[int, list[int], NDArray[np.bool_]]
+_Path: TypeAlias = str | PathLike[str]
+_Progress: TypeAlias = Callable[[float], object] | None
+_Series: TypeAlias = tuple[str, int, NDArray[np.float64]]
+
+__all__ = [
+    "Engine",
+    "Prior",
+    "__version__",
+    "describe",
+    "descriptors",
+    "devices",
+    "find_masks",
+    "masks_of",
+    "read",
+    "train",
+]
+__version__: str
+
+@final
+class Engine:
+    def __new__(cls, device: str, threads: int | None) -> Self: ...
+    def segment(
+        self,
+        array: NDArray[Any],
+        geometry: _Fields,
+        marks: _Fields,
+        labels: NDArray[Any] | None,
+        knobs: _Knobs,
+        progress: _Progress,
+    ) -> _Fields: ...
+    def segment_file(
+        self, files: _Fields, marks: _Fields, knobs: _Knobs, progress: _Progress
+    ) -> _Fields: ...
+
+@final
+class Prior:
+    def __new__(cls, state: str) -> Self: ...
+    def __getnewargs__(self) -> tuple[str]: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def order(self) -> int: ...
+    @staticmethod
+    def read(path: _Path) -> Prior: ...
+    def save(self, path: _Path, *, overwrite: bool = False) -> Path: ...
+    def outline(self, *deviations: float) -> NDArray[np.float64]: ...
+
+def describe(source: object, shape: str, order: int | None) -> list[tuple[int, _Series]]: ...
+def descriptors(family: str, order: int, coefficients: list[list[float]]) -> str: ...
+def devices() -> list[tuple[str, str, str, str]]: ...
+def find_masks(
+    array: NDArray[Any], geometry: _Fields, knobs: _Knobs, threads: int | None
+) -> list[_Patch]: ...
+def masks_of(labels: NDArray[Any], geometry: _Fields, threads: int | None) -> list[_Patch]: ...
+def read(path: _Path, channel: int | None, frame: int | None) -> tuple[NDArray[Any], _Fields]: ...
+def train(sources: list[object], name: str, shape: str, order: int | None) -> Prior: ...

@@ -1,0 +1,98 @@
+//! Seeds, boxes, lines and corrections, from array order to the library's starts.
+
+use crate::axes::{in_array_order, padded, reversed};
+use crate::errors::{invalid, outside};
+use pellicle::io::{Mark, StartRequest};
+use pellicle::job::Hint;
+use pellicle::{Grid, Start};
+use pyo3::prelude::*;
+
+type Point = Vec<f64>;
+
+/// The starts that are given as numbers.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Marks {
+    seeds: Vec<Point>,
+    boxes: Vec<[Point; 2]>,
+    lines: Vec<Vec<Point>>,
+    radius: Option<f64>,
+    around: bool,
+    outside: Vec<Point>,
+    through: Vec<Point>,
+    /// Whether no kind of start was given. An empty list of seeds asks for no search.
+    pub search: bool,
+}
+
+impl Marks {
+    /// The same, checked and x first, as the command line would ask for it.
+    pub fn request(&self, grid: &Grid) -> PyResult<StartRequest> {
+        if self.around && !(self.seeds.is_empty() && self.lines.is_empty()) {
+            return Err(invalid(
+                "around shrinks from boxes or from the whole image; give no points",
+            ));
+        }
+        let inside = |what, points: &[Point]| -> PyResult<Vec<Point>> {
+            points.iter().map(|point| point_inside(what, point, grid)).collect()
+        };
+        let mut marks: Vec<_> =
+            inside("a seed", &self.seeds)?.into_iter().map(Mark::Seed).collect();
+        for [corner, opposite] in &self.boxes {
+            marks.push(Mark::Box([x_first(corner, grid)?, x_first(opposite, grid)?].concat()));
+        }
+        for line in &self.lines {
+            marks.push(Mark::Line(inside("a line's point", line)?.concat()));
+        }
+        Ok(StartRequest {
+            marks,
+            radius: self.radius,
+            around: self.around,
+            outside: inside("an outside point", &self.outside)?,
+            through: inside("a boundary point", &self.through)?,
+            ..StartRequest::default()
+        })
+    }
+
+    /// These starts on an array, followed by some others.
+    pub fn starts(&self, grid: &Grid, others: Vec<Start>) -> PyResult<Vec<Start>> {
+        let StartRequest { marks, radius, around, outside, through, .. } = self.request(grid)?;
+        let points = |numbers: &[f64]| -> Vec<[f64; 3]> {
+            numbers.chunks(grid.dimensions()).map(|point| padded(point, 0.0)).collect()
+        };
+        let hint = |mark: &Mark| match mark {
+            Mark::Seed(point) => Hint::Seed { centre: padded(point, 0.0), radius },
+            Mark::Line(numbers) => Hint::Line { points: points(numbers), radius },
+            Mark::Box(numbers) => {
+                let corners = [0, 1].map(|corner| points(numbers)[corner]);
+                if around { Hint::Around(Some(corners)) } else { Hint::Box(corners) }
+            }
+        };
+        let whole = (around && marks.is_empty()).then(Start::around);
+        let mut starts: Vec<_> =
+            marks.iter().map(hint).map(Start::from).chain(whole).chain(others).collect();
+        match starts.as_mut_slice() {
+            [only] => {
+                [only.outside, only.through] = [outside, through].map(|all| points(&all.concat()))
+            }
+            _ if outside.is_empty() && through.is_empty() => {}
+            _ => return Err(invalid("outside and through correct one object; give one start")),
+        }
+        Ok(starts)
+    }
+}
+
+fn x_first(point: &[f64], grid: &Grid) -> PyResult<Point> {
+    let dimensions = grid.dimensions();
+    if point.len() != dimensions {
+        return Err(invalid(format!(
+            "the image is {dimensions}D, but the point {point:?} is not; give an index per axis"
+        )));
+    }
+    Ok(reversed(point))
+}
+
+fn point_inside(what: &str, point: &[f64], grid: &Grid) -> PyResult<Point> {
+    Some(x_first(point, grid)?)
+        .filter(|voxel| grid.contains(padded(voxel, 0.0).into()))
+        .ok_or_else(|| outside(what, point, &in_array_order(grid.size(), grid)))
+}
