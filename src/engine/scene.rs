@@ -29,7 +29,7 @@ pub struct Scene {
     /// Brings `segmentation` up to date with `finished`.
     conclusion: Option<Stepped<(Vec<Object>, Labels)>>,
     segmentation: Segmentation,
-    has_new_finished: bool,
+    finished_changed: bool,
     needs_redraw: bool,
 }
 
@@ -84,7 +84,7 @@ impl Scene {
                 device: device.name(),
                 stages: Vec::new(),
             },
-            has_new_finished: false,
+            finished_changed: false,
             needs_redraw: false,
         })
     }
@@ -155,7 +155,7 @@ impl Scene {
     pub fn is_settled(&self) -> bool {
         let is_behind =
             self.needs_redraw || self.conclusion.is_some() || self.canvas.labels.is_behind();
-        self.fits.is_empty() && !is_behind
+        self.fits.is_empty() && !self.finished_changed && !is_behind
     }
 
     /// The buffers to draw from, as of the last [`record`](Self::record).
@@ -177,7 +177,7 @@ impl Scene {
     /// Notes that a finished object has come or gone.
     fn note_change(&mut self, outcome: &Outcome) {
         outcome.stencil.iter().for_each(|stencil| self.canvas.labels.invalidate(stencil.region()));
-        (self.has_new_finished, self.needs_redraw) = (true, true);
+        (self.finished_changed, self.needs_redraw) = (true, true);
     }
 
     fn step_fits(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: &mut bool) -> Result<()> {
@@ -203,7 +203,7 @@ impl Scene {
 
     fn redraw(&mut self) -> Result<()> {
         let grid = self.source.grid();
-        if self.has_new_finished {
+        if self.finished_changed {
             let shapes = self.finished.iter();
             let shapes = shapes
                 .filter_map(|(&label, (_, outcome))| Some((label, &outcome.shape.as_ref()?.0)));
@@ -222,14 +222,15 @@ impl Scene {
         encoder: &mut wgpu::CommandEncoder,
         is_used: &mut bool,
     ) -> Result<()> {
-        if std::mem::take(&mut self.has_new_finished) {
+        if std::mem::take(&mut self.finished_changed) {
             let (source, finished) = (self.source.clone(), self.finished.clone());
             self.conclusion =
                 Some(Stepped::new(&self.device, |gpu| conclude(gpu, source, finished)));
         }
         if let Some(conclusion) = &mut self.conclusion {
             let Poll::Ready(concluded) = conclusion.record(encoder, is_used) else { return Ok(()) };
-            self.conclusion = None;
+            // After a failure, the next frame tries again.
+            (self.conclusion, self.finished_changed) = (None, concluded.is_err());
             (self.segmentation.objects, self.segmentation.labels) = concluded?;
         }
         self.canvas.labels.catch_up(&self.segmentation.labels)
