@@ -104,3 +104,10 @@ fn traffic_counts_what_a_job_asks_of_the_device() {
     assert!(first.dispatches > 39 && first.bytes_uploaded > 96 * 96 && first.bytes_read > 0);
     assert_eq!(second.gpu_time.is_some(), !pellicle::wanted_features(adapter).is_empty());
 }
+
+#[test]
+fn the_manual_shows_the_example_as_it_is() {
+    assert!(
+        include_str!("../../docs/embedding.md").contains(include_str!("../../examples/embed.rs"))
+    );
+}
