@@ -12,6 +12,7 @@
 //! assert_eq!(phantom.image().grid().size(), [96; 3]);
 //! ```
 
+pub mod bench;
 mod figure;
 mod nuclei;
 mod paint;

@@ -33,10 +33,16 @@ impl Nuclei {
     /// Fills a grid with nuclei up to `radius` (a voxel at least), one per 2.6 radii along each
     /// axis, without noise.
     pub fn on(grid: Grid, radius: f64) -> Self {
+        Self::in_rows(grid, [usize::MAX; 3], radius)
+    }
+
+    /// The same with so many nuclei along x, y and z, or as many as there is room for.
+    pub fn in_rows(grid: Grid, counts: [usize; 3], radius: f64) -> Self {
         let radius = radius.max(grid.voxel_size());
         let (size, spacing) = (grid.size(), Vector3::from(grid.spacing()));
         let counts = [0, 1, 2].map(|axis| {
-            ((size[axis] as f64 * spacing[axis] / (PITCH * radius)) as usize).clamp(1, size[axis])
+            let room = (size[axis] as f64 * spacing[axis] / (PITCH * radius)) as usize;
+            counts[axis].min(room).clamp(1, size[axis])
         });
         let pitch = Vector3::from_fn(|axis, _| size[axis] as f64 / counts[axis] as f64);
         let ball = |index: usize| {

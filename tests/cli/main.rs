@@ -5,6 +5,7 @@
 mod awkward_images;
 mod bad_input;
 mod batch;
+mod bench;
 mod commands;
 mod finding;
 mod folder;
@@ -18,3 +19,4 @@ mod replay;
 mod support;
 mod tables;
 mod tracking;
+mod traffic;

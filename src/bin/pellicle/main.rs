@@ -1,6 +1,7 @@
 //! The `pellicle` program: one file per subcommand, each a thin layer over the library.
 
 mod batch;
+mod bench;
 mod compare;
 mod demo;
 mod describe;
@@ -40,6 +41,7 @@ enum Command {
     Describe(describe::Arguments),
     Compare(compare::Arguments),
     Info(info::Arguments),
+    Bench(bench::Arguments),
     /// List the devices that can run a fit
     Devices,
 }
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Describe(arguments) => describe::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Info(arguments) => info::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
         Command::Devices => devices::run(),
     };
     match outcome {

@@ -1,0 +1,96 @@
+//! Whole jobs on a warm engine, from an image in the host's memory to labels and meshes there.
+
+use super::clock::{Effort, Trial};
+use super::machine::Machine;
+use super::output::Output;
+use super::results::Parameter::{self, Count, Number, Size as Sides, Text};
+use super::results::Work;
+use super::scenes::{self, Crowd, NOISE, Size, bytes_of};
+use super::workload::Scene;
+use crate::Result;
+use crate::image::Image;
+use crate::job::{Model, Preset, Settings, Start};
+
+pub struct Job {
+    image: Image<'static>,
+    starts: Vec<Start>,
+    settings: Settings,
+    parameters: Vec<(&'static str, Parameter)>,
+}
+
+impl Job {
+    pub fn small_object(size: Size) -> Result<Self> {
+        let phantom = scenes::ellipsoid([size.choose(48, 32); 3])?;
+        Self::single(&phantom.image(), Start::seed(phantom.ball().0), "seed")
+    }
+
+    pub fn head(size: Size) -> Result<Self> {
+        // The solid spans three quarters of the shortest side.
+        let phantom = scenes::ellipsoid(size.choose([256, 256, 240], [44, 44, 40]))?;
+        let [low, high] = phantom.bounds();
+        Self::single(&phantom.image(), Start::bounds(low, high), "box")
+    }
+
+    pub fn nuclei(size: Size) -> Result<Self> {
+        let (sides, counts) = size.choose(([512; 3], [16, 16, 8]), ([64, 64, 32], [2, 2, 1]));
+        Ok(Self::many(Crowd::new(sides, counts, 12.0)?, Model::Mesh))
+    }
+
+    pub fn fourier_models(size: Size) -> Result<Self> {
+        let counts = size.choose([16, 16, 8], [2, 2, 1]);
+        Ok(Self::many(Crowd::new(counts.map(|count| 20 * count), counts, 7.0)?, Model::Fourier))
+    }
+
+    pub fn picture(size: Size) -> Result<Self> {
+        let across = size.choose(32, 3);
+        Ok(Self::many(
+            Crowd::new([32 * across, 32 * across, 1], [across, across, 1], 12.0)?,
+            Model::Mesh,
+        ))
+    }
+
+    fn single(image: &Image<'_>, start: Start, kind: &'static str) -> Result<Self> {
+        Ok(Self {
+            image: scenes::in_16_bits(image)?,
+            starts: vec![start],
+            settings: Settings::default(),
+            parameters: vec![("figure", Text("ellipsoid")), ("start", Text(kind))],
+        })
+    }
+
+    fn many(crowd: Crowd, model: Model) -> Self {
+        Self {
+            starts: crowd.seeds(),
+            settings: Settings { model, preset: Some(Preset::Nuclei), ..Settings::default() },
+            parameters: vec![
+                ("figure", Text("nuclei")),
+                ("largest_radius", Number(crowd.radius)),
+                ("start", Text("seed")),
+                ("preset", Text("nuclei")),
+            ],
+            image: crowd.image,
+        }
+    }
+}
+
+impl Scene for Job {
+    fn run(&self, machine: &Machine, effort: Effort) -> Result<Vec<Trial>> {
+        let (engine, clock, grid) = (machine.engine(), machine.clock(effort), self.image.grid());
+        let fit = async || engine.segment(&self.image, &self.starts, &self.settings);
+        let (samples, result) = machine.install(|| pollster::block_on(clock.repeat(fit)))?;
+        let surfaces = result.objects.iter().filter_map(|object| object.surface.as_ref());
+        let work = Work::new("job", bytes_of(&self.image)).with(self.parameters.clone()).with([
+            ("size", Sides(grid.size())),
+            ("type", Text(self.image.voxels().type_name())),
+            ("noise", Number(NOISE)),
+            ("model", Text(if self.settings.model == Model::Mesh { "mesh" } else { "fourier" })),
+            ("objects", Count(self.starts.len())),
+            ("vertices", Count(surfaces.map(|surface| surface.points.len()).sum())),
+        ]);
+        Ok(vec![Trial {
+            work: Work { crosses_bus: true, ..work },
+            samples,
+            output: Output::of_job(result),
+        }])
+    }
+}
