@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Unpack
+from uuid import uuid4
 
 import dask.array as da
 import numpy as np
@@ -208,10 +209,10 @@ def _joined(tables: tuple[Table, ...], numbers: list[NDArray[np.int64]]) -> Tabl
 
 
 def _painted(tiling: Tiling, patches: dict[Index, Delayed]) -> da.Array:
-    chunks = np.empty(tiling.counts, object)
+    """The graph is one layer: with a layer per chunk, Dask takes quadratic time to optimise it."""
+    name = f"labels-{uuid4().hex}"
+    graph = {key: task for own in patches.values() for key, task in own.dask.items()}
     for index, tile in tiling.tiles.items():
-        chunk = delayed(paint_chunk)(tile.core, *(patches[other] for other in tiling.near(index)))
-        shape = tuple((tile.core.stop - tile.core.start).tolist())
-        chunks[index] = da.from_delayed(chunk, shape, np.uint32)
-    painted: da.Array = da.block(chunks.tolist())
-    return painted
+        near = (patches[other].key for other in tiling.near(index))
+        graph[name, *index] = (partial(paint_chunk, tile.core), *near)
+    return da.Array(graph, name, tiling.chunks, np.uint32)

@@ -45,8 +45,8 @@ class Tiling:
         self.chunks = tuple(map(ensure_minimum_chunksize, self.margin.tolist(), array.chunks))
         self._edges = [np.cumsum([0, *sizes]) for sizes in self.chunks]
         self.whole = Box(np.zeros(array.ndim, np.int64), np.array(array.shape))
-        self.counts = tuple(map(len, self.chunks))
-        self.tiles = {index: self._tile(index) for index in np.ndindex(self.counts)}
+        counts = tuple(map(len, self.chunks))
+        self.tiles = {index: self._tile(index) for index in np.ndindex(counts)}
 
     def blocks(self, array: da.Array) -> dict[Index, Delayed]:
         """Return each chunk of an array of this shape, with its overlap."""
