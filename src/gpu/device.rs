@@ -97,7 +97,7 @@ impl Device {
     }
 
     /// Only its owner hears that a device is lost, but such a device refuses at once to map a buffer.
-    fn is_lost(&self) -> bool {
+    pub(super) fn is_lost(&self) -> bool {
         let (sender, answer) = std::sync::mpsc::channel();
         let descriptor = wgpu::BufferDescriptor {
             label: None,

@@ -179,6 +179,10 @@ impl Link {
         had_any
     }
 
+    pub fn discard(&self) {
+        *self.step() = Step::default();
+    }
+
     pub fn count_submission(&self) {
         self.device.meter.with(|traffic| traffic.submissions += 1);
     }

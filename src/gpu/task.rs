@@ -65,7 +65,12 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
     /// Takes the job as far as it can go, and also says whether that left any commands.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> (Poll<Result<T>>, bool) {
         let Some(job) = &mut self.job else { return (Poll::Pending, false) };
-        let outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        let mut outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        // On a lost device, wgpu 30 would report our readbacks as errors of the caller's submission.
+        if cfg!(feature = "wgpu-30") && self.link.has_commands() && self.link.device.is_lost() {
+            self.link.discard();
+            outcome = Poll::Ready(Err(Error::DeviceLost));
+        }
         if outcome.is_ready() {
             self.job = None;
         }
