@@ -22,6 +22,7 @@ mod items;
 mod ledger;
 mod names;
 mod plan;
+mod pursuit;
 mod sources;
 mod tables;
 mod trail;

@@ -6,12 +6,14 @@
 
 use super::budget::Budget;
 use super::items::{self, Item};
+use super::pursuit::pursue;
 use super::sources::{self, Sources};
 use super::{Batch, trail};
 use crate::io::{self, InFile, Input, Mapping};
 use crate::report::{Run, Summary};
-use crate::{Engine, Error};
+use crate::{Engine, Error, Start};
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
@@ -88,12 +90,7 @@ impl Crew<'_> {
     }
 
     /// `earlier` are the result folders of the frames before this one.
-    fn fit(
-        &self,
-        item: &Item,
-        checksum: u32,
-        earlier: &[std::path::PathBuf],
-    ) -> io::Result<Summary> {
+    fn fit(&self, item: &Item, checksum: u32, earlier: &[PathBuf]) -> io::Result<Summary> {
         let (Batch { settings, device, files, .. }, path) = (self.batch, &item.entry.path);
         let (mut share, mut mapping) = (self.budget.admit(), Mapping::default());
         let (mut input, sources) = on_pool(|| {
@@ -116,7 +113,13 @@ impl Crew<'_> {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             };
-            let fitted = self.engine.segment_watched(&input.image, &input.starts, settings, watch);
+            let fit = |starts: &[Start]| {
+                self.engine.segment_watched(&input.image, starts, settings, watch)
+            };
+            let fitted = match earlier {
+                [] => fit(&input.starts),
+                _ => pursue(&input.starts, input.image.grid(), fit),
+            };
             let segmentation = &fitted.in_file(path)?;
             let summary = Summary::of_fitted(&segmentation.objects, path)?;
             folder.write_from(
