@@ -1,16 +1,24 @@
 //! What a fit asks of a GPU does not grow with the number of objects.
 
+use futures::FutureExt;
 use ndarray::Array3;
+use pellicle::gpu::{Device, adapters};
 use pellicle::job::Preset;
-use pellicle::phantom::Nuclei;
-use pellicle::{Engine, Error, Grid, Image, Settings, Start, Traffic};
+use pellicle::kernel::{Backend, Field, Trellis, Window};
+use pellicle::phantom::{Figure, Nuclei, Phantom};
+use pellicle::start::Target;
+use pellicle::{Engine, Error, Grid, Image, Settings, Start, Task, Traffic, das, wgpu};
 use std::ops::ControlFlow;
 
-/// An engine of its own, so that no other test adds to its counts.
+/// A device of its own, so that no other test adds to its counts.
+fn device() -> Option<(wgpu::Adapter, Device)> {
+    let adapter = adapters().into_iter().next();
+    assert!(adapter.is_some() || std::env::var_os("CI").is_none(), "CI needs a GPU adapter");
+    adapter.map(|(adapter, _)| (adapter.clone(), Device::open(&adapter).unwrap()))
+}
+
 fn engine() -> Option<Engine> {
-    let engine = Engine::gpu().ok();
-    assert!(engine.is_some() || std::env::var_os("CI").is_none(), "CI needs a GPU adapter");
-    engine
+    device().map(|(_, device)| device.into())
 }
 
 fn settings() -> Settings {
@@ -29,14 +37,44 @@ fn rounds(engine: &Engine, image: &Image, starts: &[Start], most: usize) -> Vec<
     rounds
 }
 
-/// Outlines run the same rounds as meshes, and a software adapter can afford 2,048 of them.
+/// The dispatches and readbacks that a round queues for so many copies of a ball, and the bytes of
+/// their trellis. They are counted but not run, which would take a software adapter minutes.
+fn queued(device: &Device, figure: Figure, count: u32) -> ([u64; 2], u64) {
+    let phantom = Phantom::new(figure);
+    let (image, (centre, radius)) = (phantom.image(), phantom.ball());
+    let target = Target::new(&Start::ball(centre, radius), 1, image.grid()).unwrap();
+    let (slots, plans): (Vec<_>, Vec<_>) =
+        (0..count).map(|slot| das::first_round(&target, &settings(), slot)).unzip();
+    let bytes = u64::from(count * slots[0].capacity) * size_of::<Trellis>() as u64;
+    let task = Task::new(device, async |gpu| {
+        gpu.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await?;
+        gpu.load_batch(slots).await?;
+        let before = device.traffic();
+        assert!(gpu.advance(&plans, &das::round()).now_or_never().is_none());
+        Ok(device.traffic().since(before))
+    });
+    let Traffic { dispatches, readbacks, .. } = task.wait().unwrap();
+    ([dispatches, readbacks], bytes)
+}
+
 #[test]
-fn a_round_costs_the_same_calls_for_one_object_and_for_2048() {
+fn a_round_makes_the_same_calls_for_one_object_and_for_2048_that_fit_one_binding() {
+    let Some((adapter, device)) = device() else { return };
+    let binding = adapter.limits().max_storage_buffer_binding_size.min(1 << 30);
+    for figure in [Figure::Disc, Figure::Sphere] {
+        let [(one, _), (all, bytes)] = [1, 2048].map(|count| queued(&device, figure, count));
+        let bindings = bytes.div_ceil(binding);
+        assert!(one[0] > 0 && one[1] == 1, "{one:?}");
+        assert!(bindings == 1 || figure == Figure::Sphere);
+        assert_eq!(all, one.map(|calls| calls * bindings), "{figure:?}");
+    }
+}
+
+#[test]
+fn the_engine_adds_no_calls_per_object() {
     let Some(engine) = engine() else { return };
-    let nuclei = Nuclei::in_rows(Grid::new([1024, 512, 1], [1.0; 3]).unwrap(), [64, 32, 1], 6.0);
-    let balls = nuclei.balls().iter().map(|&(centre, radius)| Start::ball(centre, radius / 2.0));
-    let (image, starts): (_, Vec<_>) = (nuclei.image(), balls.collect());
-    assert_eq!(starts.len(), 2048);
+    let nuclei = Nuclei::in_rows(Grid::new([96, 64, 1], [1.0; 3]).unwrap(), [6, 4, 1], 6.0);
+    let (image, starts) = (nuclei.image(), nuclei.seeds());
     let [one, all] = [&starts[..1], &starts].map(|starts| {
         let second = rounds(&engine, &image, starts, 2)[1];
         [second.dispatches, second.submissions, second.readbacks]
