@@ -14,6 +14,10 @@ use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// A process that was killed a moment ago holds its lock until the system has cleared it away.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 /// A batch that is ready to run. It keeps other batches out of its folder.
 pub struct Plan<'a> {
@@ -136,12 +140,14 @@ fn check_work(batch: &Batch, items: &[Item]) -> Result<()> {
 /// `None` where folders cannot be locked. The system lifts the lock when the process ends.
 fn lock(path: &Path) -> Result<Option<File>> {
     let Ok(folder) = File::open(path) else { return Ok(None) };
-    match folder.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            refuse(path, "another batch is writing to this folder; wait for it, or use another")
+    let began = Instant::now();
+    while began.elapsed() < LOCK_PATIENCE {
+        match folder.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PATIENCE / 50),
+            outcome => return Ok(outcome.ok().map(|()| folder)),
         }
-        outcome => Ok(outcome.ok().map(|()| folder)),
     }
+    refuse(path, "another batch is writing to this folder; wait for it, or use another")
 }
 
 /// The table and the sheet of an earlier batch are made again from its folders, so nothing is lost.
