@@ -1,12 +1,12 @@
 //! Merges the ends of short edges.
 
-use super::{Scratch, excess, midpoint, settle_claims, stretch};
-use crate::cpu::ring::{any_of, unit};
+use super::{Scratch, excess, midpoint, settle_claims};
+use crate::cpu::ring::{any_of, sum_over};
 use crate::kernel::constants::{
     COLLAPSE_PASSES, FEWEST_VERTICES_2D, FEWEST_VERTICES_3D, FOLD_COSINE, LONGEST_NEW_EDGE,
     MAX_DEGREE, NONE, TINY_EDGE,
 };
-use crate::kernel::{Ring, Slot, Vertex};
+use crate::kernel::{Ring, Slot, Vec3};
 
 pub fn collapse(slot: &mut Slot, edge: f32, below: f32, scratch: &mut Scratch) {
     let (count, outline) = (slot.vertices.len(), slot.is_outline());
@@ -77,25 +77,35 @@ fn propose(slot: &Slot, a: usize, edge: f32, below: f32) -> u32 {
 /// Whether the merged mesh is still a manifold, with no long edge and no folded face.
 fn is_safe(slot: &Slot, a: usize, b: usize, edge: f32) -> bool {
     let (rings, vertices) = (&slot.rings, &slot.vertices);
-    let (c, d) = rings[a].wings(b);
-    let manifold = rings[a].iter().filter(|&vertex| rings[b].holds(vertex)).count() == 2
-        && rings[c].degree > 3
-        && rings[d].degree > 3
-        && (3..=MAX_DEGREE as u32).contains(&(rings[a].degree + rings[b].degree - 4));
     let merged = midpoint(&vertices[a], &vertices[b]);
     let keeps_shape = |end: usize, other: usize| {
-        rings[end].fan().filter(|&(p, q)| p != other && q != other).all(|(p, q)| {
-            let (p, q) = (&vertices[p], &vertices[q]);
-            let normal = |from: &Vertex| {
-                unit((p.position - from.position).cross(&(q.position - from.position)))
-            };
-            stretch(&merged, p).max(stretch(&merged, q)) <= (LONGEST_NEW_EDGE * edge).powi(2)
-                && normal(&merged).dot(&normal(&vertices[end])) >= FOLD_COSINE
-        })
+        let is_long = |vertex: usize| {
+            excess(&merged, &vertices[vertex], (LONGEST_NEW_EDGE * edge).powi(2)) > 0.0
+        };
+        let folds = |(p, q): (usize, usize)| {
+            let normal =
+                |from: Vec3| (vertices[p].position - from).cross(&(vertices[q].position - from));
+            let (new, old) = (normal(merged.position), normal(vertices[end].position));
+            let along = new.dot(&old);
+            (p != other)
+                & (q != other)
+                & (along * along.abs()
+                    <= FOLD_COSINE.powi(2) * new.norm_squared() * old.norm_squared())
+        };
+        !any_of(&rings[end], |vertex| (vertex != other) & is_long(vertex))
+            && !rings[end].fan().any(folds)
+    };
+    let stays_manifold = || {
+        let (c, d) = rings[a].wings(b);
+        sum_over(&rings[a], |vertex| f32::from(rings[b].holds(vertex))) == 2.0
+            && rings[c].degree > 3
+            && rings[d].degree > 3
     };
     // A tiny edge goes whatever the shapes, since it is what makes them bad.
-    let tiny = stretch(&vertices[a], &vertices[b]) < (TINY_EDGE * edge).powi(2);
-    manifold && (tiny || keeps_shape(a, b) && keeps_shape(b, a))
+    let tiny = excess(&vertices[a], &vertices[b], (TINY_EDGE * edge).powi(2)) < 0.0;
+    (3..=MAX_DEGREE as u32).contains(&(rings[a].degree + rings[b].degree - 4))
+        && stays_manifold()
+        && (tiny || keeps_shape(a, b) && keeps_shape(b, a))
 }
 
 /// Moves `a` to the middle, hands it the neighbours of `b`, and leaves `b` with none.

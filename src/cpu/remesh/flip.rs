@@ -1,6 +1,6 @@
 //! Flips edges to even out the vertices' degrees.
 
-use super::{Scratch, settle_claims, stretch};
+use super::{Scratch, excess, settle_claims};
 use crate::cpu::ring::unit;
 use crate::kernel::constants::{FLIP_COSINE, LONGEST_NEW_EDGE, MAX_DEGREE, NONE};
 use crate::kernel::{Ring, Slot};
@@ -52,7 +52,7 @@ fn is_safe(slot: &Slot, [a, b, c, d]: [usize; 4], edge: f32) -> bool {
     degree(a).min(degree(b)) > 3
         && degree(c).max(degree(d)) < MAX_DEGREE
         && !slot.rings[c].holds(d)
-        && stretch(&slot.vertices[c], &slot.vertices[d]) <= (LONGEST_NEW_EDGE * edge).powi(2)
+        && excess(&slot.vertices[c], &slot.vertices[d], (LONGEST_NEW_EDGE * edge).powi(2)) <= 0.0
         && normal(a, c, d).dot(&normal(b, d, c))
             >= FLIP_COSINE.min(normal(a, c, b).dot(&normal(a, b, d)))
 }

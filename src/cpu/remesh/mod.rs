@@ -7,7 +7,7 @@ mod collapse;
 mod flip;
 mod split;
 
-use super::ring::{umbrella, unit, vector_area};
+use super::ring::{any_of, umbrella, unit, vector_area};
 use crate::kernel::constants::{INDEX_BITS, NONE};
 use crate::kernel::{Plan, Ring, Slot, Vec3, Vertex};
 
@@ -43,13 +43,7 @@ pub fn remesh(plan: &Plan, slot: &mut Slot, scratch: &mut Scratch) {
         .for_each(|(vertex, shift)| vertex.position += shift);
 }
 
-/// An edge's squared length, in the sizes that its ends want.
-#[inline(always)]
-fn stretch(a: &Vertex, b: &Vertex) -> f32 {
-    (a.position - b.position).norm_squared() / a.size.min(b.size).powi(2)
-}
-
-/// How far an edge's squared length is above a limit in those sizes. It spares the division.
+/// How far an edge's squared length is above a limit, given in the sizes that its ends want.
 #[inline(always)]
 fn excess(a: &Vertex, b: &Vertex, limit: f32) -> f32 {
     let size = if a.size < b.size { a.size } else { b.size };
@@ -102,7 +96,7 @@ fn settle_claims<W: IntoIterator<Item = usize>, R: IntoIterator<Item = usize>>(
 
 impl Ring {
     fn holds(&self, vertex: usize) -> bool {
-        self.iter().any(|neighbour| neighbour == vertex)
+        any_of(self, |neighbour| neighbour == vertex)
     }
 
     /// The neighbours that follow one of them, all the way round.
