@@ -16,6 +16,8 @@ use nalgebra::{Affine3, Matrix4, Vector3};
 const STRAIGHT: f64 = 0.15;
 /// How often a shape that crosses itself is smoothed before it is left as it is.
 const ATTEMPTS: i32 = 10;
+/// This many leave over three quarters of the eighth harmonic.
+const SLIGHT: i32 = 3;
 
 pub fn of_series(fitted: Fitted, target: &Target, grid: &Grid, settings: &Settings) -> Outcome {
     let Fitted { series, status, support, evaluations: iterations, prior } = fitted;
@@ -29,8 +31,8 @@ pub fn of_series(fitted: Fitted, target: &Target, grid: &Grid, settings: &Settin
     let to_world = grid.voxel_to_world() * to_space.inverse();
     let from_object = to_space * target.frame.object_to_voxel();
     let resolution = resolution(&series, settings.detail);
-    let (series, mesh, is_simple) = untangled(series.transformed(&from_object), resolution);
-    if !is_simple {
+    let (series, mesh, is_sound) = untangled(series.transformed(&from_object), resolution);
+    if !is_sound {
         outcome.status = Status::NotConverged;
     }
 
@@ -71,7 +73,7 @@ fn resolution(series: &Series, detail: f64) -> [usize; 2] {
 }
 
 /// Damps the higher harmonics until the shape no longer crosses itself, so that the series and its
-/// mesh still agree. Also says whether that worked.
+/// mesh still agree. Also says whether a little was enough.
 fn untangled(series: Series, resolution: [usize; 2]) -> (Series, Tessellation, bool) {
     let attempt = |attempt: i32| {
         let rate = (2.0_f64.powi(attempt) - 1.0) / 2000.0;
@@ -84,7 +86,10 @@ fn untangled(series: Series, resolution: [usize; 2]) -> (Series, Tessellation, b
         let is_simple = mesh.surface.self_intersections().is_empty();
         (damped, mesh, is_simple)
     };
-    (0..ATTEMPTS).map(attempt).find(|&(_, _, is_simple)| is_simple).unwrap_or_else(|| attempt(0))
+    let simple = (0..ATTEMPTS)
+        .map(|count| (count, attempt(count)))
+        .find(|(_, (_, _, is_simple))| *is_simple);
+    simple.map_or_else(|| attempt(0), |(count, (series, mesh, _))| (series, mesh, count <= SLIGHT))
 }
 
 /// The voxels inside a closed surface in object space.

@@ -10,8 +10,9 @@ const INDEX_BITS: u32 = 13;
 /// The most points in either set.
 pub const MOST_POINTS: usize = 1 << INDEX_BITS;
 
-/// Points that each stand for the same area or length. There are none if the surface has neither.
-pub fn spread_over(surface: &Surface, count: usize) -> Vec<Vector> {
+/// Points that each stand for the same area or length, and a mesh's outward unit normal at each.
+/// There are none if the surface has no extent.
+pub fn spread_over(surface: &Surface, count: usize) -> [Vec<Vector>; 2] {
     let at = |index: u32| surface.points[index as usize].coords;
     // A corner, two sides and the size of each cell.
     let cells: Vec<(Vector, [Vector; 2], f64)> = match &surface.cells {
@@ -26,19 +27,24 @@ pub fn spread_over(surface: &Surface, count: usize) -> Vec<Vector> {
         }
     };
     let share = cells.iter().map(|cell| cell.2).sum::<f64>() / count as f64;
-    let (mut points, mut passed) = (Vec::with_capacity(count), 0.0);
+    let volume: f64 = cells
+        .iter()
+        .map(|(corner, [first, second], _)| (corner - cells[0].0).dot(&first.cross(second)))
+        .sum();
+    let (mut points, mut normals, mut passed) = (Vec::new(), Vec::new(), 0.0);
     let root = if matches!(surface.cells, Cells::Segments(_)) { 1.0 } else { 0.5 };
     for (corner, [first, second], size) in cells {
         while let next = (points.len() as f64 + 0.5) * share
             && next < passed + size
         {
+            normals.push(first.cross(&second) / size.copysign(volume));
             let sideways = (points.len() as f64 * 0.618_033_988_749_895).fract();
             points
                 .push(corner + first.lerp(&second, sideways) * ((next - passed) / size).powf(root));
         }
         passed += size;
     }
-    points
+    [points, normals]
 }
 
 /// Unit directions of falling variance, as the columns of a rotation.

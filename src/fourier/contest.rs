@@ -1,16 +1,16 @@
 //! The trials of one object, and the choice among them.
 
 use super::form::Free;
-use super::opening::first_shapes;
-pub use super::opening::needs_mesh;
+use super::opening::{first_shapes, is_closed};
 use super::reading::{probing, tuned};
 use super::recipe::Recipe;
 use super::scale::{Scale, Tables};
 use super::support::{Support, support};
 use super::trial::{Terms, Trial, model};
+use crate::das;
 use crate::job::Status;
 use crate::kernel::constants::BOUNDARY_EITHER_WAY;
-use crate::kernel::{Model, Profile, Slot};
+use crate::kernel::{Model, Profile};
 use crate::shape::series::{Basis, Family, Series};
 use crate::start::Target;
 use std::f64::consts::TAU;
@@ -22,6 +22,9 @@ const NEARLY_AS_GOOD: f64 = 0.01;
 const CLEAR: f32 = 0.85;
 const EVEN: f32 = 0.72;
 
+/// How far a closed shape's volume may be from that of the mesh that it began on.
+const LIKE_ITS_MESH: f64 = 0.1;
+
 pub struct Contest<'a> {
     pub target: &'a Target,
     /// The leader comes first.
@@ -29,6 +32,8 @@ pub struct Contest<'a> {
     /// The coarsest scale that the trials still have to pass; `None` once they have passed all.
     pub first_scale: Option<Scale>,
     first_size: Option<Size>,
+    /// The volume of the mesh that a closed shape stands for, and how far to trust that.
+    mesh: Option<(f64, Status)>,
     pub support: Support,
 }
 
@@ -36,26 +41,33 @@ pub struct Contest<'a> {
 #[derive(Clone, Copy)]
 struct Size {
     area: f64,
+    content: f64,
     /// Of a sphere or a circle of that area.
     radius: f64,
-    /// The same for a sphere, and less for a thin shape.
+    /// The same for a sphere, less for a thin shape, and negative for one turned inside out.
     depth: f64,
 }
 
 impl Size {
     fn of(series: &Series) -> Self {
         let (family, integrals) = (series.basis().family, series.rough_integrals());
-        let (area, content) = (integrals.boundary, integrals.content.abs());
+        let (area, content) = (integrals.boundary, integrals.content);
         let (radius, dimensions) =
             if family.is_curve() { (area / TAU, 2.0) } else { ((area / (2.0 * TAU)).sqrt(), 3.0) };
         match family {
             // Time is no length: these are the mean outline's.
             Family::Sequence => {
                 let length = series.lengths()[0];
-                Self { area: length * TAU / 2.0, radius: length / TAU, depth: length / TAU }
+                Self {
+                    area: length * TAU / 2.0,
+                    content,
+                    radius: length / TAU,
+                    depth: (length / TAU).copysign(content),
+                }
             }
             _ => Self {
                 area,
+                content,
                 radius,
                 depth: if family.is_solid() { dimensions * content / area } else { radius },
             },
@@ -71,15 +83,16 @@ impl<'a> Contest<'a> {
             trials: Vec::new(),
             first_scale: None,
             first_size: None,
+            mesh: None,
             support: Support::default(),
         }
     }
 
     /// A trial for each order and first shape, from the start or from the mesh that grew from it.
-    pub fn from_start(target: &'a Target, grown: Option<&Slot>, recipe: &Recipe) -> Self {
+    pub fn from_start(target: &'a Target, grown: Option<&das::Fitted>, recipe: &Recipe) -> Self {
         let mut contest = Self::new(target);
         let basis = Basis { family: recipe.family, order: recipe.orders[recipe.orders.len() - 1] };
-        let (firsts, trust) = first_shapes(target, grown, basis, recipe);
+        let (firsts, trust) = first_shapes(target, grown.map(|mesh| &mesh.slot), basis, recipe);
         let Some(size) = firsts.first().map(Size::of).filter(|size| size.area > 0.0) else {
             return contest;
         };
@@ -94,9 +107,15 @@ impl<'a> Contest<'a> {
                 recipe.weights.bending,
                 trust.anchor * recipe.weights.anchor,
             );
-            contest.enter(Trial::new(form, None, recipe.polarity), scale);
+            contest.enter(
+                Trial::new(form.straightened(trust.straightening), None, recipe.polarity),
+                scale,
+            );
         }
-        Self { first_size: Some(size), ..contest }
+        let mesh = grown
+            .filter(|_| is_closed(recipe.family))
+            .map(|mesh| (mesh.slot.report.volume.into(), mesh.status));
+        Self { first_size: Some(size), mesh, ..contest }
     }
 
     /// Adds a trial that begins at a scale.
@@ -192,7 +211,11 @@ impl<'a> Contest<'a> {
         let independent_samples =
             size.area as f32 / 3.0_f32.powi(self.target.frame.dimensions as i32 - 1);
         let is_significant = contrast * independent_samples.sqrt() > 10.0 * self.target.grain;
-        let is_doubtful = !is_significant || evenness < EVEN;
+        // A series of too low an order spans the mesh's hollows, and still lies mostly on edges.
+        let is_off = |(volume, status): (f64, Status)| {
+            status != Status::Converged || (size.content / volume - 1.0).abs() > LIKE_ITS_MESH
+        };
+        let is_doubtful = !is_significant || evenness < EVEN || self.mesh.is_some_and(is_off);
         let status = if size.depth > 0.55 {
             Status::of_fit(share, winner.is_settled(), is_doubtful)
         } else {

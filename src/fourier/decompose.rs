@@ -4,6 +4,7 @@ use super::Vector;
 use super::cloud::{MOST_POINTS, nearest, principal_axes, spread_over};
 use super::first::primitive;
 use super::form::Wave;
+use super::sphere::unfolded;
 use crate::shape::series::{Basis, Family, Series, Span};
 use crate::shape::{Cells, Surface};
 use nalgebra::{Affine3, DMatrix, DVector, Matrix3, Point3};
@@ -16,15 +17,21 @@ const BENDING: f64 = 1e-5;
 pub struct Effort {
     /// Points along a periodic parameter, per harmonic.
     pub density: usize,
-    /// Rounds at each order.
+    /// The most rounds at each order.
     pub rounds: usize,
+    /// An order is done when a round moves the series less than this share of its size.
+    pub tolerance: f64,
 }
 
 /// The series nearest a surface, begun from the simplest shape on its principal axes; `None` if the
 /// surface has no extent.
 pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Series> {
     let [columns, rows] = grid(basis, effort);
-    let points = spread_over(surface, (3 * columns * rows / 2).clamp(256, MOST_POINTS - 1));
+    let [points, normals] =
+        spread_over(surface, (3 * columns * rows / 2).clamp(256, MOST_POINTS - 1));
+    if let Some(series) = unfolded(surface, [&points, &normals], basis) {
+        return Some(series);
+    }
     let (to_own, half_sides) = own_space(surface, &points, basis.family)?;
     // Single precision suffices for pairing at unit size.
     let size = half_sides.norm();
@@ -35,12 +42,17 @@ pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Seri
     let orders = std::iter::successors(Some(basis.order), |&order| {
         (order > 2).then_some((2 * order / 3).max(2))
     });
+    let last = Effort { rounds: 2 * effort.rounds, ..effort };
     for order in orders.collect::<Vec<_>>().into_iter().rev() {
-        let rounds = if order == basis.order { 2 * effort.rounds } else { effort.rounds };
         series = series.with_order(order);
-        settle(&mut series, &own, grid(Basis { order, ..basis }, effort), rounds);
+        settle(&mut series, &own, if order == basis.order { last } else { effort });
     }
     Some(series.map(|_, coefficient| coefficient * size).transformed(&to_own.try_inverse()?))
+}
+
+pub fn stiffness(basis: Basis) -> DMatrix<f64> {
+    let of_term = |term| Wave::of(basis.family, term).stiffness() * BENDING + 1e-9;
+    DMatrix::from_diagonal(&DVector::from_vec(basis.terms().into_iter().map(of_term).collect()))
 }
 
 /// The root mean square size of each frequency's part of a surface, as a share of the first's. It
@@ -104,7 +116,8 @@ fn own_space(
 
 /// Pairs each point of the series with the nearest given one and the other way round, and moves
 /// the series to the least squares of those distances.
-fn settle(series: &mut Series, points: &[Vector], [columns, rows]: [usize; 2], rounds: usize) {
+fn settle(series: &mut Series, points: &[Vector], effort: Effort) {
+    let [columns, rows] = grid(series.basis(), effort);
     let (basis, terms) = (series.basis(), series.basis().terms());
     let [along, across] = basis.family.spans();
     let (us, vs) = (along.midpoints(columns), across.midpoints(rows));
@@ -118,42 +131,41 @@ fn settle(series: &mut Series, points: &[Vector], [columns, rows]: [usize; 2], r
     let area = |point: usize| if across == Span::Poles { vs[point / columns].sin() } else { 1.0 };
     let areas = DVector::from_fn(columns * rows, |point, _| area(point));
     let (areas, transposed) = (&areas / areas.sum(), design.transpose());
-    let stiffness = |term: usize| Wave::of(basis.family, terms[term]).stiffness() * BENDING + 1e-9;
-    let stiffness =
-        DMatrix::from_diagonal(&DVector::from_fn(terms.len(), |term, _| stiffness(term)));
+    let stiffness = stiffness(basis);
 
-    for _ in 0..rounds {
+    for _ in 0..effort.rounds {
         let now = DMatrix::from_fn(terms.len(), 3, |term, axis| series.coefficients()[term][axis]);
         let jets = series.jets(&us, &vs);
         let own: Vec<Vector> = jets.iter().map(|jet| jet.position).collect();
-        // Along a surface, pairs only tell where the points happened to fall; but an edge must slide.
-        let pull = |this: usize, gap: Vector| match jets[this].normal().try_normalize(0.0) {
-            Some(normal) if along != Span::Edges && across != Span::Edges => {
-                normal * normal.dot(&gap)
-            }
-            _ => gap,
-        };
+        let has_edge = along == Span::Edges || across == Span::Edges;
         let [forward, backward] = nearest(&own, points);
         let (mut weights, mut pulls) = (DVector::zeros(own.len()), DMatrix::zeros(own.len(), 3));
-        let pairs = forward.into_iter().enumerate().map(|(this, that)| (this, that, areas[this]));
-        let share = 1.0 / points.len() as f64;
-        for (this, that, weight) in
-            pairs.chain(backward.into_iter().zip(0..).map(|(this, that)| (this, that, share)))
-        {
+
+        let mut pair = |this: usize, that: usize, weight: f64| {
+            // Along a surface, pairs only tell where the points happened to fall; but an edge must slide.
+            let gap = points[that] - own[this];
+            let normal = jets[this].normal().try_normalize(0.0).filter(|_| !has_edge);
+            let pull = normal.map_or(gap, |normal| normal * normal.dot(&gap));
+
             weights[this] += weight;
-            let pull = pull(this, points[that] - own[this]);
             (0..3).for_each(|axis| pulls[(this, axis)] += weight * pull[axis]);
-        }
+        };
+        (0..).zip(forward).for_each(|(this, that)| pair(this, that, areas[this]));
+        (0..).zip(backward).for_each(|(that, this)| pair(this, that, 1.0 / points.len() as f64));
         let mut weighted = design.clone();
         weighted.column_iter_mut().for_each(|mut column| column.component_mul_assign(&weights));
         let (normal, right) =
             (&transposed * weighted + &stiffness, &transposed * pulls - &stiffness * now);
-        advance(series, &normal, &right);
+        if advance(series, &normal, &right) < effort.tolerance {
+            break;
+        }
     }
 }
 
-/// Solves the normal equations for the coefficients that are free along each axis.
-fn advance(series: &mut Series, normal: &DMatrix<f64>, right: &DMatrix<f64>) {
+/// Solves the normal equations for the coefficients that are free along each axis, and returns
+/// the root mean square move.
+pub fn advance(series: &mut Series, normal: &DMatrix<f64>, right: &DMatrix<f64>) -> f64 {
+    let mut squared_move = 0.0;
     let (basis, terms) = (series.basis(), series.basis().terms());
     let free = [0, 1, 2].map(|axis| {
         (0..terms.len()).filter(|&term| basis.is_free(terms[term], axis)).collect::<Vec<_>>()
@@ -165,8 +177,11 @@ fn advance(series: &mut Series, normal: &DMatrix<f64>, right: &DMatrix<f64>) {
         };
         let moves = factors.solve(&right.select_rows(free));
         for (row, &term) in free.iter().enumerate() {
-            axes.iter()
-                .for_each(|&axis| series.coefficients_mut()[term][axis] += moves[(row, axis)]);
+            for &axis in axes {
+                series.coefficients_mut()[term][axis] += moves[(row, axis)];
+                squared_move += moves[(row, axis)] * right[(term, axis)] / 2.0;
+            }
         }
     }
+    squared_move.sqrt()
 }

@@ -64,7 +64,7 @@ pub fn near_mesh(basis: Basis, slot: &Slot) -> Option<Series> {
     let surface = surface_of(slot, |position| position.cast().into());
     match basis.family {
         Family::ClosedCurve => of_outline(&longest_line(&surface), true, basis.order).ok(),
-        _ => decompose(&surface, basis, Effort { density: 3, rounds: 2 }),
+        _ => decompose(&surface, basis, Effort { density: 3, rounds: 3, tolerance: 0.004 }),
     }
 }
 

@@ -3,14 +3,15 @@
 //! All objects pass through the same scales, coarse to fine, each from the one that suits its size.
 //! A round sums every running model once, and the host's optimisers propose the next.
 
-use super::contest::{Contest, needs_mesh};
+use super::contest::Contest;
+use super::opening::needs_mesh;
 use super::recipe::Recipe;
 use super::scale::{Scale, Tables};
 use super::search::{self, Reach};
 use super::trial::Trial;
 use crate::das;
 use crate::job::{Preset, Settings, Status};
-use crate::kernel::{Backend, Field, Model, Profile, Sketch, Sketched, Slot};
+use crate::kernel::{Backend, Field, Model, Profile, Sketch, Sketched};
 use crate::shape::series::{Family, Series};
 use crate::start::Target;
 use crate::{Error, Result};
@@ -59,7 +60,7 @@ pub async fn fit(
     };
     let mut contests: Vec<Contest>;
     if recipe.priors.is_empty() {
-        let begin = |(target, mesh): (_, &Option<Slot>)| {
+        let begin = |(target, mesh): (_, &Option<das::Fitted>)| {
             Contest::from_start(target, mesh.as_ref(), &recipe)
         };
         contests = targets.par_iter().zip(&meshes).map(begin).collect();
@@ -92,7 +93,7 @@ async fn grow_meshes(
     settings: &Settings,
     recipe: &Recipe<'_>,
     watch: impl FnMut(f32) -> ControlFlow<()>,
-) -> Result<Vec<Option<Slot>>> {
+) -> Result<Vec<Option<das::Fitted>>> {
     let is_vague = |target: &Target| needs_mesh(target, recipe);
     let labelled = targets.iter().zip(labels).filter(|(target, _)| is_vague(target));
     let (vague, labels): (Vec<Target>, Vec<u32>) =
@@ -107,7 +108,7 @@ async fn grow_meshes(
     } else {
         das::fit(backend, &vague, &labels, &settings, watch).await?
     };
-    let mut grown = grown.into_iter().map(|mesh| mesh.status.is_fitted().then_some(mesh.slot));
+    let mut grown = grown.into_iter().map(|mesh| mesh.status.is_fitted().then_some(mesh));
     Ok(targets.iter().map(|target| is_vague(target).then(|| grown.next()?).flatten()).collect())
 }
 

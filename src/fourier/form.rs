@@ -64,6 +64,8 @@ pub struct Free {
     radius: f64,
     bending: f64,
     anchor: f64,
+    /// The share of the first shape's own bending that counts.
+    straightening: f64,
 }
 
 impl Free {
@@ -89,7 +91,13 @@ impl Free {
             radius,
             bending: bending / radius.powi(2),
             anchor: anchor / radius.powi(2),
+            straightening: 1.0,
         }
+    }
+
+    /// The same, with only this share of the first shape's own bending counted against it.
+    pub fn straightened(self, share: f64) -> Self {
+        Self { straightening: share, ..self }
     }
 
     /// The tangent of half the turn since the start, along its axis; and the whole rotation.
@@ -127,14 +135,8 @@ impl Form for Free {
     ) -> (f64, DVector<f64>) {
         let (mut energy, mut gradient) =
             (self.anchor / 2.0 * parameters.norm_squared(), parameters * self.anchor);
-        let coefficients = self.coefficients(parameters);
-        for ((derivative, coefficient), wave) in
-            derivatives.iter_mut().zip(&coefficients).zip(&self.waves)
-        {
-            energy += self.bending / 2.0 * wave.stiffness() * coefficient.norm_squared();
-            *derivative += coefficient * (self.bending * wave.stiffness());
-        }
         if let Some((gibbs, rotation)) = self.rotation(parameters) {
+            let coefficients = self.coefficients(parameters);
             let torque: Vector =
                 coefficients.iter().zip(&derivatives).map(|(arm, force)| arm.cross(force)).sum();
             let by_turn =
@@ -144,8 +146,14 @@ impl Form for Free {
                 .iter_mut()
                 .for_each(|derivative| *derivative = rotation.inverse() * *derivative);
         }
-        for (&(term, axis), gradient) in self.places.iter().zip(&mut gradient) {
-            *gradient += derivatives[term][axis] * self.units[term];
+        for ((&(term, axis), gradient), parameter) in
+            self.places.iter().zip(&mut gradient).zip(parameters)
+        {
+            let bent = parameter
+                + self.straightening * self.first.coefficients()[term][axis] / self.units[term];
+            let restoring = self.bending * self.waves[term].bending * bent;
+            energy += restoring * bent / 2.0;
+            *gradient += derivatives[term][axis] * self.units[term] + restoring;
         }
         (energy, gradient)
     }

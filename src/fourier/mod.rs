@@ -29,6 +29,7 @@ mod recipe;
 mod scale;
 mod search;
 mod shapes;
+mod sphere;
 mod support;
 mod training;
 mod trial;

@@ -25,12 +25,14 @@ pub struct Trust {
     pub least_width: f64,
     /// Multiplies the pull back to the shape.
     pub anchor: f64,
+    /// How far its own bends are taken for noise, from 0 to 1.
+    pub straightening: f64,
 }
 
-const OF_GROWN: Trust = Trust { width: 0.0, least_width: 0.0, anchor: 20.0 };
-const OF_MESH: Trust = Trust { width: 0.03, least_width: 1.0, anchor: 5.0 };
-const OF_BOX: Trust = Trust { width: 0.1, least_width: 1.0, anchor: 1.0 };
-const OF_LINE: Trust = Trust { width: 0.1, least_width: 2.0, anchor: 1.0 };
+const OF_GROWN: Trust = Trust { width: 0.0, least_width: 0.0, anchor: 20.0, straightening: 0.0 };
+const OF_MESH: Trust = Trust { width: 0.03, least_width: 1.0, anchor: 5.0, straightening: 1.0 };
+const OF_BOX: Trust = Trust { width: 0.1, least_width: 1.0, anchor: 1.0, straightening: 1.0 };
+const OF_LINE: Trust = Trust { width: 0.1, least_width: 2.0, anchor: 1.0, straightening: 1.0 };
 
 /// There are none if the start needed a mesh and none has grown.
 pub fn first_shapes(
@@ -82,6 +84,6 @@ pub fn needs_mesh(target: &Target, recipe: &Recipe) -> bool {
     helps && recipe.priors.is_empty()
 }
 
-fn is_closed(family: Family) -> bool {
+pub fn is_closed(family: Family) -> bool {
     matches!(family, Family::ClosedCurve | Family::Harmonic | Family::Axial)
 }

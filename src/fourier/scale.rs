@@ -45,9 +45,12 @@ impl Scale {
     }
 }
 
+/// A basis, and its columns and rows.
+type Gridded = (Basis, [usize; 2]);
+
 /// The tables of a fit, each made once.
 #[derive(Default)]
-pub struct Tables(Mutex<HashMap<(Basis, [usize; 2]), Arc<Table>>>);
+pub struct Tables(Mutex<HashMap<Gridded, Arc<Table>>>);
 
 impl Tables {
     pub fn get(&self, basis: Basis, grid @ [columns, rows]: [usize; 2]) -> Arc<Table> {

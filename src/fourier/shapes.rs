@@ -32,7 +32,7 @@ pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
     if is_flat {
         return of_outline(&longest_line(surface), family.is_solid(), order);
     }
-    decompose(surface, Basis { family, order }, Effort { density: 6, rounds: 10 })
+    decompose(surface, Basis { family, order }, Effort { density: 6, rounds: 10, tolerance: 0.0 })
         .ok_or(Error::BadShape("its mesh has no area; give one with faces"))
 }
 

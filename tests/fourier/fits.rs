@@ -74,8 +74,13 @@ fn noisy_phantoms_of_every_kind_are_recovered_to_a_quarter_of_a_voxel() {
     let (flat, solid) = ([96, 96, 1], [64; 3]);
     let along_tube =
         Start::line([6.0, 20.0, 32.0, 45.0, 58.0].map(|z| (spine(z) + Vec3::x()).cast().into()));
-    let cases: [(Shape, _, fn(Vec3) -> f32, Start); 10] = [
-        (Shape::Closed, flat, lobed, Start::bounds([20.0, 16.0, 0.0], [81.0, 77.0, 0.0])),
+    let cases = [
+        (
+            Shape::Closed,
+            flat,
+            lobed as fn(Vec3) -> f32,
+            Start::bounds([20.0, 16.0, 0.0], [81.0, 77.0, 0.0]),
+        ),
         (
             Shape::Open,
             flat,
@@ -323,4 +328,25 @@ fn settings_that_cannot_hold_are_refused() {
         });
         assert!(matches!(fit(image, &ordered), Error::BadSetting { name: "order", .. }));
     }
+}
+
+#[test]
+fn a_deep_hollow_is_followed_or_else_flagged() {
+    let phantom = Phantom::new(Figure::U).with_noise(0.2, 1);
+    let (image, start) = (phantom.image(), [Start::seed(phantom.ball().0)]);
+    let fit = |order| {
+        Engine::cpu()
+            .segment(
+                &image,
+                &start,
+                &settings(FourierSettings { order, ..FourierSettings::default() }),
+            )
+            .unwrap()
+    };
+    let (fine, coarse) = (fit(None), fit(Some(Order::Fixed(1))));
+    assert!(phantom.dice(&fine.labels) > 0.93, "{}", phantom.dice(&fine.labels));
+    assert_eq!(
+        [&fine, &coarse].map(|result| result.objects[0].status == Status::Converged),
+        [true, false]
+    );
 }

@@ -1,5 +1,6 @@
 //! Fourier models, from series and kernels to whole fits, on both back ends.
 
+mod awkward;
 mod fits;
 mod kernels;
 mod priors;
