@@ -1,6 +1,7 @@
 //! Image, starts and settings in; segmentation out.
 
 mod describe;
+mod effort;
 mod groups;
 mod job;
 mod outcome;
@@ -17,16 +18,12 @@ pub use source::Source;
 
 use crate::cpu::Cpu;
 use crate::gpu::{Device, Runner, Task, Traffic, Waiting, adapters};
-use crate::image::{Grid, Image};
+use crate::image::Image;
 use crate::job::{Progress, Segmentation, Settings, Start};
 use crate::{Error, Result};
 use futures::future::BoxFuture;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
-
-/// Opening a GPU and compiling its kernels takes about as long as one thread needs for this many
-/// starts, or to smooth this many voxels.
-const WORTH_A_GPU: (usize, usize) = (100, 200_000_000);
 
 /// Segments images on one device. Keep it for as long as there are images: it holds the compiled
 /// kernels.
@@ -185,7 +182,7 @@ impl Engine {
     ) -> Result<Segmentation> {
         let device = match (&self.choice, &source) {
             (_, Source::Volume(_)) => Some(self.device()?),
-            (Choice::Auto(opened), _) if deserves_gpu(source.grid(), starts) => {
+            (Choice::Auto(opened), _) if effort::deserves_gpu(source.grid(), starts, settings) => {
                 opened.get_or_init(real_gpu).as_ref()
             }
             _ => self.device().ok(),
@@ -237,13 +234,6 @@ fn task<'a>(
         source.lend_to(gpu);
         job::segment(gpu, &name, &source, starts, settings, unwatched).await
     })
-}
-
-fn deserves_gpu(grid: &Grid, starts: &[Start]) -> bool {
-    let threads = rayon::current_num_threads();
-    // An outline has a twentieth of a mesh's vertices.
-    let objects = starts.len() / if grid.dimensions() == 2 { 20 } else { 1 };
-    objects > WORTH_A_GPU.0 * threads || grid.voxel_count() > WORTH_A_GPU.1 * threads
 }
 
 fn real_gpu() -> Option<Device> {
