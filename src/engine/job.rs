@@ -31,7 +31,7 @@ pub async fn segment(
     let starts = completed(source, starts, settings)?;
     let starts = in_label_order(&starts, |_| false)?;
     stopwatch.lap("find");
-    let placed = place(&starts, source.grid())?;
+    let placed = place(&starts, source.grid(), settings)?;
     let outcomes = fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?;
     let (objects, labels) = conclude(backend, source, &starts, outcomes).await?;
     stopwatch.lap("label");
@@ -44,8 +44,9 @@ pub struct Placed {
     pub labels: Vec<u32>,
 }
 
-pub fn place(starts: &[(u32, &Start)], grid: &Grid) -> Result<Placed> {
-    let place = |&(label, start): &(u32, &Start)| Target::new(start, label, grid);
+pub fn place(starts: &[(u32, &Start)], grid: &Grid, settings: &Settings) -> Result<Placed> {
+    let place =
+        |&(label, start): &(u32, &Start)| Target::for_preset(start, label, grid, settings.preset);
     // Collected in two steps, so that the error is the first start's.
     let targets =
         starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;

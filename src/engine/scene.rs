@@ -105,7 +105,7 @@ impl Scene {
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
         }
-        let placed = job::place(&starts, self.grid())?;
+        let placed = job::place(&starts, self.grid(), settings)?;
         let (labels, board) = (placed.labels.clone(), Board::default());
         labels.iter().for_each(|&label| _ = self.remove(label));
         let job = Stepped::new(&self.device, |mut gpu| {

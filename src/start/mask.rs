@@ -15,13 +15,13 @@ use std::f32::consts::PI;
 const RESOLUTION: f32 = 8.0;
 
 /// A mesh around a mask, and the radius of a ball of the mask's volume; `None` if it is empty.
-pub fn mesh_of_mask(mask: &Mask, frame: &Frame) -> Option<(Slot, f32)> {
+/// A blob has no thin parts, so a small one gets a coarser mesh, which is cheaper to fit.
+pub fn mesh_of_mask(mask: &Mask, frame: &Frame, is_blob: bool) -> Option<(Slot, f32)> {
     let flat = frame.dimensions == 2;
     let volume = mask.inside.iter().filter(|&&inside| inside).count() as f32;
     let radius = if flat { (volume / PI).sqrt() } else { (0.75 * volume / PI).cbrt() };
-    let cell = frame
-        .voxels_per_unit
-        .map(|voxels| (radius / RESOLUTION * voxels).round().max(1.0) as usize);
+    let side = (radius / RESOLUTION).max(if is_blob { (radius / 4.0).min(2.0) } else { 0.0 });
+    let cell = frame.voxels_per_unit.map(|voxels| (side * voxels).round().max(1.0) as usize);
     let corner = (Index3::from(mask.corner.map(|index| index as i32)) - frame.origin).cast::<f32>();
     let place = |voxel: Vec3| (corner + voxel).component_div(&frame.voxels_per_unit);
     (volume > 0.0).then(|| (boundary(&mask.inside, cell.into(), flat, place), radius))

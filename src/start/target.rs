@@ -3,7 +3,7 @@
 use super::mask::{bounds, mask_of_surface, mesh_of_mask};
 use super::{Background, Ellipsoid};
 use crate::image::{Grid, Mask};
-use crate::job::{Hint, Start};
+use crate::job::{Hint, Preset, Start};
 use crate::kernel::constants::MAX_PINS;
 use crate::kernel::{Frame, Index3, Pin, Slot, Vec3};
 use crate::{Error, Result};
@@ -44,6 +44,8 @@ pub struct Target {
     pub guess: Guess,
     /// The points of a line, whose middle one is the ball's centre.
     pub line: Vec<Vec3>,
+    /// The kind of object, if it is known.
+    pub preset: Option<Preset>,
     /// The user's corrections.
     pub pins: Vec<Pin>,
     /// The median difference between points three voxels apart near it, once surveyed.
@@ -53,7 +55,17 @@ pub struct Target {
 impl Target {
     /// Checks a start and places it.
     pub fn new(start: &Start, label: u32, grid: &Grid) -> Result<Self> {
-        let placer = Placer { label, grid };
+        Self::for_preset(start, label, grid, None)
+    }
+
+    /// The same for a known kind of object, which needs less preparation.
+    pub fn for_preset(
+        start: &Start,
+        label: u32,
+        grid: &Grid,
+        preset: Option<Preset>,
+    ) -> Result<Self> {
+        let placer = Placer { label, grid, preset };
         let mut target = Self::of_hint(&start.hint, &placer)?;
         let count = start.outside.len() + start.through.len();
         if count > MAX_PINS {
@@ -123,6 +135,7 @@ impl Target {
 struct Placer<'a> {
     label: u32,
     grid: &'a Grid,
+    preset: Option<Preset>,
 }
 
 impl Placer<'_> {
@@ -151,6 +164,7 @@ impl Placer<'_> {
             ellipsoid,
             guess: Guess::Ball,
             line: Vec::new(),
+            preset: self.preset,
             pins: Vec::new(),
             grain: 0.0,
         })
@@ -187,7 +201,15 @@ impl Placer<'_> {
             Ellipsoid::inscribed(frame.to_object(low.into()), frame.to_object(high.into()));
         let least = Ellipsoid::ball(ellipsoid.centre, LEAST_RADIUS, frame.dimensions);
         ellipsoid.radii = ellipsoid.radii.sup(&least.radii);
-        Ok(Target { frame, ellipsoid, guess, line: Vec::new(), pins: Vec::new(), grain: 0.0 })
+        Ok(Target {
+            frame,
+            ellipsoid,
+            guess,
+            line: Vec::new(),
+            preset: self.preset,
+            pins: Vec::new(),
+            grain: 0.0,
+        })
     }
 
     fn mask(&self, mask: &Mask) -> Result<Target> {
@@ -198,8 +220,8 @@ impl Placer<'_> {
             return Err(self.outside("mask", far.into()));
         }
         let frame = self.frame_at((corner + far) / 2.0);
-        let (slot, radius) =
-            mesh_of_mask(mask, &frame).ok_or(self.bad("it holds no voxel of the image"))?;
+        let (slot, radius) = mesh_of_mask(mask, &frame, self.preset == Some(Preset::Nuclei))
+            .ok_or(self.bad("it holds no voxel of the image"))?;
         let [low, high] = bounds(slot.vertices.iter().map(|vertex| vertex.position));
         let guess = Guess::Mesh { slot: Box::new(slot), radius };
         Ok(Target {
@@ -207,6 +229,7 @@ impl Placer<'_> {
             ellipsoid: Ellipsoid::inscribed(low, high),
             guess,
             line: Vec::new(),
+            preset: self.preset,
             pins: Vec::new(),
             grain: 0.0,
         })

@@ -9,6 +9,7 @@ pub use background::Background;
 use super::target::LEAST_RADIUS;
 use super::{Ellipsoid, Guess, Target};
 use crate::Result;
+use crate::job::Preset;
 use crate::kernel::constants::{EPSILON, PRESENT};
 use crate::kernel::{Backend, Index3, Lattice};
 use rayon::prelude::*;
@@ -55,6 +56,12 @@ fn lattices(target: &Target) -> Vec<Lattice> {
             });
             all.extend(radii.map(|radius| filling(ball(radius), [19.0, 9.0])));
         }
+        // These know where in a box their objects are.
+        Guess::Box { .. }
+            if matches!(
+                target.preset,
+                Some(Preset::Nuclei | Preset::Brain | Preset::Published)
+            ) => {}
         Guess::Box { .. } => all.push(filling(target.ellipsoid.scaled(1.4), [56.0, 32.0])),
         Guess::Around(_) => all.push(filling(target.ellipsoid, [256.0, 64.0])),
         Guess::Mesh { .. } => {}
