@@ -9,6 +9,7 @@ mod bench;
 mod commands;
 mod finding;
 mod folder;
+mod fourier;
 mod label_starts;
 mod manifests;
 mod markups;
