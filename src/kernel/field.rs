@@ -30,9 +30,12 @@ impl Window {
     /// The voxels that stand for an image of this many.
     pub(crate) fn picks(count: usize) -> impl Iterator<Item = usize> {
         const SAMPLES: usize = 1 << 13;
+        // In a large image they lie in runs, since each place may cost a read from the disk.
+        let run = if count > 1 << 27 { 16 } else { 1 };
         // Golden-ratio steps, since a fixed stride can fall in step with the rows.
-        (0..SAMPLES)
-            .map(move |i| ((i as f64 * 0.618_033_988_749_895).fract() * count as f64) as usize)
+        let place =
+            move |i: usize| ((i as f64 * 0.618_033_988_749_895).fract() * count as f64) as usize;
+        (0..SAMPLES).map(move |i| (place(i / run) + i % run * 61) % count)
     }
 
     /// The window of their finite values, in order; `None` if nearly all are the same.
