@@ -55,7 +55,7 @@ pub enum Error {
     #[error("the shape is unusable: {0}")]
     BadShape(&'static str),
 
-    #[error("a prior needs at least {least} shapes, and there are {count}; give more")]
+    #[error("a prior needs at least {least} shapes, but was given {count}; give more")]
     TooFewShapes { count: usize, least: usize },
 
     #[error("no GPU was found; install a Vulkan, Metal or Direct3D 12 driver, or use the CPU")]

@@ -167,10 +167,13 @@ impl<'a> Contest<'a> {
         }
     }
 
-    /// Puts the best trial first. Of a prior's trials, the worse half is dropped.
+    /// Puts the best trial first. The worse half of each prior's are dropped, and of those
+    /// without one unless they differ in order.
     pub fn rank(&mut self, recipe: &Recipe) {
         self.trials.sort_by(|a, b| a.energy().total_cmp(&b.energy()));
-        for prior in (0..recipe.priors.len()).map(Some) {
+        for prior in
+            (0..recipe.priors.len()).map(Some).chain((recipe.orders.len() == 1).then_some(None))
+        {
             let mut room =
                 self.trials.iter().filter(|trial| trial.prior == prior).count().div_ceil(2).max(2)
                     + 1;

@@ -59,6 +59,20 @@ pub fn in_box(family: Family, bounds: &Ellipsoid, shrink: f64) -> Series {
     primitive(family, bounds.centre.cast(), Matrix3::from_columns(&[0, 1, 2].map(side)))
 }
 
+/// An open shape in the middle of a box, and then tilted across the box in each way.
+pub fn across_box(family: Family, bounds: &Ellipsoid) -> Vec<Series> {
+    let (level, radii) = (in_box(family, bounds, 1.0), bounds.radii.cast::<f64>());
+    let thinnest = if family.is_curve() { radii.xy().imin() } else { radii.imin() };
+    let tilted = |(side, sign): (Term, f64)| {
+        level.map(|term, old| {
+            old + Vector::ith(thinnest, if term == side { sign * radii[thinnest] } else { 0.0 })
+        })
+    };
+    let sides = level.terms().filter(|(term, _)| term.u.frequency() + term.v.frequency() == 1);
+    let tilts = sides.flat_map(|(side, _)| [(side, 1.0), (side, -1.0)]).map(tilted);
+    std::iter::once(level.clone()).chain(tilts).collect()
+}
+
 /// The series nearest a mesh or an outline.
 pub fn near_mesh(basis: Basis, slot: &Slot) -> Option<Series> {
     let surface = surface_of(slot, |position| position.cast().into());

@@ -1,6 +1,6 @@
 //! How each kind of start opens a fit: with which shapes, and how far they are trusted.
 
-use super::first::{along_line, in_box, near_mesh, on_whole_frames};
+use super::first::{across_box, along_line, in_box, near_mesh, on_whole_frames};
 use super::recipe::Recipe;
 use crate::kernel::Slot;
 use crate::shape::series::{Basis, Family, Series};
@@ -32,6 +32,8 @@ pub struct Trust {
 const OF_GROWN: Trust = Trust { width: 0.0, least_width: 0.0, anchor: 20.0, straightening: 0.0 };
 const OF_MESH: Trust = Trust { width: 0.03, least_width: 1.0, anchor: 5.0, straightening: 1.0 };
 const OF_BOX: Trust = Trust { width: 0.1, least_width: 1.0, anchor: 1.0, straightening: 1.0 };
+/// The box of an object that moves holds its whole path.
+const OF_PATH: Trust = Trust { width: 0.35, least_width: 2.0, anchor: 0.05, straightening: 1.0 };
 const OF_LINE: Trust = Trust { width: 0.1, least_width: 2.0, anchor: 1.0, straightening: 1.0 };
 
 /// There are none if the start needed a mesh and none has grown.
@@ -48,6 +50,14 @@ pub fn first_shapes(
             if is_closed(basis.family) { OF_GROWN } else { OF_MESH },
         ),
         (_, Guess::Mesh { slot, .. }) => (Vec::from_iter(near_mesh(basis, slot)), OF_MESH),
+        (_, Guess::Box { .. }) if !basis.family.is_solid() => {
+            let least_width =
+                (0.25 * f64::from(target.ellipsoid.shortest_radius())).max(OF_LINE.least_width);
+            (across_box(basis.family, &target.ellipsoid), Trust { least_width, ..OF_LINE })
+        }
+        (_, Guess::Box { .. }) if basis.family == Family::Sequence => {
+            (vec![in_box(basis.family, &target.ellipsoid, SHRINK)], OF_PATH)
+        }
         (_, Guess::Box { .. }) => (vec![in_box(basis.family, &target.ellipsoid, SHRINK)], OF_BOX),
         _ if needs_mesh(target, recipe) => (Vec::new(), OF_GROWN),
         _ => {

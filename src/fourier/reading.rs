@@ -44,11 +44,13 @@ pub fn tuned(
         // A solid's inside says more than its edges do: the scalp has stronger ones than the brain.
         let votes: Vec<f32> = match recipe.measure {
             Measure::Gradient if recipe.family.is_solid() => {
-                sides(profiles).map(|[inner, outer]| outer - inner).collect()
+                sides(profiles).map(|[inner, outer]| (outer - inner).signum()).collect()
             }
-            _ => edges(None).iter().map(|edge| edge.response).collect(),
+            // The few profiles that cross a line outweigh the many that see only its flanks.
+            _ => edges(None).iter().map(|edge| edge.response.powi(3)).collect(),
         };
-        let lead = votes.iter().map(|vote| vote.signum()).sum::<f32>() / votes.len().max(1) as f32;
+        let lead = votes.iter().sum::<f32>()
+            / votes.iter().map(|vote| vote.abs()).sum::<f32>().max(f32::MIN_POSITIVE);
         (lead.abs() >= MAJORITY || recipe.measure == Measure::Line).then_some(lead.signum())
     });
     let boundary = match recipe.measure {

@@ -62,7 +62,9 @@ impl<'a> Recipe<'a> {
             } else if prior.basis.family != family
                 || (own.shape == Shape::Open && family.is_solid())
             {
-                return refuse("closed and open curves cannot compete; give priors of one kind");
+                return refuse(
+                    "it is not the kind of curve that the shape or the first prior is; use closed or open ones alone",
+                );
             }
         }
         if own.objective == Some(Objective::Integral) && own.priors.is_empty() {

@@ -3,7 +3,7 @@
 use super::decompose::{Effort, decompose};
 use super::of_outline;
 use super::recipe::family_of;
-use crate::job::{MAX_SURFACE_ORDER, Shape};
+use crate::job::{MAX_CURVE_ORDER, MAX_SURFACE_ORDER, Shape};
 use crate::shape::series::{Basis, Series};
 use crate::shape::{Cells, Surface};
 use crate::{Error, Result};
@@ -12,6 +12,10 @@ use crate::{Error, Result};
 pub const DESCRIPTOR_ORDER: u32 = 10;
 /// The highest order at which an outline is described.
 pub const MAX_OUTLINE_ORDER: u32 = 1000;
+
+/// A series whose volume is off by the first share is only a sketch of its mesh; by the second, not that.
+const ROUGH: f64 = 0.1;
+const UNLIKE: f64 = 0.5;
 
 /// The series of an outline in the xy-plane, or of a mesh. Of several outlines the longest counts.
 pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
@@ -29,11 +33,37 @@ pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
             max: most.into(),
         });
     }
-    if is_flat {
+    // The outline of a thin mask runs along its line and back, so the line is found between.
+    if is_flat && (family.is_solid() || !surface.is_closed()) {
+        if surface.lines().count() > 1 {
+            log::warn!(
+                "a shape has {} separate outlines, of which only the longest counts",
+                surface.lines().count()
+            );
+        }
         return of_outline(&longest_line(surface), family.is_solid(), order);
     }
-    decompose(surface, Basis { family, order }, Effort { density: 6, rounds: 10, tolerance: 0.0 })
-        .ok_or(Error::BadShape("its mesh has no area; give one with faces"))
+    let (basis, effort) = (
+        Basis { family, order: order.min(MAX_CURVE_ORDER) },
+        Effort { density: 6, rounds: 10, tolerance: 0.0 },
+    );
+    let series = decompose(surface, basis, effort)
+        .ok_or(Error::BadShape("it has no extent; give one with faces or sides"))?;
+    if family.is_solid() && surface.is_closed() {
+        let misfit =
+            (series.rough_integrals().content / surface.measures().content.abs() - 1.0).abs();
+        if misfit > UNLIKE && order > 2 {
+            return Err(Error::BadShape(
+                "it is far from any series of this kind and order; choose another kind, or give each piece its own label",
+            ));
+        } else if misfit > ROUGH {
+            log::warn!(
+                "a series is {:.0}% off its shape's volume; try a higher order, or another kind",
+                100.0 * misfit
+            );
+        }
+    }
+    Ok(series.with_order(order))
 }
 
 /// The points of an outline's longest piece.

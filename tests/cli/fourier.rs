@@ -164,3 +164,27 @@ fn an_open_curve_follows_a_typed_line_and_has_no_area() {
     assert_eq!((outcome.number("area"), outcome.labels().sum()), (0.0, 0));
     outcome.has("perimeter", 70.0, 0.15);
 }
+
+#[test]
+fn each_piece_of_a_plain_mask_is_a_shape_and_a_thin_one_is_a_line() {
+    let desk = Desk::new();
+    let bars = GrayImage::from_fn(90, 60, |x, y| {
+        Luma([255 * u8::from((10..80).contains(&x) && y % 20 / 3 == 2)])
+    });
+    bars.save(desk.path("bars.png")).unwrap();
+    let printed = desk.run("describe bars.png --shape open --json").succeeded().printed.clone();
+    let objects = serde_json::from_str::<Value>(&printed).unwrap()["objects"].take();
+    let lengths: Vec<_> = objects
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|object| object["perimeter"].as_f64().unwrap())
+        .collect();
+    assert!(
+        lengths.len() == 3 && lengths.iter().all(|length| (length - 70.0).abs() < 7.0),
+        "{lengths:?}"
+    );
+
+    desk.write("ras.csv", "vertex,r,a,s\n0,0,0,0\n1,-9,0,0\n2,0,7,0\n");
+    desk.run("train bars.png ras.csv -o prior.json").refuses("patient's space");
+}

@@ -350,3 +350,36 @@ fn a_deep_hollow_is_followed_or_else_flagged() {
         [true, false]
     );
 }
+
+#[test]
+fn a_tilted_sheet_or_wall_is_found_from_its_box() {
+    let tilted = |at: Vec3| (at.z - 23.5 - 0.5 * (at.x - 23.5)) / 1.118;
+    let images = [
+        (Measure::Gradient, noisy([48; 3], tilted)),
+        (
+            Measure::Line,
+            image_of([48; 3], [1.0; 3], |at| 0.2 * noise_at(at) - within(1.0, tilted(at).abs())),
+        ),
+    ];
+    for (measure, image) in images {
+        let settings = settings(FourierSettings {
+            shape: Shape::Open,
+            measure: Some(measure),
+            ..FourierSettings::default()
+        });
+        let result = Engine::cpu()
+            .segment(&image, &[Start::bounds([8.0, 8.0, 15.0], [39.0, 39.0, 32.0])], &settings)
+            .unwrap();
+        assert!(mean_error(&result.objects[0], tilted) < 0.1, "{measure:?}");
+    }
+}
+
+#[test]
+fn a_sequence_follows_an_object_that_sways_through_its_box() {
+    let swaying = |at: Vec3| (at.x - 23.5 - 4.0 * (at.z / 7.0).sin()).hypot(at.y - 23.5) - 5.0;
+    let start = Start::bounds([15.0, 19.0, 0.0], [32.0, 28.0, 47.0]);
+    let result = Engine::cpu()
+        .segment(&noisy([48; 3], swaying), &[start], &of_shape(Shape::Sequence))
+        .unwrap();
+    assert!(mean_error(&result.objects[0], swaying) < 0.25);
+}

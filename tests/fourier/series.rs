@@ -252,3 +252,12 @@ fn a_degenerate_outline_is_refused() {
         assert!(matches!(of_outline(points, true, 4), Err(Error::BadShape(_))), "{points:?}");
     }
 }
+
+#[test]
+fn a_ring_is_described_as_a_torus_and_a_ball_is_not() {
+    let (ring, ball) = (plain(Family::Torus, 1, 10.0), plain(Family::Harmonic, 1, 10.0));
+    let [of_ring, of_ball] =
+        [&ring, &ball].map(|shape| describe(&shape.tessellate([60, 30]).surface, Shape::Torus, 6));
+    assert_near(of_ring.unwrap().integrals().content / ring.integrals().content, 1.0, 0.03);
+    assert!(matches!(of_ball, Err(Error::BadShape(_))));
+}

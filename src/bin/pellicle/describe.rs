@@ -31,7 +31,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let shapes = series_of(&arguments.path, arguments.shape, arguments.order)?;
+    let shapes = series_of(
+        &arguments.path,
+        read_shapes(&arguments.path)?,
+        arguments.shape,
+        arguments.order,
+    )?;
     let objects: Vec<_> = shapes
         .par_iter()
         .map(|(shape, series)| Descriptors::new(shape.label, &shape.name, series))
@@ -45,9 +50,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
     Ok(out.flush()?)
 }
 
-/// Each shape in a file, with its series.
+/// Each of a file's shapes, with its series.
 pub fn series_of(
     path: &Path,
+    shapes: Vec<NamedShape>,
     kind: Shape,
     order: Option<u32>,
 ) -> Result<Vec<(NamedShape, Series)>> {
@@ -57,7 +63,7 @@ pub fn series_of(
             Ok(series) => Ok((shape, series)),
             Err(error) => Err(anyhow!("{}: object {}: {error}", path.display(), shape.label)),
         };
-    read_shapes(path)?.into_par_iter().map(with_series).collect::<Vec<_>>().into_iter().collect()
+    shapes.into_par_iter().map(with_series).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// What depends on no pose, as a table.

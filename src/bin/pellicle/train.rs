@@ -3,7 +3,7 @@
 use crate::describe::series_of;
 use anyhow::Result;
 use pellicle::fourier::{PRIOR_ORDER, train};
-use pellicle::io::shape_files;
+use pellicle::io::{read_examples, shape_files};
 use pellicle::job::{MAX_CURVE_ORDER, Shape};
 use pellicle::report::save_prior;
 use rayon::prelude::*;
@@ -41,7 +41,10 @@ pub struct Arguments {
 pub fn run(Arguments { shapes, output, order, shape, name, overwrite }: Arguments) -> Result<()> {
     let files = shapes.iter().map(shape_files).collect::<Result<Vec<_>, _>>()?.concat();
     // Collected in two steps, so that the error is the first file's.
-    let read: Vec<_> = files.par_iter().map(|file| series_of(file, shape, Some(order))).collect();
+    let read: Vec<_> = files
+        .par_iter()
+        .map(|file| series_of(file, read_examples(file)?, shape, Some(order)))
+        .collect();
     let curves: Vec<_> = read
         .into_iter()
         .collect::<Result<Vec<_>>>()?

@@ -13,7 +13,7 @@ mod table;
 
 pub use manifest::{Entry, read_manifest};
 pub use request::{Mark, StartRequest, Tag};
-pub use shapes::{NamedShape, read_shapes, shape_files};
+pub use shapes::{NamedShape, read_examples, read_shapes, shape_files};
 
 use super::{ErrorKind, Space, mesh};
 use crate::image::Grid;

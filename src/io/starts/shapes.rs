@@ -2,7 +2,7 @@
 
 use super::table;
 use crate::io::mesh::{self, Soup};
-use crate::io::{ErrorKind, InFile, LabelImage, Result, is_image};
+use crate::io::{ErrorKind, InFile, LabelImage, Result, Space, is_image};
 use crate::shape::{Cells, Surface};
 use crate::start::surface_of_mask;
 use nalgebra::{Affine3, Matrix4, Point3, UnitQuaternion, Vector3};
@@ -18,6 +18,8 @@ pub struct NamedShape {
     pub name: String,
     /// A mesh, or an outline in the xy-plane.
     pub surface: Surface,
+    /// Whether it lies in the patient's space. An outline may then be a mirror image of its picture's.
+    pub is_in_patient_space: bool,
 }
 
 /// The objects of a label image, a mesh file or a table of points along outlines.
@@ -33,12 +35,28 @@ pub fn read_shapes(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
     Some(shapes).filter(|shapes| !shapes.is_empty()).ok_or_else(nothing).in_file(path)
 }
 
+/// The same for training a prior, which needs 2D shapes as they lie in their pictures.
+pub fn read_examples(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
+    let shapes = read_shapes(&path)?;
+    let refuse = |reason| Err(ErrorKind::unsuitable(reason)).in_file(path.as_ref());
+    if shapes.iter().any(|shape| matches!(shape.surface.cells, Cells::Triangles(_))) {
+        refuse("it is 3D, and a prior is trained on 2D shapes; give masks or outlines of one slice")
+    } else if shapes.iter().any(|shape| shape.is_in_patient_space) {
+        refuse(
+            "its outlines are in the patient's space, which does not say where in the picture they lie; train on the label images",
+        )
+    } else {
+        Ok(shapes)
+    }
+}
+
 fn of_labels(labels: &LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
     let (grid, is_flat) = (&labels.grid, labels.grid.dimensions() == 2);
     let in_plane =
         Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&grid.spacing().into()));
     let shape = |(label, mask)| NamedShape {
         label,
+        is_in_patient_space: grid.is_oriented() && !is_flat,
         name: labels.names.get(&label).cloned().unwrap_or_default(),
         surface: surface_of_mask(&mask, is_flat).transformed(if is_flat {
             &in_plane
@@ -46,13 +64,30 @@ fn of_labels(labels: &LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
             grid.voxel_to_world()
         }),
     };
-    Ok(labels.masks_on(grid)?.into_par_iter().map(shape).collect())
+    let shapes: Vec<_> = labels.masks_on(grid)?.into_par_iter().map(shape).collect();
+    // A plain mask does not number its objects, so each of its outlines is one.
+    Ok(match &shapes[..] {
+        [only] if only.surface.lines().count() > 1 => (1..)
+            .zip(only.surface.lines())
+            .map(|(label, line)| {
+                let (points, segments) =
+                    super::surfaces::renumber(&only.surface.points, line, |index, _| index);
+                NamedShape {
+                    label,
+                    name: only.name.clone(),
+                    surface: Surface { points, cells: Cells::Segments(segments) },
+                    is_in_patient_space: false,
+                }
+            })
+            .collect(),
+        _ => shapes,
+    })
 }
 
 fn of_file(path: &Path) -> Result<Vec<NamedShape>, ErrorKind> {
     let (bytes, extension) =
         (std::fs::read(path)?, path.extension().unwrap_or_default().to_ascii_lowercase());
-    let Soup { points, groups, .. } =
+    let Soup { points, groups, space } =
         mesh::parser(&extension.to_string_lossy()).unwrap_or(table::parse_outlines)(&bytes)?;
     let shape = |(label, group): (u32, mesh::Group)| {
         let surface = if group.triangles.is_empty() {
@@ -63,7 +98,12 @@ fn of_file(path: &Path) -> Result<Vec<NamedShape>, ErrorKind> {
             let (points, triangles) = super::surfaces::weld(&points, &group.triangles);
             Surface { points, cells: Cells::Triangles(triangles) }
         };
-        NamedShape { label: label.max(1), name: group.name, surface }
+        NamedShape {
+            label: label.max(1),
+            name: group.name,
+            surface,
+            is_in_patient_space: matches!(space, Some(Space::Ras | Space::Lps)),
+        }
     };
     Ok(groups.into_iter().map(shape).collect())
 }
