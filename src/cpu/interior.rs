@@ -111,13 +111,17 @@ fn median(samples: &Samples, of: impl Fn(f32) -> f32) -> f32 {
 
 /// A quantile of a function of the samples that are present; 0 if none is.
 fn quantile(samples: &Samples, share: f32, of: impl Fn(f32) -> f32) -> f32 {
-    let mut values = [0.0; REGION_SAMPLES];
-    let mut count = 0;
-    for &sample in samples.iter().filter(|&&sample| sample > PRESENT) {
-        values[count] = of(sample);
-        count += 1;
+    // Integers in the order of the values, which compare faster.
+    let flip = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
+    let (mut keys, mut count) = ([0; REGION_SAMPLES], 0);
+    for &sample in samples {
+        keys[count % REGION_SAMPLES] = flip(of(sample).to_bits() as i32);
+        count += usize::from(sample > PRESENT);
     }
-    *values[..count.max(1)]
-        .select_nth_unstable_by((count as f32 * share) as usize, f32::total_cmp)
-        .1
+    if count == 0 {
+        return 0.0;
+    }
+    f32::from_bits(
+        flip(*keys[..count].select_nth_unstable((count as f32 * share) as usize).1) as u32
+    )
 }

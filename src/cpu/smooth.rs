@@ -9,6 +9,8 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+/// Values that fit well within a core's own cache.
+const CACHED: usize = 1 << 17;
 /// Values that are summed side by side, which hides the latency of each sum.
 const BLOCK: usize = 4 * LANES;
 
@@ -45,29 +47,38 @@ fn smooth_slab<S: Simd>(
     let margin = taps[0].len() / 2;
     let mut padded = vec![0.0; width + 2 * margin];
     let shifts: Vec<usize> = (0..taps[0].len()).collect();
+    // A strip's slices stay in the cache, where whole ones would not.
+    let strip = (CACHED / (taps[2].len() * width)).max(3 * taps[1].len()).min(height);
     let mut rows = Recent::new(taps[1].len(), width, height);
-    let mut slices = Recent::new(taps[2].len(), width * height, depth);
-    for (z, out) in (first_slice..).zip(out.chunks_exact_mut(width * height)) {
-        while let Some((z, slice)) = slices.next_needed_for(z) {
-            rows.next = 0;
-            for (y, out) in slice.chunks_exact_mut(width).enumerate() {
-                while let Some((y, row)) = rows.next_needed_for(y) {
-                    field.normalise_row(y, z, &mut padded[margin..margin + width]);
-                    let (first, last) = (padded[margin], padded[margin + width - 1]);
-                    padded[..margin].fill(first);
-                    padded[margin + width..].fill(last);
-                    blend(simd, &taps[0], &padded, &shifts, row);
+    let mut slices = Recent::new(taps[2].len(), width * strip, depth);
+    for top in (0..height).step_by(strip) {
+        let part = top * width..(top + strip).min(height) * width;
+        slices.next = 0;
+        for (z, out) in (first_slice..).zip(out.chunks_exact_mut(width * height)) {
+            while let Some((z, slice)) = slices.next_needed_for(z) {
+                rows.next = 0;
+                for (y, out) in (top..height).zip(slice.chunks_exact_mut(width)) {
+                    while let Some((y, row)) = rows.next_needed_for(y) {
+                        field.normalise_row(y, z, &mut padded[margin..margin + width]);
+                        let (first, last) = (padded[margin], padded[margin + width - 1]);
+                        padded[..margin].fill(first);
+                        padded[margin + width..].fill(last);
+                        blend(simd, &taps[0], &padded, &shifts, row);
+                    }
+                    rows.blend(simd, &taps[1], y, out);
                 }
-                rows.blend(simd, &taps[1], y, out);
             }
+            slices.blend(simd, &taps[2], z, &mut out[part.clone()]);
         }
-        slices.blend(simd, &taps[2], z, out);
     }
 }
 
 /// A sliding window over the rows of a slice, or the slices of a volume.
 struct Recent {
     values: Vec<f32>,
+    /// Where each line lies in `values`.
+    places: Vec<usize>,
+    /// The same for each tap of the present window.
     starts: Vec<usize>,
     length: usize,
     count: usize,
@@ -76,8 +87,12 @@ struct Recent {
 
 impl Recent {
     fn new(taps: usize, length: usize, count: usize) -> Self {
-        let values = vec![0.0; taps.min(count) * length];
-        Self { values, starts: vec![0; taps], length, count, next: 0 }
+        // Lines begin on cache lines, an odd number apart, so that they do not compete for one set.
+        let stride = (length.div_ceil(LANES) | 1) * LANES;
+        let values = vec![0.0_f32; taps.min(count) * stride + LANES];
+        let first = values.as_ptr().align_offset(4 * LANES) % LANES;
+        let places = (0..taps).map(|line| first + line * stride).collect();
+        Self { values, places, starts: vec![0; taps], length, count, next: 0 }
     }
 
     /// The next line that the window around `centre` lacks, and the place to put it.
@@ -89,14 +104,19 @@ impl Recent {
             return None;
         }
         self.next = line + 1;
-        Some((line, &mut self.values[line % self.starts.len() * self.length..][..self.length]))
+        Some((line, &mut self.values[self.places[line % self.places.len()]..][..self.length]))
     }
 
     #[inline(always)]
     fn blend<S: Simd>(&mut self, simd: S, taps: &[f32], centre: usize, out: &mut [f32]) {
+        let (radius, mut place) =
+            (taps.len() / 2, centre.saturating_sub(taps.len() / 2) % taps.len());
         for (tap, start) in self.starts.iter_mut().enumerate() {
-            let line = (centre + tap).saturating_sub(taps.len() / 2).min(self.count - 1);
-            *start = line % taps.len() * self.length;
+            *start = self.places[place];
+            // Beyond either end, the outermost line is repeated.
+            if (radius..self.count - 1 + radius).contains(&(centre + tap)) {
+                place = if place + 1 == taps.len() { 0 } else { place + 1 };
+            }
         }
         blend(simd, taps, &self.values, &self.starts, out);
     }
