@@ -1,7 +1,7 @@
 //! A scene's labels as a texture, of which only the part that has changed is sent.
 
 use super::link::Link;
-use super::texture::SLAB_BYTES;
+use super::texture::slices_per_slab;
 use crate::Result;
 use crate::image::{Grid, Labels};
 use std::ops::Range;
@@ -52,14 +52,13 @@ impl LabelTexture {
     pub fn catch_up(&mut self, labels: &Labels) -> Result<()> {
         let Some(texture) = &self.texture else { return Ok(()) };
         let Some([x, y, z]) = self.stale.take() else { return Ok(()) };
-        let end = z.end.min(z.start + (SLAB_BYTES / (2 * x.len() * y.len())).max(1));
+        let end = z.end.min(z.start + slices_per_slab(2 * x.len(), y.len()));
         let mut values = Vec::with_capacity(x.len() * y.len() * (end - z.start));
         for (z, y) in (z.start..end).flat_map(|z| y.clone().map(move |y| (z, y))) {
             values.extend(x.clone().map(|x| labels.get([x, y, z]) as u16));
         }
         let slab = [[x.start, y.start, z.start], [x.len(), y.len(), end - z.start]];
-        let sent =
-            self.link.write_box(texture, slab, bytemuck::cast_slice(&values), [x.len(), y.len()]);
+        let sent = self.link.write_box(texture, slab, bytemuck::cast_slice(&values));
         self.invalidate([x, y, end..z.end]);
         sent
     }

@@ -3,13 +3,14 @@
 use super::layout::{Encoding, THREADS};
 use super::link::Link;
 use super::pipelines::Reader;
-use super::texture::SLAB_BYTES;
+use super::texture::slices_per_slab;
 use crate::image::Voxels;
 use crate::kernel::constants::PRESENT;
 use crate::kernel::{Field, Run, Summary, Window};
 use crate::{Error, Result, with_voxels};
 use futures::future::try_join_all;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::ops::Range;
 use wgpu::{BindingResource, Buffer, Texture, TextureFormat, TextureUsages};
 
@@ -157,19 +158,18 @@ pub async fn upload(link: &Link, field: &Field<'_>, voxels: &Voxels<'_>) -> Resu
         _ => (4, TextureFormat::R32Uint),
     };
     let texture = link.texture(field.size, format, TextureUsages::COPY_DST)?;
-    let ([width, height, depth], [row, rows, _]) = (field.size, field.grid.size());
-    let slices = (SLAB_BYTES / (width * height * bytes)).max(1);
-    for z in (0..depth).step_by(slices) {
+    let [width, height, depth] = field.size;
+    let slab = slices_per_slab(width * bytes, height);
+    for z in (0..depth).step_by(slab) {
         if z > 0 {
             link.drain().await?;
         }
-        let slab = [[0, 0, z], [width, height, slices.min(depth - z)]];
+        let slices = z..depth.min(z + slab);
+        let place = [[0, 0, z], [width, height, slices.len()]];
         if native.is_some() {
-            let all: &[u8] = with_voxels!(voxels, array => bytemuck::cast_slice(array.as_slice().unwrap_or_default()));
-            link.write_box(&texture, slab, &all[field.row_start(0, z) * bytes..], [row, rows])?;
+            link.write_box(&texture, place, &cropped(field, voxels, bytes, slices))?;
         } else {
-            let values = normalised(field, z, slab[1][2]);
-            link.write_box(&texture, slab, bytemuck::cast_slice(&values), [width, height])?;
+            link.write_box(&texture, place, bytemuck::cast_slice(&normalised(field, slices)))?;
         }
     }
     Ok(StoredCrop {
@@ -179,11 +179,34 @@ pub async fn upload(link: &Link, field: &Field<'_>, voxels: &Voxels<'_>) -> Resu
     })
 }
 
-fn normalised(field: &Field<'_>, first_slice: usize, slices: usize) -> Vec<f32> {
+/// Some slices of the crop without gaps, given the bytes of a voxel.
+fn cropped<'a>(
+    field: &Field<'_>,
+    voxels: &'a Voxels<'_>,
+    bytes: usize,
+    slices: Range<usize>,
+) -> Cow<'a, [u8]> {
+    let all: &[u8] =
+        with_voxels!(voxels, array => bytemuck::cast_slice(array.as_slice().unwrap_or_default()));
     let [width, height, _] = field.size;
-    let mut values = vec![0.0; width * height * slices];
+    let from_row =
+        |row: usize| &all[field.row_start(row % height, slices.start + row / height) * bytes..];
+    let length = width * height * slices.len() * bytes;
+    if field.size[..2] == field.grid.size()[..2] {
+        return from_row(0)[..length].into();
+    }
+    let mut packed = vec![0; length];
+    let rows = packed.par_chunks_mut(width * bytes).enumerate();
+    rows.for_each(|(row, out)| out.copy_from_slice(&from_row(row)[..out.len()]));
+    packed.into()
+}
+
+/// The same in the standard range, with NaN where data is missing.
+fn normalised(field: &Field<'_>, slices: Range<usize>) -> Vec<f32> {
+    let [width, height, _] = field.size;
+    let mut values = vec![0.0; width * height * slices.len()];
     values.par_chunks_mut(width).enumerate().for_each(|(row, out)| {
-        field.normalise_row(row % height, first_slice + row / height, out);
+        field.normalise_row(row % height, slices.start + row / height, out);
         out.iter_mut().filter(|value| **value <= PRESENT).for_each(|missing| *missing = f32::NAN);
     });
     values

@@ -5,7 +5,13 @@ use crate::{Error, Result};
 use wgpu::{Texture, TextureFormat, TextureUsages};
 
 /// Bytes per upload. Running out of staging memory would lose the device.
-pub const SLAB_BYTES: usize = 64 << 20;
+const SLAB_BYTES: usize = 64 << 20;
+
+/// How many slices one upload may hold; at least one. Staging pads each row.
+pub fn slices_per_slab(row_bytes: usize, rows: usize) -> usize {
+    let padded = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+    (SLAB_BYTES / (padded * rows)).max(1)
+}
 
 fn extent([width, height, depth]: [usize; 3]) -> wgpu::Extent3d {
     wgpu::Extent3d {
@@ -42,13 +48,12 @@ impl Link {
         })
     }
 
-    /// Fills a box of a texture from the start of `data`, whose slices are `pitch` voxels in size.
+    /// Fills a box of a texture. The data has no gaps, since wgpu would stage those too.
     pub fn write_box(
         &self,
         texture: &Texture,
         [corner, size]: [[usize; 3]; 2],
         data: &[u8],
-        pitch: [usize; 2],
     ) -> Result<()> {
         let bytes = texture.format().block_copy_size(None).unwrap_or(1);
         let [x, y, z] = corner.map(|index| index as u32);
@@ -58,11 +63,10 @@ impl Link {
         };
         let layout = wgpu::TexelCopyBufferLayout {
             offset: 0,
-            bytes_per_row: Some(pitch[0] as u32 * bytes),
-            rows_per_image: Some(pitch[1] as u32),
+            bytes_per_row: Some(size[0] as u32 * bytes),
+            rows_per_image: Some(size[1] as u32),
         };
-        let sent = size.iter().product::<usize>() as u64 * u64::from(bytes);
-        self.device.meter.with(|traffic| traffic.bytes_uploaded += sent);
+        self.device.meter.with(|traffic| traffic.bytes_uploaded += data.len() as u64);
         self.create(|| self.device.queue.write_texture(target, data, layout, extent(size)))
     }
 }
