@@ -77,12 +77,15 @@ impl Device {
     /// Calls wgpu, and turns a failure into an error before the owner's handler can see it.
     pub(super) fn guarded<T>(&self, call: impl FnOnce() -> T) -> Result<T> {
         check_limits(&self.device.limits())?;
-        match self.scoped(call) {
-            (outcome, None) => Ok(outcome),
-            (_, Some(wgpu::Error::OutOfMemory { .. })) => Err(Error::OutOfMemory),
-            (_, Some(_)) if self.is_lost() => Err(Error::DeviceLost),
-            (_, Some(error)) => Err(Error::gpu(error)),
-        }
+        let (outcome, failure) = self.scoped(call);
+        let Some(error) = failure else { return Ok(outcome) };
+        // A kernel that failed to compile says so only once, and would spoil the next encoder.
+        self.pipelines.get().into_iter().for_each(Pipelines::forget);
+        Err(match error {
+            wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory,
+            _ if self.is_lost() => Error::DeviceLost,
+            error => Error::gpu(error),
+        })
     }
 
     /// A lack of memory is reported first, since it makes later calls invalid.

@@ -138,6 +138,11 @@ impl Pipelines {
         rounds.chain(image).chain(shapes).for_each(|entry| _ = self.get(entry));
     }
 
+    /// Has every kernel compiled anew when it is next needed.
+    pub fn forget(&self) {
+        self.compiled.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     pub fn get(&self, Entry(shader, entry, groups): Entry) -> ComputePipeline {
         let compile = || {
             let label = Some(shader.name);

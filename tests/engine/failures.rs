@@ -46,6 +46,16 @@ fn a_device_below_the_default_limits_is_refused() {
 }
 
 #[test]
+fn a_kernel_that_does_not_compile_is_an_error_every_time() {
+    let limits = wgpu::Limits { max_compute_workgroup_size_y: 1, ..Default::default() };
+    let Some((device, queue)) = own_device(limits) else { return };
+    let engine = Engine::with_device(&device, &queue);
+    for _ in 0..2 {
+        assert!(matches!(engine.scene(disc().0), Err(Error::Gpu(_))));
+    }
+}
+
+#[test]
 fn a_device_that_is_lost_in_mid_fit_is_an_error_or_leaves_the_job_to_the_cpu() {
     let ((image, starts), settings) = (disc(), Settings::default());
     for falls_back in [false, true] {
