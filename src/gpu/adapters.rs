@@ -57,8 +57,8 @@ pub fn devices() -> Vec<DeviceInfo> {
     adapters().into_iter().map(|(_, info)| info).collect()
 }
 
-/// The features to ask for when opening a device for the engine. It needs none; timestamps give
-/// [`Traffic::gpu_time`](super::Traffic::gpu_time).
+/// The features to ask for when opening a device for the engine. It needs none; timestamps let it
+/// be [timed](super::Device::timed).
 pub fn wanted_features(adapter: &wgpu::Adapter) -> wgpu::Features {
     adapter.features() & wgpu::Features::TIMESTAMP_QUERY
 }

@@ -19,6 +19,8 @@ pub struct Device {
     pub(super) queue: wgpu::Queue,
     pub(super) meter: Meter,
     pub(super) step_work: u64,
+    /// One set for all jobs: Metal has few, and wgpu loses a device that is refused one.
+    pub(super) timestamps: Option<wgpu::QuerySet>,
     pipelines: Arc<OnceLock<Pipelines>>,
 }
 
@@ -30,6 +32,7 @@ impl Device {
             queue: queue.clone(),
             meter: Meter::default(),
             step_work: STEP_WORK,
+            timestamps: None,
             pipelines: Arc::default(),
         }
     }
@@ -53,6 +56,17 @@ impl Device {
     /// of a voxel: 2²⁹ by default. Less gives smoother frames and more of them, and the same result.
     pub fn with_step_work(self, step_work: u64) -> Self {
         Self { step_work, ..self }
+    }
+
+    /// The same device, adding up [`Traffic::gpu_time`] if it has the [features](wanted_features)
+    /// for that. Each compute pass then costs one more readback.
+    pub fn timed(self) -> Result<Self> {
+        let descriptor =
+            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+        let is_offered = self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timestamps =
+            self.guarded(|| is_offered.then(|| self.device.create_query_set(&descriptor)))?;
+        Ok(Self { timestamps, ..self })
     }
 
     /// The adapter's name.

@@ -27,7 +27,6 @@ pub struct Link {
 struct Shared {
     step: Mutex<Step>,
     seal: OnceLock<Buffer>,
-    timestamps: OnceLock<wgpu::QuerySet>,
 }
 
 /// What goes into the next encoder.
@@ -48,14 +47,6 @@ impl Link {
 
     pub fn pipelines(&self) -> &Pipelines {
         self.device.pipelines()
-    }
-
-    pub fn timestamps(&self) -> Option<&wgpu::QuerySet> {
-        let (device, ty) = (&self.device.device, wgpu::QueryType::Timestamp);
-        let create =
-            || device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: 2 });
-        let is_offered = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        is_offered.then(|| self.shared.timestamps.get_or_init(create))
     }
 
     pub fn limits(&self) -> wgpu::Limits {

@@ -19,7 +19,7 @@ pub struct Traffic {
     pub bytes_uploaded: u64,
     /// Bytes that came back.
     pub bytes_read: u64,
-    /// The time within compute passes, on a device with [`wgpu::Features::TIMESTAMP_QUERY`].
+    /// The time within compute passes, on a device that is [timed](super::Device::timed).
     pub gpu_time: Option<Duration>,
 }
 
@@ -61,11 +61,11 @@ pub struct Timer {
 impl Timer {
     const BYTES: u64 = 2 * wgpu::QUERY_SIZE as u64;
 
-    /// `None` on a device without timestamps.
+    /// `None` on a device that is not timed.
     pub fn new(link: &Link) -> Option<Self> {
         let buffer = |usage| link.buffer_for("timestamps", Self::BYTES as usize, usage);
         Some(Self {
-            queries: link.timestamps()?.clone(),
+            queries: link.device.timestamps.clone()?,
             resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
             readable: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
             nanoseconds_per_tick: link.device.queue.get_timestamp_period().into(),

@@ -90,9 +90,9 @@ fn traffic_counts_what_a_job_asks_of_the_device() {
     assert_eq!(Engine::cpu().traffic(), Default::default());
     let Some(_) = device() else { return };
     let adapter = &adapters()[0].0;
-    let (engine, phantom) =
-        (Engine::from(Device::open(adapter).unwrap()), Phantom::new(Figure::Disc));
-    let [first, second] = [(); 2].map(|()| {
+    let (opened, phantom) = (Device::open(adapter).unwrap(), Phantom::new(Figure::Disc));
+    let [first, second] = [opened.clone(), opened.timed().unwrap()].map(|device| {
+        let engine = Engine::from(device);
         let before = engine.traffic();
         engine
             .segment(&phantom.image(), &[Start::seed(phantom.ball().0)], &Settings::default())
@@ -102,6 +102,7 @@ fn traffic_counts_what_a_job_asks_of_the_device() {
     assert_eq!((first.dispatches, first.bytes_read), (second.dispatches, second.bytes_read));
     assert!(first.submissions > 3 && first.readbacks >= first.submissions);
     assert!(first.dispatches > 39 && first.bytes_uploaded > 96 * 96 && first.bytes_read > 0);
+    assert_eq!(first.gpu_time, None);
     assert_eq!(second.gpu_time.is_some(), !pellicle::wanted_features(adapter).is_empty());
 }
 

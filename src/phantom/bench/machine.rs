@@ -68,7 +68,7 @@ impl Adapter {
         };
         let open = |(adapter, DeviceInfo { name, kind, backend, driver, .. })| {
             let info = GpuInfo { name, kind, backend, driver };
-            Ok(Self { device: Device::open(&adapter)?, adapter, info })
+            Ok(Self { device: Device::open(&adapter)?.timed()?, adapter, info })
         };
         chosen.map(open).transpose()
     }
