@@ -17,7 +17,7 @@ pub use scene::Scene;
 pub use source::Source;
 
 use crate::cpu::Cpu;
-use crate::gpu::{Device, Runner, Task, Traffic, Waiting, adapters};
+use crate::gpu::{Device, Runner, Task, Traffic, Waiting};
 use crate::image::Image;
 use crate::job::{Progress, Segmentation, Settings, Start};
 use crate::{Error, Result};
@@ -55,20 +55,12 @@ impl Engine {
 
     /// An engine on the best GPU: a software adapter if there is no other.
     pub fn gpu() -> Result<Self> {
-        let (adapter, _) = adapters().into_iter().next().ok_or(Error::NoGpu)?;
-        Ok(Device::open(&adapter)?.into())
+        Device::best().map(Self::from)
     }
 
     /// An engine on the best GPU whose name holds this text, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
-        let all = adapters();
-        match all.iter().find(|(_, info)| info.name.to_lowercase().contains(&name.to_lowercase())) {
-            Some((adapter, _)) => Ok(Device::open(adapter)?.into()),
-            None => Err(Error::UnknownGpu {
-                name: name.into(),
-                known: all.into_iter().map(|(_, info)| info.name).collect(),
-            }),
-        }
+        Device::named(name).map(Self::from)
     }
 
     /// An engine on the caller's device, which needs only WebGPU's default features and limits.
@@ -183,7 +175,7 @@ impl Engine {
         let device = match (&self.choice, &source) {
             (_, Source::Volume(_)) => Some(self.device()?),
             (Choice::Auto(opened), _) if effort::deserves_gpu(source.grid(), starts, settings) => {
-                opened.get_or_init(real_gpu).as_ref()
+                opened.get_or_init(Device::real).as_ref()
             }
             _ => self.device().ok(),
         };
@@ -194,7 +186,7 @@ impl Engine {
             watch(Progress { fraction: reached, ..progress })
         };
         if let Some(device) = device {
-            let (name, source, watch) = (device.name(), &source, &mut watch);
+            let (name, source, watch) = (device.info().name, &source, &mut watch);
             let runner = Runner::new(device, |mut gpu| {
                 source.lend_to(&mut gpu);
                 Box::pin(async move {
@@ -229,16 +221,9 @@ fn task<'a>(
     starts: &'a [Start],
     settings: &'a Settings,
 ) -> Task<'a, Segmentation> {
-    let name = device.name();
+    let name = device.info().name;
     Task::new(device, async move |gpu| {
         source.lend_to(gpu);
         job::segment(gpu, &name, &source, starts, settings, unwatched).await
     })
-}
-
-fn real_gpu() -> Option<Device> {
-    let (adapter, _) = adapters()
-        .into_iter()
-        .find(|(adapter, _)| adapter.get_info().device_type != wgpu::DeviceType::Cpu)?;
-    Device::open(&adapter).ok()
 }

@@ -81,7 +81,7 @@ impl Scene {
             segmentation: Segmentation {
                 objects: Vec::new(),
                 labels,
-                device: device.name(),
+                device: device.info().name,
                 stages: Vec::new(),
             },
             finished_changed: false,

@@ -1,11 +1,13 @@
 //! Finding GPUs, and what the kernels need of one.
 
+use super::Device;
 use super::layout::THREADS;
 use crate::{Error, Result};
+use serde::Serialize;
 use wgpu::DeviceType;
 
 /// A GPU, or a program that stands in for one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct DeviceInfo {
     /// Its name.
     pub name: String,
@@ -26,30 +28,56 @@ const KINDS: [(DeviceType, &str); 5] = [
     (DeviceType::Cpu, "software"),
 ];
 
+/// The place of an adapter's kind among them.
+fn rank(info: &wgpu::AdapterInfo) -> usize {
+    KINDS.iter().take_while(|(kind, _)| *kind != info.device_type).count()
+}
+
+impl DeviceInfo {
+    pub(super) fn of(info: wgpu::AdapterInfo) -> Self {
+        Self {
+            kind: KINDS.get(rank(&info)).map_or("other", |&(_, name)| name).into(),
+            backend: info.backend.to_string(),
+            driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
+            name: info.name,
+        }
+    }
+}
+
 /// Every adapter that can run the kernels, best first.
 pub fn adapters() -> Vec<(wgpu::Adapter, DeviceInfo)> {
     let instance =
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
     all.retain(|adapter| check_limits(&adapter.limits()).is_ok());
-    let of_kind = |&(kind, name): &(DeviceType, &'static str)| {
-        all.iter().filter(move |adapter| adapter.get_info().device_type == kind).map(
-            move |adapter| {
-                let info = adapter.get_info();
-                let driver = format!("{} {}", info.driver, info.driver_info).trim().into();
-                (
-                    adapter.clone(),
-                    DeviceInfo {
-                        name: info.name,
-                        kind: name.into(),
-                        backend: info.backend.to_string(),
-                        driver,
-                    },
-                )
-            },
-        )
-    };
-    KINDS.iter().flat_map(of_kind).collect()
+    all.sort_by_key(|adapter| rank(&adapter.get_info()));
+    all.into_iter().map(|adapter| (adapter.clone(), DeviceInfo::of(adapter.get_info()))).collect()
+}
+
+impl Device {
+    /// Opens the best GPU: a software adapter if there is no other.
+    pub fn best() -> Result<Self> {
+        Self::named("")
+    }
+
+    /// Opens the best GPU whose name holds this text, in any letter case.
+    pub fn named(name: &str) -> Result<Self> {
+        let all = adapters();
+        match all.iter().find(|(_, info)| info.name.to_lowercase().contains(&name.to_lowercase())) {
+            Some((adapter, _)) => Self::open(adapter),
+            None if all.is_empty() => Err(Error::NoGpu),
+            None => Err(Error::UnknownGpu {
+                name: name.into(),
+                known: all.into_iter().map(|(_, info)| info.name).collect(),
+            }),
+        }
+    }
+
+    /// Opens the best GPU that is no software adapter, if there is one that opens.
+    pub(crate) fn real() -> Option<Self> {
+        let mut all = adapters().into_iter().map(|(adapter, _)| adapter);
+        Self::open(&all.find(|adapter| adapter.get_info().device_type != DeviceType::Cpu)?).ok()
+    }
 }
 
 /// Every GPU that the engine can use, best first.

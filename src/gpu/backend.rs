@@ -1,5 +1,6 @@
 //! The [`Backend`] on a GPU.
 
+use super::copies::Copies;
 use super::field::{self, Shelf};
 use super::layout::{Job, THREADS};
 use super::link::Link;
@@ -59,6 +60,11 @@ impl Gpu {
     /// Shares fields through a shelf, and shows the running shapes on a board.
     pub(crate) fn join_scene(&mut self, shelf: Shelf, board: Board) {
         self.scene = Some((shelf, board));
+    }
+
+    /// Buffers of this size, on which to time plain copies.
+    pub(crate) fn copies(&self, bytes: usize) -> Result<Copies> {
+        Copies::new(&self.link, bytes)
     }
 
     fn volume(&self) -> Result<&Volume> {

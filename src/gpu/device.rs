@@ -1,6 +1,6 @@
 //! An open GPU, and its failures as typed errors.
 
-use super::adapters::{check_limits, wanted_features, wanted_limits};
+use super::adapters::{DeviceInfo, check_limits, wanted_features, wanted_limits};
 use super::pipelines::Pipelines;
 use super::traffic::{Meter, Traffic};
 use crate::{Error, Result};
@@ -69,9 +69,9 @@ impl Device {
         Ok(Self { timestamps, ..self })
     }
 
-    /// The adapter's name.
-    pub fn name(&self) -> String {
-        self.device.adapter_info().name
+    /// What its adapter is.
+    pub fn info(&self) -> DeviceInfo {
+        DeviceInfo::of(self.device.adapter_info())
     }
 
     /// Whether a program on the CPU stands in for the GPU.

@@ -7,6 +7,7 @@
 mod adapters;
 mod backend;
 mod canvas;
+mod copies;
 mod device;
 mod field;
 mod integral;

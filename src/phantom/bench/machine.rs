@@ -2,11 +2,10 @@
 
 use super::GpuChoice;
 use super::clock::{Clock, Effort, Trial};
-use super::results::GpuInfo;
 use super::workload::Kernels;
 use crate::cpu::Cpu;
-use crate::gpu::{Device, Task, adapters};
-use crate::{DeviceInfo, Engine, Error, Result};
+use crate::gpu::{Device, Task};
+use crate::{Engine, Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub enum Machine {
@@ -52,35 +51,16 @@ impl Machine {
     }
 }
 
-/// The GPU under test.
-pub struct Adapter {
-    pub adapter: wgpu::Adapter,
-    pub device: Device,
-    pub info: GpuInfo,
-}
-
-impl Adapter {
-    pub fn open(choice: &GpuChoice) -> Result<Option<Self>> {
-        let chosen = match choice {
-            GpuChoice::Without => None,
-            GpuChoice::Best => adapters().into_iter().next(),
-            GpuChoice::Named(name) => Some(named(name)?),
+impl GpuChoice {
+    pub(super) fn open(&self) -> Result<Option<Device>> {
+        let opened = match self {
+            Self::Without => return Ok(None),
+            Self::Best => Device::best(),
+            Self::Named(name) => Device::named(name),
         };
-        let open = |(adapter, DeviceInfo { name, kind, backend, driver, .. })| {
-            let info = GpuInfo { name, kind, backend, driver };
-            Ok(Self { device: Device::open(&adapter)?.timed()?, adapter, info })
-        };
-        chosen.map(open).transpose()
+        match opened {
+            Err(Error::NoGpu) if *self == Self::Best => Ok(None),
+            opened => opened?.timed().map(Some),
+        }
     }
-}
-
-fn named(name: &str) -> Result<(wgpu::Adapter, DeviceInfo)> {
-    let all = adapters();
-    let known: Vec<_> = all.iter().map(|(_, info)| info.name.clone()).collect();
-    let error = match known.is_empty() {
-        true => Error::NoGpu,
-        false => Error::UnknownGpu { name: name.into(), known },
-    };
-    let mut all = all.into_iter();
-    all.find(|(_, info)| info.name.to_lowercase().contains(&name.to_lowercase())).ok_or(error)
 }

@@ -20,14 +20,13 @@ mod table;
 mod volumes;
 mod workload;
 
-pub use results::{
-    Agreement, Counts, Floors, GpuInfo, GpuRun, Parameter, Results, Row, Timing, Work,
-};
+pub use results::{Agreement, Counts, Floors, GpuRun, Parameter, Results, Row, Timing, Work};
 pub use workload::Workload;
 
 use crate::Result;
+use crate::gpu::Device;
 use clock::{Effort, Trial};
-use machine::{Adapter, Machine};
+use machine::Machine;
 use scenes::Size;
 
 /// Rises when a field of the results would no longer mean the same.
@@ -62,15 +61,15 @@ impl Benchmark {
     /// Measures one workload after another, and logs the name of each.
     pub fn run(&self) -> Result<Results> {
         let size = if self.small { Size::Small } else { Size::Full };
-        let (one, adapter) = (Machine::one_thread()?, Adapter::open(&self.gpu)?);
-        let real = adapter.as_ref().filter(|adapter| !adapter.device.is_software());
+        let (one, device) = (Machine::one_thread()?, self.gpu.open()?);
+        let real = device.as_ref().filter(|device| !device.is_software());
         let floors = Floors::measure(size, &one, real)?;
         let suits = |workload: &Workload| real.is_some() || *workload != Workload::LargeVolume;
         let workloads = match self.workloads.is_empty() {
             true => Workload::ALL.into_iter().filter(suits).collect(),
             false => self.workloads.clone(),
         };
-        let session = Session { size, effort: Effort::of(self.runs), one, adapter, floors };
+        let session = Session { size, effort: Effort::of(self.runs), one, device, floors };
         let mut rows = Vec::new();
         for workload in workloads {
             log::info!("measuring {}", workload.name());
@@ -80,7 +79,7 @@ impl Benchmark {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION"),
             threads: rayon::current_num_threads(),
-            gpu: session.adapter.map(|adapter| adapter.info),
+            gpu: session.device.as_ref().map(Device::info),
             floors: session.floors,
             rows,
         })
@@ -91,7 +90,7 @@ struct Session {
     size: Size,
     effort: Effort,
     one: Machine,
-    adapter: Option<Adapter>,
+    device: Option<Device>,
     floors: Floors,
 }
 
@@ -100,15 +99,15 @@ impl Session {
         let scene = workload.prepare(self.size)?;
         let all = scene.run(&Machine::AllThreads, self.effort)?;
         let one = scene.run(&self.one, self.effort)?;
-        let mut on_gpu = match &self.adapter {
+        let mut on_gpu = match &self.device {
             None => Vec::new(),
             // Its speed means nothing, so a size that it can finish will do.
-            Some(Adapter { device, .. }) if device.is_software() => {
+            Some(device) if device.is_software() => {
                 let small = workload.prepare(Size::Small)?;
                 let on_cpu = small.run(&Machine::AllThreads, Effort::Untimed)?;
                 self.gpu_runs(small.run(&Machine::Gpu(device.clone()), Effort::Untimed)?, &on_cpu)
             }
-            Some(Adapter { device, .. }) => {
+            Some(device) => {
                 self.gpu_runs(scene.run(&Machine::Gpu(device.clone()), self.effort)?, &all)
             }
         }

@@ -1,6 +1,7 @@
 //! What a benchmark found. `pellicle bench --json` prints these types as they are.
 
 use super::Workload;
+use crate::DeviceInfo;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -14,25 +15,12 @@ pub struct Results {
     /// How many threads are all threads.
     pub threads: usize,
     /// The GPU, if one was used.
-    pub gpu: Option<GpuInfo>,
+    pub gpu: Option<DeviceInfo>,
     /// The speed of plain copies.
     #[serde(rename = "copy_bytes_per_second")]
     pub floors: Floors,
     /// Kernels, then whole jobs.
     pub rows: Vec<Row>,
-}
-
-/// The GPU of a benchmark, as [`DeviceInfo`](crate::DeviceInfo) describes it.
-#[derive(Clone, Debug, Serialize)]
-pub struct GpuInfo {
-    /// Its name.
-    pub name: String,
-    /// `software` for an adapter whose times are not measured.
-    pub kind: String,
-    /// The graphics API that reaches it.
-    pub backend: String,
-    /// The driver and its version.
-    pub driver: String,
 }
 
 /// Bytes per second in plain copies. Within one memory, a byte counts as it is read and as it is
