@@ -8,7 +8,7 @@ use super::page::Page;
 use super::pipelines::{Entry, Spread, dispatches};
 use super::sketches::Board;
 use super::stored::{self, StoredCrop};
-use super::{Volume, integral, rasterise};
+use super::{Volume, integral, rasterise, rearrange};
 use crate::kernel::constants::LANES;
 use crate::kernel::{
     Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Report, Run,
@@ -180,10 +180,8 @@ impl Backend for Gpu {
         let (kept, capacities): (Vec<u32>, Vec<u32>) = slots_and_capacities.iter().copied().unzip();
         let pages = Page::allocate(&self.link, &capacities)?;
         for page in &pages {
-            for (slot, &old) in kept[page.slots.clone()].iter().enumerate() {
-                let (source, source_slot) = Page::holding(&self.pages, old);
-                page.copy_slot(&self.link, slot, source, source_slot);
-            }
+            let (link, kept) = (&self.link, &kept[page.slots.clone()]);
+            link.create(|| rearrange::fill(link, page, &self.pages, kept, &self.counts))?;
         }
         self.counts = kept.iter().map(|&old| self.counts[old as usize]).collect();
         self.pages = pages;

@@ -103,6 +103,16 @@ shared_structs! {
         pub label: u32,
     }
 
+    /// Part of an array that moves to another, in units of 16 bytes.
+    pub struct Stretch {
+        /// Where it begins.
+        pub source: u32,
+        /// Where it will begin.
+        pub destination: u32,
+        /// How long it is.
+        pub length: u32,
+    }
+
     /// A lattice to sample.
     pub struct Probe {
         /// Its space.

@@ -17,6 +17,7 @@ mod link;
 mod page;
 mod pipelines;
 mod rasterise;
+mod rearrange;
 mod shaders;
 mod sketches;
 mod stored;

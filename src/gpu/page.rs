@@ -21,7 +21,7 @@ pub struct Page {
     pub places: Vec<Place>,
     pub jobs: Buffer,
     pub reports: Buffer,
-    regions: Buffer,
+    pub regions: Buffer,
     pub vertices: Buffer,
     pub rings: Buffer,
     rays: Buffer,
@@ -91,24 +91,6 @@ impl Page {
             packed.extend_from_slice(array(slot));
         }
         packed
-    }
-
-    /// Copies what a slot keeps between rounds from another page. Slots count within their pages.
-    pub fn copy_slot(&self, link: &Link, slot: usize, source: &Self, source_slot: usize) {
-        let (to, from) = (self.places[slot], source.places[source_slot]);
-        let (slots, vertices) = (
-            [source_slot, slot, 1],
-            [from.first_vertex, to.first_vertex, from.capacity.min(to.capacity)]
-                .map(|n| n as usize),
-        );
-        let copy = |source: &Buffer, target: &Buffer, items: [usize; 3], bytes: usize| {
-            let [from, to, length] = items.map(|count| count * bytes);
-            link.copy((source, from), (target, to), length);
-        };
-        copy(&source.reports, &self.reports, slots, size_of::<Report>());
-        copy(&source.regions, &self.regions, slots, size_of::<Regions>());
-        copy(&source.vertices, &self.vertices, vertices, size_of::<Vertex>());
-        copy(&source.rings, &self.rings, vertices, size_of::<Ring>());
     }
 
     pub async fn read(&self, link: &Link, contents: Contents) -> Result<Vec<Slot>> {

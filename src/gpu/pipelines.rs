@@ -29,6 +29,7 @@ pub const INTEGRATE: Entry = Entry(shaders::INTEGRAL, "integrate", Groups::Model
 pub const PROFILES: Entry = Entry(shaders::INTEGRAL, "profiles", Groups::Models);
 pub const MARK_CROSSINGS: Entry = Entry(shaders::RASTERISE, "mark_crossings", Groups::Own);
 pub const FILL_ROWS: Entry = Entry(shaders::RASTERISE, "fill_rows", Groups::Own);
+pub const REARRANGE: Entry = Entry(shaders::REARRANGE, "main", Groups::Own);
 pub const EXHIBIT: Entry = Entry(shaders::EXHIBIT, "main", Groups::Own);
 
 /// The kernels that read stored voxels, for one way of binding them.
@@ -134,7 +135,7 @@ impl Pipelines {
     pub fn warm_up(&self, kernels: &[Kernel], reader: Reader) {
         let rounds = kernels.iter().flat_map(|&kernel| dispatches(kernel)).map(|&(entry, _)| entry);
         let image = [reader.smooth_first_axis, reader.summarise, SMOOTH_NEXT_AXIS, GRADIENT, PROBE];
-        let shapes = [INTEGRATE, PROFILES, MARK_CROSSINGS, FILL_ROWS, EXHIBIT];
+        let shapes = [INTEGRATE, PROFILES, MARK_CROSSINGS, FILL_ROWS, REARRANGE, EXHIBIT];
         rounds.chain(image).chain(shapes).for_each(|entry| _ = self.get(entry));
     }
 

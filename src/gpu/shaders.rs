@@ -1,6 +1,8 @@
 //! Assembles each kernel's WGSL from generated declarations, common pieces and its own file.
 
-use super::layout::{self, Blur, Crop, Encoding, Exhibit, Job, PlacedModel, Probe, Stencil};
+use super::layout::{
+    self, Blur, Crop, Encoding, Exhibit, Job, PlacedModel, Probe, Stencil, Stretch,
+};
 use super::surfaces::SurfaceVertex;
 use crate::kernel::{self, Member, constants};
 
@@ -34,6 +36,7 @@ shaders! {
     SUMMARISE_BUFFER: "summarise buffer" = ["stored/mod", "stored/buffer", "summarise"];
     EXHIBIT: "exhibit" = ["common/batch", "common/ring", "exhibit"];
     GRADIENT: "gradient" = ["gradient"];
+    REARRANGE: "rearrange" = ["rearrange"];
     RASTERISE: "rasterise" = ["common/batch", "common/ring", "common/crossings", "rasterise"];
     SAMPLE: "sample" = ["common/batch", "common/ring", "common/field", "common/lanes", "sample"];
     INTEGRAL: "integral" = ["common/field", "boundary", "integral"];
@@ -96,6 +99,7 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
         Blur,
         Probe,
         Stencil,
+        Stretch,
         Integrand,
         PlacedModel,
         Encoding,
