@@ -42,6 +42,7 @@ fn clearance() {
 }
 
 var<workgroup> suspects: array<u32, MOST_SUSPECTS>;
+var<workgroup> solidities: array<f32, THREADS>;
 
 // The two sides of a thin sheet that have passed through each other look like a crevice, and would
 // retreat from each other for ever. But a crevice has solid around it.
@@ -57,7 +58,22 @@ fn turn_back_crossed() {
         found += places.total;
     }
     synchronise();
-    if thread < found && solidity(position(suspects[thread])) < HOLLOW_BELOW {
+
+    // There are mostly few suspects, so each gets a team of threads.
+    found = min(found, MOST_SUSPECTS);
+    let team = THREADS / max(found, 1u);
+    if thread / team < found {
+        solidities[thread] = solidity(position(suspects[thread / team]), thread % team, team);
+    }
+    workgroupBarrier();
+    if thread >= found {
+        return;
+    }
+    var solid = 0.0;
+    for (var member = 0u; member < team; member++) {
+        solid += solidities[thread * team + member];
+    }
+    if solid < HOLLOW_BELOW {
         let at = first + suspects[thread];
         rays[at].displacement = rays[at].direction * (scratch[at].values[AHEAD] + CLEARANCE * edge) / 2.0;
         scratch[at].values[AHEAD] = FREE;
@@ -65,10 +81,10 @@ fn turn_back_crossed() {
     }
 }
 
-// The surface's winding number around a point, blurred over an edge length.
-fn solidity(point: vec3f) -> f32 {
+// The surface's winding number around a point, blurred over an edge length: one team member's share.
+fn solidity(point: vec3f, member: u32, team: u32) -> f32 {
     var sum = 0.0;
-    for (var v = 0u; v < report.count; v++) {
+    for (var v = member; v < report.count; v += team) {
         let offset = position(v) - point;
         let blurred = squared(offset) + edge * edge;
         let falloff = select(blurred * sqrt(blurred) * 2.0, blurred, is_outline());
