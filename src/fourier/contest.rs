@@ -171,15 +171,13 @@ impl<'a> Contest<'a> {
     /// without one unless they differ in order.
     pub fn rank(&mut self, recipe: &Recipe) {
         self.trials.sort_by(|a, b| a.energy().total_cmp(&b.energy()));
-        for prior in
-            (0..recipe.priors.len()).map(Some).chain((recipe.orders.len() == 1).then_some(None))
-        {
-            let mut room =
-                self.trials.iter().filter(|trial| trial.prior == prior).count().div_ceil(2).max(2)
-                    + 1;
+        let without_prior = (recipe.orders.len() == 1).then_some(None);
+        for prior in (0..recipe.priors.len()).map(Some).chain(without_prior) {
+            let count = self.trials.iter().filter(|trial| trial.prior == prior).count();
+            let (kept, mut place) = (count.div_ceil(2).max(2), 0);
             self.trials.retain(|trial| {
-                room = room.saturating_sub(usize::from(trial.prior == prior));
-                trial.prior != prior || room > 0
+                place += usize::from(trial.prior == prior);
+                trial.prior != prior || place <= kept
             });
         }
     }

@@ -50,6 +50,7 @@ pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Seri
     Some(series.map(|_, coefficient| coefficient * size).transformed(&to_own.try_inverse()?))
 }
 
+/// The bending penalty of a least-squares fit.
 pub fn stiffness(basis: Basis) -> DMatrix<f64> {
     let of_term = |term| Wave::of(basis.family, term).stiffness() * BENDING + 1e-9;
     DMatrix::from_diagonal(&DVector::from_vec(basis.terms().into_iter().map(of_term).collect()))
@@ -70,13 +71,8 @@ pub fn spectrum(series: &Series) -> Vec<f64> {
 fn grid(basis: Basis, effort: Effort) -> [usize; 2] {
     let around = (effort.density * (basis.order as usize + 1)).next_multiple_of(4).clamp(16, 88);
     basis.family.spans().map(|span| match span {
-        _ if basis.family.is_curve() => {
-            if span == Span::Unused {
-                1
-            } else {
-                4 * around
-            }
-        }
+        Span::Unused => 1,
+        _ if basis.family.is_curve() => 4 * around,
         Span::Periodic => around,
         _ => around / 2,
     })

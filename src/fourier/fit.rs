@@ -5,9 +5,10 @@
 
 use super::contest::Contest;
 use super::opening::needs_mesh;
+use super::poses::Reach;
 use super::recipe::Recipe;
 use super::scale::{Scale, Tables};
-use super::search::{self, Reach};
+use super::search;
 use super::trial::Trial;
 use crate::das;
 use crate::job::{Preset, Settings, Status};

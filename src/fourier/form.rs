@@ -79,14 +79,12 @@ impl Free {
                 .unwrap_or_default()
         });
         let all = (0..terms.len()).flat_map(|term| [0, 1, 2].map(|axis| (term, axis)));
+        let waves: Vec<Wave> = terms.iter().map(|&term| Wave::of(basis.family, term)).collect();
         Self {
             first: first.map(|_, coefficient| turn.unwrap_or_default().inverse() * coefficient),
-            waves: terms.iter().map(|&term| Wave::of(basis.family, term)).collect(),
             places: all.filter(|&(term, axis)| basis.is_free(terms[term], axis)).collect(),
-            units: terms
-                .iter()
-                .map(|&term| Wave::of(basis.family, term).mean_square.sqrt().recip())
-                .collect(),
+            units: waves.iter().map(|wave| wave.mean_square.sqrt().recip()).collect(),
+            waves,
             turn,
             radius,
             bending: bending / radius.powi(2),

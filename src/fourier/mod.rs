@@ -23,6 +23,7 @@ mod form;
 mod opening;
 mod outline;
 mod posed;
+mod poses;
 mod pull;
 mod reading;
 mod recipe;

@@ -37,6 +37,15 @@ impl<'a> Posed<'a> {
         similarity(scale * (parameters[2] / scale).exp(), rotation + parameters[3] / scale)
     }
 
+    /// The prior's second derivative by each parameter.
+    fn stiffness(&self) -> DVector<f64> {
+        let of_modes = self.lengths.iter().map(|length| self.belief / (length * length));
+        DVector::from_iterator(
+            self.parameter_count(),
+            [self.anchor; POSE].into_iter().chain(of_modes),
+        )
+    }
+
     /// The coefficients about the centre.
     fn shape(&self, parameters: &DVector<f64>) -> Vec<Vector> {
         let mut shape: Vec<Vector> = self.prior.mean.iter().map(flat).collect();
@@ -98,16 +107,6 @@ impl Form for Posed<'_> {
     fn compliance(&self, width: f64) -> DVector<f64> {
         // An edge holds a curve with a stiffness of about a quarter over its squared width.
         self.stiffness().map(|stiffness| 1.0 / (1.0 + 4.0 * stiffness * width * width))
-    }
-}
-
-impl Posed<'_> {
-    fn stiffness(&self) -> DVector<f64> {
-        let of_modes = self.lengths.iter().map(|length| self.belief / (length * length));
-        DVector::from_iterator(
-            self.parameter_count(),
-            [self.anchor; POSE].into_iter().chain(of_modes),
-        )
     }
 }
 

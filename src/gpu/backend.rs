@@ -123,20 +123,14 @@ impl Gpu {
     }
 
     fn check_software_limit(&self, plans: &[Plan]) -> Result<()> {
-        let sizes = plans.iter().map(|plan| {
-            (
-                self.counts[plan.slot as usize],
-                SOFTWARE_VERTICES[usize::from(plan.frame.dimensions == 3)],
-            )
-        });
-        match sizes.into_iter().find(|(count, limit)| count > limit) {
-            Some((count, limit)) if self.link.device.is_software() => Err(Error::GpuLimit {
-                what: "vertices in one object",
-                count: count.into(),
-                limit: limit.into(),
-            }),
-            _ => Ok(()),
+        if !self.link.device.is_software() {
+            return Ok(());
         }
+        plans.iter().try_for_each(|plan| {
+            let count = self.counts[plan.slot as usize];
+            let limit = SOFTWARE_VERTICES[usize::from(plan.frame.dimensions == 3)];
+            Error::check_gpu_limit("vertices in one object", count.into(), limit.into())
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Device, SurfaceVertex, Surfaces, Volume};
 use crate::Result;
 use crate::image::Grid;
 use crate::kernel::{Kernel, Vec3};
-use crate::shape::{Cells, Surface};
+use crate::shape::Surface;
 use bytemuck::Pod;
 use nalgebra::Vector3;
 use wgpu::Buffer;
@@ -166,10 +166,7 @@ impl Packed {
 
     fn push(&mut self, label: u32, surface: &Surface, grid: &Grid) {
         let (points, first) = (&surface.points, self.ends()[0] as u32);
-        let (corners, per_cell) = match &surface.cells {
-            Cells::Triangles(triangles) => (triangles.as_flattened(), 3),
-            Cells::Segments(segments) => (segments.as_flattened(), 2),
-        };
+        let (corners, per_cell) = (surface.cells.corners(), grid.dimensions());
         let to_world = grid.voxel_to_world();
         let across_picture = (to_world * Vector3::x()).cross(&(to_world * Vector3::y()));
         let mut normals = vec![Vector3::zeros(); points.len()];

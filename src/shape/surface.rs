@@ -12,6 +12,16 @@ pub enum Cells {
     Segments(Vec<[u32; 2]>),
 }
 
+impl Cells {
+    /// The corners of every cell, one cell after another.
+    pub fn corners(&self) -> &[u32] {
+        match self {
+            Self::Triangles(triangles) => triangles.as_flattened(),
+            Self::Segments(segments) => segments.as_flattened(),
+        }
+    }
+}
+
 /// The boundary of an object: a triangle mesh in 3D, an outline in 2D.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Surface {
@@ -24,11 +34,7 @@ pub struct Surface {
 impl Surface {
     /// Whether every point is finite and every cell's corners exist.
     pub fn is_valid(&self) -> bool {
-        let corners = match &self.cells {
-            Cells::Triangles(triangles) => triangles.as_flattened(),
-            Cells::Segments(segments) => segments.as_flattened(),
-        };
-        corners.iter().all(|&corner| (corner as usize) < self.points.len())
+        self.cells.corners().iter().all(|&corner| (corner as usize) < self.points.len())
             && self.points.iter().all(|point| point.iter().all(|coordinate| coordinate.is_finite()))
     }
 
