@@ -59,13 +59,20 @@ impl Job {
     }
 
     fn many(crowd: Crowd, model: Model) -> Self {
+        // From a seed, most of a Fourier model's time would go to the mesh that grows first.
+        let start = |&(centre, radius): &([f64; 3], f64)| match model {
+            Model::Mesh => Start::seed(centre),
+            Model::Fourier => {
+                Start::bounds(centre.map(|at| at - radius), centre.map(|at| at + radius))
+            }
+        };
         Self {
-            starts: crowd.seeds(),
+            starts: crowd.balls.iter().map(start).collect(),
             settings: Settings { model, preset: Some(Preset::Nuclei), ..Settings::default() },
             parameters: vec![
                 ("figure", Text("nuclei")),
                 ("largest_radius", Number(crowd.radius)),
-                ("start", Text("seed")),
+                ("start", Text(if model == Model::Mesh { "seed" } else { "box" })),
                 ("preset", Text("nuclei")),
             ],
             image: crowd.image,

@@ -13,7 +13,7 @@ use crate::shape::series::{Basis, Factor, Family, Term};
 use crate::start::Target;
 use std::sync::Arc;
 
-/// A fit's default, and the grid that it takes for shapes of this size.
+/// An order that suits nuclei, and the grid that a fit takes for shapes of this size.
 const BASIS: Basis = Basis { family: Family::Harmonic, order: 6 };
 const GRID: [usize; 2] = [32, 16];
 

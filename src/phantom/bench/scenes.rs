@@ -53,10 +53,6 @@ impl Crowd {
         Self::new(counts.map(|count| 24 * count), counts, 9.0)
     }
 
-    pub fn seeds(&self) -> Vec<Start> {
-        self.balls.iter().map(|&(centre, _)| Start::seed(centre)).collect()
-    }
-
     /// A ball just inside each nucleus, as a fit has it near its end.
     pub fn targets(&self) -> Result<Vec<Target>> {
         let target = |(label, &(centre, radius)): (u32, &([f64; 3], f64))| {

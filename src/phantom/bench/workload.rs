@@ -29,7 +29,7 @@ pub enum Workload {
     Head,
     /// The whole job on 2,048 nuclei in 512 cubed 16-bit voxels
     Nuclei,
-    /// The whole job on 2,048 Fourier models
+    /// The whole job on 2,048 Fourier models, from boxes
     FourierModels,
     /// The whole job on a picture of 1,024 nuclei
     Picture,
