@@ -3,7 +3,7 @@
 use crate::nifti::BALL;
 use crate::support::{Desk, assert_refused, starts_in};
 use pellicle::Grid;
-use pellicle::io::ErrorKind;
+use pellicle::io::{ErrorKind, read_shapes};
 use pellicle::job::Start;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -68,7 +68,9 @@ fn thousands_are_never_taken_for_decimals() {
 #[test]
 fn a_message_names_the_line_and_the_cause() {
     let tables = [
-        ("1,2,3\n", "no row names the columns"),
+        ("left,top,slice\n1,2,3\n", "no row names the columns"),
+        ("7,1,2,3\n", "no header, and its rows are not the 3 numbers"),
+        ("1,2,3\n4,5\n", "line 2: z is empty"),
         ("x,y,z\n1,5,2,5,3,5\n", "line 2: the row has more cells"),
         ("x,y,z\r\n\r\n1,2,3\r\n\r\n1,2\r\n", "line 5: z is empty"),
         ("x,y,z\n1,2,3 mm\n", "line 2: z is \"3 mm\""),
@@ -82,7 +84,40 @@ fn a_message_names_the_line_and_the_cause() {
     for (table, words) in tables {
         assert_refused(read(table), words);
     }
-    assert_refused(read(b"name,x,y,z\nt\xeate,1,2,3"), "save it as UTF-8");
+}
+
+#[test]
+fn excel_on_windows_need_not_save_utf_8() {
+    let expected = [Start::seed([1.0, 2.0, 3.0]).named("tête")];
+    assert_eq!(read(b"name,x,y,z\nt\xeate,1,2,3").unwrap(), expected);
+}
+
+#[test]
+fn rows_of_one_number_an_axis_need_no_header() {
+    let expected = [Start::seed([1.5, 2.0, 3.0]), Start::seed([4.0, 5.0, 6.0])];
+    for table in ["1.5,2,3\n4,5,6", "1,5;2;3;\r\n4;5;6;", "# seeds\n1.5e+00 2 3\n4 5 6\n"] {
+        assert_eq!(read(table).unwrap(), expected, "{table}");
+    }
+}
+
+#[test]
+fn a_column_tells_outlines_apart_only_if_its_cells_repeat() {
+    let desk = Desk::new();
+    let outlines = |table: &str| -> Vec<_> {
+        desk.write("outlines.csv", table);
+        let shapes = read_shapes(desk.path("outlines.csv")).unwrap().into_iter();
+        shapes.map(|shape| (shape.label, shape.name, shape.surface.points.len())).collect()
+    };
+    for table in
+        ["0\t0\n8\t0\n6\t3", "id,x,y\n0,0,0\n1,8,0\n2,6,3", "label,x,y\na,0,0\nb,8,0\nc,6,3"]
+    {
+        assert_eq!(outlines(table), [(1, String::new(), 3)], "{table}");
+    }
+    let two = |a: &str, b: &str| {
+        outlines(&format!("id,x,y\n{a},0,0\n{a},8,0\n{a},6,3\n{b},0,0\n{b},4,0\n{b},3,3"))
+    };
+    assert_eq!(two("4", "9"), [(4, String::new(), 3), (9, String::new(), 3)]);
+    assert_eq!(two("leaf", "bud"), [(1, "leaf".to_owned(), 3), (2, "bud".to_owned(), 3)]);
 }
 
 proptest! {

@@ -87,15 +87,8 @@ impl Columns {
         used.extend(
             [self.label, self.name, self.radius, self.vertex, self.outline].into_iter().flatten(),
         );
-        let unused = (0..header.len())
-            .filter(|column| !used.contains(column))
-            .map(|column| header[column].as_str());
-        let unused: Vec<_> = unused.filter(|name| !matches!(*name, "" | "curvature")).collect();
-        if let Some(name) =
-            used.iter().map(|&column| header[column].as_str()).find(|name| unused.contains(name))
-        {
-            return Err(ErrorKind::unsuitable(format!("two columns are named {name}; remove one")));
-        }
+        let mut unused = unused(header, |column| used.contains(&column))?;
+        unused.retain(|&name| name != "curvature");
         if unused.contains(&"shapetype") {
             return Err(ErrorKind::unsupported(
                 "this is a napari shapes layer; convert it to labels, or save a points layer",
@@ -111,5 +104,23 @@ impl Columns {
             log::warn!("these columns of the table are not used: {}", unused.join(", "));
         }
         Ok(())
+    }
+}
+
+/// The names of the columns that are not used. Refuses a header that has a used name twice.
+pub(super) fn unused(
+    header: &[String],
+    is_used: impl Fn(usize) -> bool,
+) -> Result<Vec<&str>, ErrorKind> {
+    let names = |wanted: bool| -> Vec<_> {
+        let columns = (0..header.len()).filter(|&column| is_used(column) == wanted);
+        columns.map(|column| header[column].as_str()).filter(|name| !name.is_empty()).collect()
+    };
+    let unused = names(false);
+    match names(true).into_iter().find(|name| unused.contains(name)) {
+        Some(name) => {
+            Err(ErrorKind::unsuitable(format!("two columns are named {name}; remove one")))
+        }
+        None => Ok(unused),
     }
 }

@@ -1,6 +1,6 @@
 //! Tables that list images, each with its starts.
 
-use super::columns::{Columns, Geometry};
+use super::columns::{self, Columns, Geometry};
 use super::sheet::{self, Row, Sheet};
 use super::{Mark, StartRequest, Tag};
 use crate::io::{ErrorKind, InFile, Result, Space};
@@ -63,7 +63,7 @@ struct Manifest<'a> {
 impl<'a> Manifest<'a> {
     fn parse(bytes: &[u8], home: &'a Path) -> Result<Self, ErrorKind> {
         let image = |header: &[String]| IMAGE.into_iter().find_map(|name| position(header, name));
-        let sheet = Sheet::find(&sheet::decode(bytes)?, |header| image(header).is_some());
+        let sheet = Sheet::find(&sheet::decode(bytes), |header| image(header).is_some());
         let Some((image, sheet)) = sheet.and_then(|sheet| Some((image(&sheet.header)?, sheet)))
         else {
             return Err(ErrorKind::unsuitable(
@@ -71,7 +71,7 @@ impl<'a> Manifest<'a> {
             ));
         };
         sheet.check_widths()?;
-        // Boxes hide seeds, and a manifest may have both.
+        // Each name is cleared as it is used: boxes hide seeds, and a manifest may have both.
         let (mut header, mut geometries, mut space) = (sheet.header.clone(), Vec::new(), None);
         while let Some(columns) = Columns::recognise(&header) {
             columns.geometry.columns().into_iter().for_each(|column| header[column].clear());
@@ -93,13 +93,9 @@ impl<'a> Manifest<'a> {
             geometries,
             space,
         };
-        header.retain(|name| !name.is_empty());
-        let uses = |name| manifest.sheet.header.iter().filter(|&own| own == name).count();
-        if let Some(name) = header.iter().find(|&name| uses(name) > 1) {
-            return Err(ErrorKind::unsuitable(format!("two columns are named {name}; remove one")));
-        }
-        if !header.is_empty() {
-            log::warn!("these columns of the manifest are not used: {}", header.join(", "));
+        let unused = columns::unused(&manifest.sheet.header, |column| header[column].is_empty())?;
+        if !unused.is_empty() {
+            log::warn!("these columns of the manifest are not used: {}", unused.join(", "));
         }
         Ok(manifest)
     }

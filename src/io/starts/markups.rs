@@ -52,7 +52,7 @@ struct ControlPoint {
 }
 
 pub(super) fn parse_json(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKind> {
-    let file: File = serde_json::from_str(&sheet::decode(bytes)?).map_err(|cause| {
+    let file: File = serde_json::from_str(&sheet::decode(bytes)).map_err(|cause| {
         ErrorKind::malformed(format!(
             "these are not Slicer markups ({cause}); save a point list or an ROI as .mrk.json"
         ))
@@ -120,7 +120,7 @@ impl Markup {
 /// Files that name no coordinate system are from the time when Slicer saved in RAS.
 pub(super) fn parse_fcsv(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKind> {
     const COLUMNS: &str = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label";
-    let text = sheet::decode(bytes)?;
+    let text = sheet::decode(bytes);
     let setting = |name: &str| {
         let mut settings = text.lines().filter_map(|line| line.strip_prefix('#')?.split_once('='));
         Some(settings.find(|(key, _)| key.trim() == name)?.1.trim().trim_end_matches(','))

@@ -33,18 +33,26 @@ impl Row {
         column.filter(|&column| !matches!(self.cell(column), "" | "NA" | "NaN" | "nan"))
     }
 
+    /// A row named "#1" is no comment.
+    fn is_comment(&self) -> bool {
+        let has_numbers = || self.cells.iter().any(|cell| parse(cell).is_some());
+        self.cell(0).starts_with("# ") || self.cell(0).starts_with('#') && !has_numbers()
+    }
+
     /// The reason reads "cause; cure".
     pub fn error(&self, reason: impl std::fmt::Display) -> ErrorKind {
         ErrorKind::unsuitable(format!("line {}: {reason}", self.line))
     }
 }
 
-/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark.
-pub(super) fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ErrorKind> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text),
-        _ => Err(ErrorKind::unsupported("the text is not UTF-8; save it as UTF-8")),
+/// The text of a file in UTF-8, in UTF-16 with a byte-order mark, or as Excel on Windows saves it.
+pub(super) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    let (text, _, is_faulty) = encoding_rs::UTF_8.decode(bytes);
+    if !is_faulty {
+        return text;
     }
+    log::warn!("a table is read as Windows-1252; if its names come out wrong, save it as UTF-8");
+    encoding_rs::WINDOWS_1252.decode(bytes).0
 }
 
 /// The rows of a text that hold anything.
@@ -75,12 +83,18 @@ impl Sheet {
             let mut names =
                 rows.by_ref().take(PREAMBLE).map(|row| row.cells.iter().map(plain_name).collect());
             let header: Vec<_> = names.find(|names: &Vec<_>| is_header(names))?;
-            // A row named "#1" is no comment.
-            let is_comment = |row: &Row| {
-                let has_numbers = || row.cells.iter().any(|cell| parse(cell).is_some());
-                row.cell(0).starts_with("# ") || row.cell(0).starts_with('#') && !has_numbers()
-            };
-            Some(Self::new(header, rows.filter(|row| !is_comment(row)).collect(), delimiter))
+            Some(Self::new(header, rows.filter(|row| !row.is_comment()).collect(), delimiter))
+        })
+    }
+
+    /// A text that begins with a row of numbers, under a header of as many empty names.
+    pub fn without_header(text: &str) -> Option<Self> {
+        DELIMITERS.into_iter().find_map(|delimiter| {
+            let mut rows = rows(text, delimiter).filter(|row| !row.is_comment()).peekable();
+            let filled = rows.peek()?.cells.iter().filter(|cell| !cell.is_empty());
+            let header: Vec<_> =
+                filled.map(|cell| parse(cell).map(|_| String::new())).collect::<Option<_>>()?;
+            Some(Self::new(header, rows.collect(), delimiter))
         })
     }
 

@@ -7,11 +7,11 @@ use super::{Target, surfaces};
 use crate::io::mesh::{Cell, Soup};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The rows as points along outlines: one for each label and loop.
 pub(super) fn parse_outlines(bytes: &[u8]) -> Result<Soup, ErrorKind> {
-    let table = Table::parse(bytes, "x,y")?;
+    let table = Table::parse(bytes, 2, "x,y")?;
     match &table.columns.geometry {
         Geometry::Point(point) => table.outlines(point),
         Geometry::Box(_) => Err(ErrorKind::unsuitable(
@@ -21,7 +21,12 @@ pub(super) fn parse_outlines(bytes: &[u8]) -> Result<Soup, ErrorKind> {
 }
 
 pub(super) fn parse(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKind> {
-    let table = Table::parse(bytes, "label,x,y,z for seeds or label,x0,y0,z0,x1,y1,z1 for boxes")?;
+    let axes = target.grid.dimensions();
+    let advice = match axes {
+        2 => "label,x,y for seeds or label,x0,y0,x1,y1 for boxes",
+        _ => "label,x,y,z for seeds or label,x0,y0,z0,x1,y1,z1 for boxes",
+    };
+    let table = Table::parse(bytes, axes, advice)?;
     if let (Geometry::Point(point), Some(_)) = (&table.columns.geometry, table.columns.vertex) {
         return surfaces::starts(table.outlines(point)?, target);
     }
@@ -38,21 +43,32 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// `header` is what to advise if the file has none.
-    fn parse(bytes: &[u8], header: &str) -> Result<Self, ErrorKind> {
-        let text = sheet::decode(bytes)?;
-        let sheet = Sheet::find(&text, |names| Columns::recognise(names).is_some());
-        let Some((columns, sheet)) =
-            sheet.and_then(|sheet| Some((Columns::recognise(&sheet.header)?, sheet)))
-        else {
-            return Err(ErrorKind::unsuitable(format!(
-                "no row names the columns; start the table with {header}"
-            )));
+    /// With no header, rows of as many numbers as there are `axes` are points, x first. `advice`
+    /// is the header to ask for otherwise.
+    fn parse(bytes: &[u8], axes: usize, advice: &str) -> Result<Self, ErrorKind> {
+        let refuse =
+            |cause: &str| ErrorKind::unsuitable(format!("{cause}; start the table with {advice}"));
+        let no_names = || refuse("no row names the columns");
+        let text = sheet::decode(bytes);
+        let sheet = match Sheet::find(&text, |names| Columns::recognise(names).is_some()) {
+            Some(sheet) => sheet,
+            None => {
+                let mut sheet = Sheet::without_header(&text).ok_or_else(no_names)?;
+                if sheet.header.len() != axes {
+                    return Err(refuse(&format!(
+                        "the table has no header, and its rows are not the {axes} numbers of a point"
+                    )));
+                }
+                sheet.header = ["x", "y", "z"].into_iter().take(axes).map(str::to_owned).collect();
+                sheet
+            }
         };
+        let columns = Columns::recognise(&sheet.header).ok_or_else(no_names)?;
         columns.check(&sheet.header)?;
         sheet.check_widths()?;
         Ok(Self::new(sheet, columns))
     }
+
     /// A `label` column without a single number holds names, as Slicer's always does.
     pub fn new(sheet: Sheet, mut columns: Columns) -> Self {
         let is_slicer =
@@ -73,9 +89,10 @@ impl Table {
         let start = |row: &Row| {
             let label = self.sheet.label(row, self.columns.label)?;
             if let Some(label) = label.filter(|&label| !labels.insert(label)) {
-                return Err(
-                    row.error(format!("the label {label} is used twice; give each object its own"))
-                );
+                return Err(row.error(format!(
+                    "the label {label} is used twice; give each object its own, \
+                     or number the points of outlines in a column named vertex"
+                )));
             }
             let name = self.columns.name.map_or("", |column| row.cell(column)).to_owned();
             Ok(Start { label, name, ..self.hint(row, placement)?.into() })
@@ -98,28 +115,41 @@ impl Table {
         hint.map_err(|reason| row.error(reason))
     }
 
-    /// Joins the points of each label and loop in the order of their numbers.
+    /// Joins the points of each object and loop in the order of their numbers. Objects that have
+    /// names but no labels are numbered as they appear.
     fn outlines(&self, point: &[usize]) -> Result<Soup, ErrorKind> {
+        let [label, name] = [self.columns.label, self.columns.name]
+            .map(|column| column.filter(|&column| self.groups_rows(column)));
         let mut soup = Soup { space: self.columns.space, ..Soup::default() };
-        let mut vertices = Vec::new();
+        let (mut vertices, mut named) = (Vec::new(), HashMap::new());
         for row in &self.sheet.rows {
             let mut coordinates = self.numbers(row, point)?;
             coordinates.resize(3, 0.0);
+            let (name, next) = (name.map_or("", |column| row.cell(column)), named.len() as u32 + 1);
+            let label = match label {
+                None if !name.is_empty() => *named.entry(name).or_insert(next),
+                _ => self.sheet.label(row, label)?.unwrap_or(0),
+            };
+            name.clone_into(&mut soup.groups.entry(label).or_default().name);
             let order = |column| {
                 self.sheet.optional_number(row, column).map(|number| number.unwrap_or(0.0) as i64)
             };
-            let outline = (
-                self.sheet.label(row, self.columns.label)?.unwrap_or(0),
-                order(self.columns.outline)?,
-            );
+            let outline = (label, order(self.columns.outline)?);
             vertices.push((outline, order(self.columns.vertex)?, soup.add_points(&coordinates)?));
         }
         vertices.sort_unstable();
         for outline in vertices.chunk_by(|one, next| one.0 == next.0) {
+            let ((label, _), ..) = outline[0];
             let corners: Vec<_> = outline.iter().map(|&(_, _, point)| point).collect();
-            soup.add_cell(Cell::Line, outline[0].0.0, &corners)?;
+            soup.add_cell(Cell::Line, label, &corners)?;
         }
         Ok(soup)
+    }
+
+    /// An outline has several points, so a column whose cells seldom repeat names the points.
+    fn groups_rows(&self, column: usize) -> bool {
+        let cells: HashSet<_> = self.sheet.rows.iter().map(|row| row.cell(column)).collect();
+        2 * cells.len() <= self.sheet.rows.len()
     }
 
     fn numbers(&self, row: &Row, columns: &[usize]) -> Result<Vec<f64>, ErrorKind> {
