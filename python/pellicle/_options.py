@@ -24,7 +24,7 @@ class Marks(TypedDict, total=False):
         radius: Of a ball around each seed that lies inside its object, or of a line's tube, in the
             unit of the spacing.
         around: Shrink on to the outermost boundary, from each box or from the whole image.
-        outside: Points that the object must not hold.
+        outside: Points that the nearest start's object must not hold.
         through: Points on its boundary.
     """
 

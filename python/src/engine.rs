@@ -8,9 +8,9 @@ use crate::masks::LabelArray;
 use crate::results::Results;
 use crate::settings::{Knobs, choice};
 use crate::threads::{self, ALL_CORES, Watch};
-use pellicle::io::{Input, Mapping, Reading, StartRequest};
+use pellicle::io::{Input, Mapping, Reading, StartRequest, Target};
 use pellicle::job::Hint;
-use pellicle::report::{ResultFolder, Run};
+use pellicle::report::{ResultFolder, Run, engine_on};
 use pellicle::{Image, Labels, Segmentation, Settings, Start};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -42,13 +42,8 @@ pub struct Files {
 impl Engine {
     #[new]
     fn new(py: Python<'_>, device: String, threads: Option<usize>) -> PyResult<Self> {
-        let open = || match device.to_ascii_lowercase().as_str() {
-            "auto" => pellicle::Engine::auto(),
-            "cpu" => Ok(pellicle::Engine::cpu()),
-            "gpu" => pellicle::Engine::gpu(),
-            _ => pellicle::Engine::named(&device),
-        };
-        Ok(Self { engine: py.detach(open).raise()?, device, threads: threads.unwrap_or(ALL_CORES) })
+        let engine = py.detach(|| engine_on(&device)).raise()?;
+        Ok(Self { engine, device, threads: threads.unwrap_or(ALL_CORES) })
     }
 
     fn segment<'py>(
@@ -65,7 +60,9 @@ impl Engine {
         let grid = image.grid();
         let masks = labels.map(|labels| labels.masks(py, grid, self.threads)).transpose()?;
         let start = |(label, mask)| Start::from(Hint::Mask(mask)).labelled(label);
-        let starts = marks.starts(grid, masks.into_iter().flatten().map(start).collect())?;
+        let others = masks.into_iter().flatten().map(start).collect();
+        let target = Target { grid, slicer_grid: grid, space: None };
+        let starts = marks.request(grid)?.place(&target, others).raise()?;
         let job = |watch: &Watch| {
             Ok(Results::new(self.fit(&image, &starts, marks.search, &settings, watch)?, grid))
         };

@@ -44,6 +44,12 @@ impl<T> Raise<T> for io::Result<T> {
     }
 }
 
+impl<T> Raise<T> for Result<T, ErrorKind> {
+    fn raise(self) -> PyResult<T> {
+        self.map_err(invalid)
+    }
+}
+
 /// A `ValueError`.
 pub fn invalid(reason: impl ToString) -> PyErr {
     PyValueError::new_err(respelled(reason.to_string()))

@@ -1,10 +1,9 @@
-//! Seeds, boxes, lines and corrections, from array order to the library's starts.
+//! Seeds, boxes, lines and corrections, from array order to the library's request for starts.
 
 use crate::axes::{in_array_order, padded, reversed};
 use crate::errors::{invalid, outside};
+use pellicle::Grid;
 use pellicle::io::{Mark, StartRequest};
-use pellicle::job::Hint;
-use pellicle::{Grid, Start};
 use pyo3::prelude::*;
 
 type Point = Vec<f64>;
@@ -38,6 +37,9 @@ impl Marks {
         let mut marks: Vec<_> =
             inside("a seed", &self.seeds)?.into_iter().map(Mark::Seed).collect();
         for [corner, opposite] in &self.boxes {
+            if !corner.iter().chain(opposite).all(|index| index.is_finite()) {
+                return Err(invalid("a box has a corner that is not a number; give indices"));
+            }
             marks.push(Mark::Box([x_first(corner, grid)?, x_first(opposite, grid)?].concat()));
         }
         for line in &self.lines {
@@ -51,33 +53,6 @@ impl Marks {
             through: inside("a boundary point", &self.through)?,
             ..StartRequest::default()
         })
-    }
-
-    /// These starts on an array, followed by some others.
-    pub fn starts(&self, grid: &Grid, others: Vec<Start>) -> PyResult<Vec<Start>> {
-        let StartRequest { marks, radius, around, outside, through, .. } = self.request(grid)?;
-        let points = |numbers: &[f64]| -> Vec<[f64; 3]> {
-            numbers.chunks(grid.dimensions()).map(|point| padded(point, 0.0)).collect()
-        };
-        let hint = |mark: &Mark| match mark {
-            Mark::Seed(point) => Hint::Seed { centre: padded(point, 0.0), radius },
-            Mark::Line(numbers) => Hint::Line { points: points(numbers), radius },
-            Mark::Box(numbers) => {
-                let corners = [0, 1].map(|corner| points(numbers)[corner]);
-                if around { Hint::Around(Some(corners)) } else { Hint::Box(corners) }
-            }
-        };
-        let whole = (around && marks.is_empty()).then(Start::around);
-        let mut starts: Vec<_> =
-            marks.iter().map(hint).map(Start::from).chain(whole).chain(others).collect();
-        match starts.as_mut_slice() {
-            [only] => {
-                [only.outside, only.through] = [outside, through].map(|all| points(&all.concat()))
-            }
-            _ if outside.is_empty() && through.is_empty() => {}
-            _ => return Err(invalid("outside and through correct one object; give one start")),
-        }
-        Ok(starts)
     }
 }
 

@@ -5,18 +5,12 @@ use crate::errors::{Raise, invalid};
 use crate::image::{Geometry, borrow, into_numpy, view};
 use crate::settings::Knobs;
 use crate::threads::{self, ALL_CORES};
-use ndarray::{ArrayView3, s};
-use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pellicle::Grid;
+use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pellicle::image::Mask;
 use pellicle::job::{Hint, Preset};
 use pellicle::start::find;
+use pellicle::{Grid, io};
 use pyo3::prelude::*;
-use rayon::prelude::*;
-use std::collections::BTreeMap;
-
-/// How often the objects' crops may cover the array. The grey levels of a scan come to hundreds.
-const MAX_COVER: usize = 40;
 
 /// A label, the first voxel of its crop in array order, and the crop.
 type Patch<'py> = (u32, Vec<usize>, Bound<'py, PyAny>);
@@ -47,55 +41,23 @@ impl LabelArray<'_> {
             )));
         }
         match self {
-            Self::U8(array) => crop_each(py, view(array, grid)?, threads),
-            Self::U16(array) => crop_each(py, view(array, grid)?, threads),
-            Self::U32(array) => crop_each(py, view(array, grid)?, threads),
+            Self::U8(array) => crop_each(py, array, grid, threads),
+            Self::U16(array) => crop_each(py, array, grid, threads),
+            Self::U32(array) => crop_each(py, array, grid, threads),
         }
     }
 }
 
-fn crop_each<T: Copy + PartialEq + Into<u32> + Sync>(
+fn crop_each<T: Element + Copy + PartialEq + Into<u32>>(
     py: Python<'_>,
-    labels: ArrayView3<T>,
+    array: &PyReadonlyArrayDyn<'_, T>,
+    grid: &Grid,
     threads: usize,
 ) -> PyResult<Vec<(u32, Mask)>> {
-    let crop = |[[x0, y0, z0], [x1, y1, z1]]: [[usize; 3]; 2]| {
-        labels.slice_move(s![z0..z1, y0..y1, x0..x1])
-    };
+    let labels = view(array, grid)?;
     threads::run(py, threads, None, |_| {
-        let objects = bounds(labels);
-        let cover: usize = objects.values().map(|&bounds| crop(bounds).len()).sum();
-        if cover > MAX_COVER * labels.len() {
-            return Err(invalid(
-                "the labels are scattered like the grey levels of an image; give labels or a mask",
-            ));
-        }
-        let mask = |(label, bounds): (u32, [[usize; 3]; 2])| {
-            let inside = crop(bounds).mapv(|own| own.into() == label);
-            (label, Mask { corner: bounds[0], inside })
-        };
-        Ok(objects.into_par_iter().map(mask).collect())
+        io::masks_of(labels, grid).map_err(|cause| invalid(format!("labels: {cause}")))
     })
-}
-
-/// Each label's first voxel and the one past its last, x first.
-fn bounds<T: Copy + PartialEq + Into<u32>>(
-    labels: ArrayView3<T>,
-) -> BTreeMap<u32, [[usize; 3]; 2]> {
-    let (mut objects, (_, height, width)) = (BTreeMap::new(), labels.dim());
-    for (index, row) in labels.as_slice().unwrap_or_default().chunks(width).enumerate() {
-        let (mut x, y, z) = (0, index % height, index / height);
-        for run in row.chunk_by(|a, b| a == b) {
-            if let label @ 1.. = run[0].into() {
-                let own @ [first, end] = [[x, y, z], [x + run.len(), y + 1, z + 1]];
-                let [low, high] = objects.entry(label).or_insert(own);
-                *low = [0, 1, 2].map(|axis| low[axis].min(first[axis]));
-                *high = [0, 1, 2].map(|axis| high[axis].max(end[axis]));
-            }
-            x += run.len();
-        }
-    }
-    objects
 }
 
 /// The objects of a label array.

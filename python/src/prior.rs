@@ -5,7 +5,7 @@ use crate::image::rows;
 use crate::shapes::Source;
 use crate::threads::{self, ALL_CORES};
 use pellicle::fourier::{self, PRIOR_ORDER, instance};
-use pellicle::io::read_prior;
+use pellicle::io::{read_examples, read_prior};
 use pellicle::job::Pose;
 use pellicle::report::save_prior;
 use pyo3::prelude::*;
@@ -82,10 +82,10 @@ pub fn train(
     shape: &str,
     order: Option<u32>,
 ) -> PyResult<Prior> {
-    let mut curves = Vec::new();
+    let (mut curves, order) = (Vec::new(), order.unwrap_or(PRIOR_ORDER));
     for source in sources {
         for part in source.unfolded()? {
-            let series = part.series(py, shape, order.unwrap_or(PRIOR_ORDER))?;
+            let series = part.series(py, |path| read_examples(path), shape, order)?;
             curves.extend(series.into_iter().map(|(_, curve)| curve));
         }
     }

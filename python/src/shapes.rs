@@ -6,17 +6,16 @@ use crate::image::{Geometry, rows};
 use crate::masks::LabelArray;
 use crate::settings::choice;
 use crate::threads::{self, ALL_CORES};
-use pellicle::fourier::{self, DESCRIPTOR_ORDER, MAX_OUTLINE_ORDER};
-use pellicle::io::{read_shapes, shape_files};
+use pellicle::fourier::{DESCRIPTOR_ORDER, MAX_OUTLINE_ORDER};
+use pellicle::io::{self, InFile, NamedShape, read_shapes, shape_files, shapes_of};
 use pellicle::job::MAX_SURFACE_ORDER;
-use pellicle::report::Descriptors;
+use pellicle::report::{Descriptors, series_of};
 use pellicle::shape::series::{Basis, Series};
 use pellicle::shape::{Cells, Surface};
-use pellicle::start::surface_of_mask;
 use pyo3::prelude::*;
-use rayon::prelude::*;
 use serde_json::json;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 /// A series's family, order and coefficients.
 type SeriesFields<'py> = (String, u32, Bound<'py, PyAny>);
@@ -39,35 +38,34 @@ impl Source<'_> {
         })
     }
 
-    /// Each shape's label and series, x first.
-    pub fn series(self, py: Python<'_>, shape: &str, order: u32) -> PyResult<Vec<(u32, Series)>> {
-        let (shape, surfaces) = (choice("shape", shape)?, self.surfaces(py)?);
-        let series = |(label, surface): &(u32, Surface)| {
-            let series = fourier::describe(surface, shape, order);
-            Ok((*label, series.map_err(|error| invalid(format!("object {label}: {error}")))?))
+    /// Each shape's label and series, x first. `read` gives the shapes of a file.
+    pub fn series(
+        self,
+        py: Python<'_>,
+        read: fn(&Path) -> io::Result<Vec<NamedShape>>,
+        kind: &str,
+        order: u32,
+    ) -> PyResult<Vec<(u32, Series)>> {
+        let kind = choice("shape", kind)?;
+        let labelled = |shapes: &[NamedShape]| {
+            let labels = shapes.iter().map(|shape| shape.label);
+            series_of(shapes, kind, order).map(|series| labels.zip(series).collect())
         };
-        // Collected in two steps, so that the error is the first shape's.
-        let all = |_: &_| surfaces.par_iter().map(series).collect::<Vec<_>>().into_iter().collect();
-        threads::run(py, ALL_CORES, None, all)
-    }
-
-    fn surfaces(self, py: Python<'_>) -> PyResult<Vec<(u32, Surface)>> {
         let single = |points, cells, dimensions| {
-            Ok(vec![(1, Surface { points, cells }.transformed(&reversal(dimensions)))])
+            let surface = Surface { points, cells }.transformed(&reversal(dimensions));
+            let shape =
+                NamedShape { label: 1, name: String::new(), surface, is_in_patient_space: false };
+            threads::run(py, ALL_CORES, None, |_| labelled(&[shape]).raise())
         };
         match self {
-            Self::File(path) => {
-                let shapes = threads::run(py, ALL_CORES, None, |_| read_shapes(path).raise())?;
-                Ok(shapes.into_iter().map(|shape| (shape.label, shape.surface)).collect())
-            }
+            Self::File(path) => threads::run(py, ALL_CORES, None, |_| {
+                labelled(&read(&path).raise()?).in_file(&path).raise()
+            }),
             Self::Labels(labels, geometry) => {
                 let grid = geometry.grid(labels.shape())?;
                 let masks = labels.masks(py, &grid, ALL_CORES)?;
-                let surface = |(label, mask): &(u32, _)| {
-                    let surface = surface_of_mask(mask, grid.dimensions() == 2);
-                    (*label, surface.transformed(grid.voxel_to_world()))
-                };
-                threads::run(py, ALL_CORES, None, |_| Ok(masks.par_iter().map(surface).collect()))
+                let shapes = || shapes_of(&masks, &grid, &BTreeMap::new());
+                threads::run(py, ALL_CORES, None, |_| labelled(&shapes()).raise())
             }
             Self::Outline(points, segments) => {
                 let points = points.iter().map(|point| padded(point, 0.0).into()).collect();
@@ -96,7 +94,8 @@ pub fn describe<'py>(
     shape: &str,
     order: Option<u32>,
 ) -> PyResult<Vec<(u32, SeriesFields<'py>)>> {
-    let all = source.series(py, shape, order.unwrap_or(DESCRIPTOR_ORDER))?;
+    let all =
+        source.series(py, |path| read_shapes(path), shape, order.unwrap_or(DESCRIPTOR_ORDER))?;
     all.iter().map(|(label, series)| Ok((*label, series_fields(py, &mirrored(series))?))).collect()
 }
 

@@ -155,6 +155,17 @@ def test_python_and_the_command_line_train_and_use_the_same_prior(tmp_path, prio
     assert dice(labels, pinwheel()) > 0.95
 
 
+def test_each_piece_of_a_plain_mask_is_an_example_as_in_a_file(tmp_path):
+    mask = np.hstack(EXAMPLES)
+    assert pellicle.train([mask]) == pellicle.train(saved(tmp_path / "mask.npy", mask))
+
+
+def test_outlines_in_the_patients_space_train_no_prior(tmp_path):
+    (tmp_path / "ras.csv").write_text("vertex,r,a,s\n0,0,0,0\n1,-9,0,0\n2,0,7,0\n")
+    with pytest.raises(ValueError, match=r"ras\.csv.*patient's space"):
+        pellicle.train([*EXAMPLES, tmp_path / "ras.csv"])
+
+
 def test_a_prior_from_outlines_is_not_mirrored(prior):
     outlines = [traced(pellicle.describe(mask)[1].descriptors, 200) for mask in EXAMPLES]
     own = pellicle.train(outlines, name="own", order=6)

@@ -88,6 +88,12 @@ def test_a_correction_is_obeyed():
     assert pellicle.segment(PICTURE, seeds=(40, 55), outside=point).labels[point] == 0
 
 
+def test_a_correction_goes_to_the_nearest_start():
+    twins, seeds = np.hstack([PICTURE, PICTURE]), [(40, 55), (40, 175)]
+    labels = pellicle.segment(twins, seeds=seeds, outside=(54, 175)).labels
+    assert (labels[54, 55], labels[54, 175]) == (1, 0)
+
+
 def test_pandas_takes_the_table_with_its_types():
     image = np.hstack([PICTURE, np.full_like(PICTURE, 60)])
     result = pellicle.segment(image, boxes=[(15, 35, 65, 75), (30, 170, 50, 190)])
@@ -135,7 +141,7 @@ def test_a_result_survives_pickling():
         ({"seeds": (9, 9), "radius": -1}, ValueError, "positive"),
         ({"seeds": (9, 9), "radius": [1]}, ValueError, "one radius"),
         ({"seeds": (9, 9), "around": True}, ValueError, "give no points"),
-        ({"seeds": [(9, 9), (20, 20)], "outside": (1, 1)}, ValueError, "one start"),
+        ({"outside": (1, 1)}, ValueError, "needs a start"),
         ({"boxes": (1, 2, 3)}, ValueError, "two opposite corners"),
         ({"boxes": (1, 2, np.inf, 4)}, ValueError, "not a number"),
         ({"lines": [[]]}, ValueError, "two different points"),

@@ -113,7 +113,7 @@ impl<'a> Input<'a> {
         let began = Instant::now();
         let slicer_grid = self.itk_grid.as_ref().unwrap_or(&self.file_grid);
         let target = Target { grid: self.image.grid(), slicer_grid, space: request.space };
-        let mut starts = request.typed(&target).in_file(&self.path)?;
+        let mut others = Vec::new();
         if let Some(path) = &request.from {
             let from_file = if is_image(path) {
                 self.read_labels(path)
@@ -124,16 +124,11 @@ impl<'a> Input<'a> {
                 let reason = "it marks no object in the image; check that it is the right file";
                 return Err(Error::new(path, ErrorKind::unsuitable(reason)));
             }
-            starts.extend(from_file.starts);
+            others = from_file.starts;
             self.files.extend(from_file.files.into_iter().chain([path.clone()]));
             self.start_checksum = from_file.checksum.sum();
         }
-        for start in &mut starts {
-            if let Hint::Seed { radius, .. } | Hint::Line { radius, .. } = &mut start.hint {
-                *radius = radius.or(request.radius);
-            }
-        }
-        request.correct(&mut starts, &target).in_file(&self.path)?;
+        let starts = request.place(&target, others).in_file(&self.path)?;
         Ok(Self { request, starts, reading_time: self.reading_time + began.elapsed(), ..self })
     }
 

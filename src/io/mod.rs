@@ -15,6 +15,6 @@ pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
 pub use prior::{read_prior, write_prior};
 pub use space::Space;
 pub use starts::{
-    Entry, Mark, NamedShape, StartRequest, Tag, Target, parse_starts, read_examples, read_manifest,
-    read_shapes, shape_files,
+    Entry, Mark, NamedShape, StartRequest, Tag, Target, masks_of, parse_starts, read_examples,
+    read_manifest, read_shapes, shape_files, shapes_of,
 };

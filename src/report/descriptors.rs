@@ -1,8 +1,10 @@
 //! Fourier descriptors as JSON: `coefficients.json`, and the output of `describe`.
 
-use crate::fourier::{Ellipse, Ellipses, spectrum};
-use crate::job::Object;
+use crate::fourier::{Ellipse, Ellipses, describe, spectrum};
+use crate::io::{ErrorKind, NamedShape};
+use crate::job::{Object, Shape};
 use crate::shape::series::{Basis, Factor, Series};
+use rayon::prelude::*;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -95,6 +97,15 @@ impl Descriptors {
             ..Self::new(object.label, &object.name, &fit.series)
         })
     }
+}
+
+/// The series of each shape. An error names the first shape that has none.
+pub fn series_of(shapes: &[NamedShape], kind: Shape, order: u32) -> Result<Vec<Series>, ErrorKind> {
+    let series = |NamedShape { label, surface, .. }: &NamedShape| {
+        describe(surface, kind, order)
+            .map_err(|error| ErrorKind::unsuitable(format!("object {label}: {error}")))
+    };
+    shapes.par_iter().map(series).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Writes one JSON document, with a line for each object.

@@ -19,6 +19,7 @@
 pub mod batch;
 mod comparison;
 mod descriptors;
+mod device;
 mod folder;
 mod preview;
 mod prior_files;
@@ -28,7 +29,8 @@ mod summary;
 mod table;
 
 pub use comparison::{Agreement, compare};
-pub use descriptors::{Descriptors, Numbers, write_descriptors};
+pub use descriptors::{Descriptors, Numbers, series_of, write_descriptors};
+pub use device::engine_on;
 pub use folder::{ResultFolder, Run};
 pub use preview::write_preview;
 pub use prior_files::save_prior;

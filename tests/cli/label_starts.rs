@@ -40,7 +40,19 @@ fn a_mask_on_another_grid_is_placed_by_its_own_geometry() {
     desk.segment("--from start.nii").has("volume", BALL.volume(), 0.03);
 
     desk.write("elsewhere.nii", coarse.mask(3.0).bytes());
-    desk.segment("--from elsewhere.nii").refuses("marks no object");
+    desk.segment("--from elsewhere.nii").refuses("outside the image, since it has 14 x 14 x 14");
+}
+
+#[test]
+fn a_mask_with_another_spacing_is_told_from_the_image() {
+    let desk = Desk::with(&BALL.image());
+    desk.write("start.nii", ROUGH.mask(1.0).placed(Matrix4::new_scaling(1.1)).bytes());
+    let messages = desk.segment("--from start.nii").succeeded().messages.clone();
+    assert!(messages.contains("44 x 40 x 36 voxels of 1.1 x 1.1 x 1.1"), "{messages}");
+
+    let labels = LabelImage::open(desk.path("start.nii"), None).unwrap();
+    let error = labels.masks_on(&Grid::new([22, 20, 18], [0.5; 3]).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("image has 22 x 20 x 18 voxels of 0.5 x 0.5 x 0.5;"));
 }
 
 #[test]

@@ -1,14 +1,13 @@
 //! `pellicle describe`.
 
-use anyhow::{Result, anyhow};
-use pellicle::fourier::{DESCRIPTOR_ORDER, describe};
-use pellicle::io::{NamedShape, read_shapes};
+use anyhow::Result;
+use pellicle::fourier::DESCRIPTOR_ORDER;
+use pellicle::io::{InFile, read_shapes};
 use pellicle::job::Shape;
-use pellicle::report::{Descriptors, Numbers, write_descriptors};
-use pellicle::shape::series::Series;
+use pellicle::report::{Descriptors, Numbers, series_of, write_descriptors};
 use rayon::prelude::*;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Print the Fourier descriptors of finished shapes
 #[derive(clap::Args)]
@@ -17,9 +16,9 @@ pub struct Arguments {
     #[arg(value_name = "SHAPE")]
     path: PathBuf,
 
-    /// The highest harmonic: up to 1000 in 2D and 16 in 3D [default: 10]
-    #[arg(long, value_name = "K")]
-    order: Option<u32>,
+    /// The highest harmonic: up to 1000 in 2D and 16 in 3D
+    #[arg(long, value_name = "K", default_value_t = DESCRIPTOR_ORDER)]
+    order: u32,
 
     /// The kind of shape
     #[arg(long, ignore_case = true, default_value = "closed")]
@@ -30,40 +29,20 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<()> {
-    let shapes = series_of(
-        &arguments.path,
-        read_shapes(&arguments.path)?,
-        arguments.shape,
-        arguments.order,
-    )?;
+pub fn run(Arguments { path, order, shape, json }: Arguments) -> Result<()> {
+    let shapes = read_shapes(&path)?;
     let objects: Vec<_> = shapes
         .par_iter()
+        .zip(&series_of(&shapes, shape, order).in_file(&path)?)
         .map(|(shape, series)| Descriptors::new(shape.label, &shape.name, series))
         .collect();
     let mut out = BufWriter::new(io::stdout());
-    if arguments.json {
+    if json {
         write_descriptors(objects, &mut out)?;
     } else {
         objects.iter().try_for_each(|object| print(object, &mut out))?;
     }
     Ok(out.flush()?)
-}
-
-/// Each of a file's shapes, with its series.
-pub fn series_of(
-    path: &Path,
-    shapes: Vec<NamedShape>,
-    kind: Shape,
-    order: Option<u32>,
-) -> Result<Vec<(NamedShape, Series)>> {
-    let with_series =
-        |shape: NamedShape| match describe(&shape.surface, kind, order.unwrap_or(DESCRIPTOR_ORDER))
-        {
-            Ok(series) => Ok((shape, series)),
-            Err(error) => Err(anyhow!("{}: object {}: {error}", path.display(), shape.label)),
-        };
-    shapes.into_par_iter().map(with_series).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// What depends on no pose, as a table.

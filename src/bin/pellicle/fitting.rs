@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 use pellicle::io::Input;
 use pellicle::job::Object;
-use pellicle::report::Summary;
+use pellicle::report::{Summary, engine_on};
 use pellicle::{Engine, Progress, Segmentation, Settings, Status};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -42,12 +42,7 @@ impl Hardware {
     }
 
     pub fn engine(&self) -> pellicle::Result<Engine> {
-        match self.device().to_ascii_lowercase().as_str() {
-            "auto" => Engine::auto(),
-            "cpu" => Ok(Engine::cpu()),
-            "gpu" => Engine::gpu(),
-            _ => Engine::named(self.device()),
-        }
+        engine_on(self.device())
     }
 }
 

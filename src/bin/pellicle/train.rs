@@ -1,11 +1,10 @@
 //! `pellicle train`.
 
-use crate::describe::series_of;
 use anyhow::Result;
 use pellicle::fourier::{PRIOR_ORDER, train};
-use pellicle::io::{read_examples, shape_files};
+use pellicle::io::{InFile, read_examples, shape_files};
 use pellicle::job::{MAX_CURVE_ORDER, Shape};
-use pellicle::report::save_prior;
+use pellicle::report::{save_prior, series_of};
 use rayon::prelude::*;
 use std::path::PathBuf;
 
@@ -43,15 +42,9 @@ pub fn run(Arguments { shapes, output, order, shape, name, overwrite }: Argument
     // Collected in two steps, so that the error is the first file's.
     let read: Vec<_> = files
         .par_iter()
-        .map(|file| series_of(file, read_examples(file)?, shape, Some(order)))
+        .map(|file| series_of(&read_examples(file)?, shape, order).in_file(file))
         .collect();
-    let curves: Vec<_> = read
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .map(|(_, curve)| curve)
-        .collect();
+    let curves = read.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
     let name = name
         .unwrap_or_else(|| output.file_stem().unwrap_or_default().to_string_lossy().into_owned());
     let picture = save_prior(&train(name, &curves)?, &output, overwrite)?;

@@ -32,6 +32,7 @@ pub use label_image::LabelImage;
 pub use mapping::Mapping;
 pub(super) use stored::Stored;
 pub use template::LabelTemplate;
+pub(super) use text::join;
 
 use crate::io::{self, ErrorKind, InFile};
 use crate::{Grid, Image};

@@ -2,7 +2,7 @@
 
 use super::placement::scaling;
 use crate::image::{Grid, Mask};
-use crate::io::image::unit_ratio;
+use crate::io::image::{join, unit_ratio};
 use crate::io::{ErrorKind, LabelImage};
 use crate::job::MAX_OBJECTS;
 use crate::with_labels;
@@ -22,16 +22,46 @@ impl LabelImage {
     /// Each label's voxels on `grid`, by nearest neighbour, in label order.
     ///
     /// Two oriented grids meet in the world. Otherwise both must cover the same field of view.
-    /// An object that lies outside `grid` is left out; one smaller than a voxel keeps one.
+    /// An object that lies outside `grid` is left out, unless all do; one smaller than a voxel
+    /// keeps one.
     pub fn masks_on(&self, grid: &Grid) -> Result<Vec<(u32, Mask)>, ErrorKind> {
         let resampling = Resampling::between(&self.grid, grid)?;
-        let mut masks = Vec::new();
+        let (mut masks, mut count) = (Vec::new(), 0);
         for layer in &self.layers {
-            masks.extend(with_labels!(layer, labels => resampling.masks(labels.view()))?);
+            with_labels!(layer, labels => {
+                let objects = label_bounds(labels.view())?;
+                count += objects.len();
+                masks.extend(resampling.masks(labels.view(), objects)?);
+            });
+        }
+        let grids = || contrast(&self.grid, grid);
+        if masks.is_empty() && count > 0 {
+            return Err(ErrorKind::unsuitable(format!(
+                "its objects lie outside the image, since {}; save it with the image's geometry",
+                grids()
+            )));
+        }
+        if self.grid.size() == grid.size() && !resampling.joins_corners() {
+            log::warn!("a label image is resampled, though of the image's size: {}", grids());
+        }
+        if masks.len() < count {
+            log::warn!("{} of {count} labels lie outside the image", count - masks.len());
         }
         masks.sort_by_key(|&(label, _)| label);
         Ok(masks)
     }
+}
+
+/// Each label's voxels in an array on `grid`, in label order.
+pub fn masks_of<T: Copy + PartialEq + Into<u32> + Sync>(
+    labels: ArrayView3<T>,
+    grid: &Grid,
+) -> Result<Vec<(u32, Mask)>, ErrorKind> {
+    let (z, y, x) = labels.dim();
+    if [x, y, z] != grid.size() {
+        return Err(crate::Error::GridMismatch { array: [x, y, z], grid: grid.size() }.into());
+    }
+    Resampling::between(grid, grid)?.masks(labels, label_bounds(labels)?)
 }
 
 struct Resampling<'a> {
@@ -51,16 +81,22 @@ impl<'a> Resampling<'a> {
         };
         let to_source = to_target.try_inverse().ok_or(crate::Error::DegenerateGrid)?;
         let stays = |corner: Point3<f64>| (to_target * corner - corner).amax() < 0.25;
-        let whole = [Point3::origin(), source.size().map(|side| side - 1).into()];
-        let is_same_grid = source.size() == target.size() && corners(whole).all(stays);
+        let is_same_grid = source.size() == target.size() && corners(whole(source)).all(stays);
         Ok(Self { target, to_target, to_source, is_same_grid })
     }
 
-    fn masks<T: Copy + PartialEq + Into<u32> + Sync>(
+    /// Whether a source of the target's size covers it, however its axes are turned.
+    fn joins_corners(&self) -> bool {
+        let all = || corners(whole(self.target));
+        all().all(|corner| all().any(|other| (self.to_target * corner - other).amax() < 1.0))
+    }
+
+    /// The masks of those objects that reach the target.
+    fn masks<T: Copy + Into<u32> + Sync>(
         &self,
         labels: ArrayView3<T>,
+        objects: BTreeMap<u32, Bounds>,
     ) -> Result<Vec<(u32, Mask)>, ErrorKind> {
-        let objects = label_bounds(labels)?;
         let crops: Vec<_> = objects
             .iter()
             .filter_map(|(&label, &bounds)| Some((label, self.crop(bounds)?)))
@@ -73,13 +109,6 @@ impl<'a> Resampling<'a> {
                  give a label image or a mask",
                 objects.len()
             )));
-        }
-        if (1..objects.len()).contains(&crops.len()) {
-            log::warn!(
-                "{} of {} labels lie outside the image",
-                objects.len() - crops.len(),
-                objects.len()
-            );
         }
         Ok(crops
             .into_par_iter()
@@ -136,14 +165,34 @@ fn edge_to_edge(source: &Grid, target: &Grid, unit_ratio: f64) -> Result<Affine3
         source.dimensions() == target.dimensions() && (0..target.dimensions()).all(same_length);
     if source.size() != target.size() && !is_comparable {
         return Err(ErrorKind::unsuitable(format!(
-            "it has {:?} voxels and the image has {:?}, and nothing says how they line up; \
-             save both with their geometry, or at one size",
-            source.size(),
-            target.size()
+            "{}; with no orientation, the two need the same size or the same field of view, \
+             so save it on the image's grid",
+            contrast(source, target)
         )));
     }
     let zoom = [0, 1, 2].map(|axis| target.size()[axis] as f64 / source.size()[axis] as f64);
     Ok(Translation3::from([-0.5; 3]) * scaling(zoom) * Translation3::from([0.5; 3]))
+}
+
+/// What a label image's grid is, beside an image's.
+fn contrast(source: &Grid, target: &Grid) -> String {
+    let [own, other] = [source, target].map(|grid| {
+        let axes = grid.dimensions();
+        let size = join(&grid.size()[..axes], " x ");
+        let spacing = join(grid.spacing()[..axes].iter().map(|&step| step as f32), " x ");
+        let mut text = format!("{size} voxels of {spacing}");
+        text.extend(grid.unit().map(|unit| format!(" {}", unit.escape_debug())));
+        if grid.is_oriented() {
+            let origin = grid.voxel_to_world() * Point3::origin();
+            text += &format!(" from RAS {:.1?}", origin.coords.as_slice());
+        }
+        text
+    });
+    format!("it has {own} and the image has {other}")
+}
+
+fn whole(grid: &Grid) -> Bounds {
+    [Point3::origin(), grid.size().map(|side| side - 1).into()]
 }
 
 /// The outer corners of a box of voxels.

@@ -12,8 +12,9 @@ mod surfaces;
 mod table;
 
 pub use manifest::{Entry, read_manifest};
+pub use masks::masks_of;
 pub use request::{Mark, StartRequest, Tag};
-pub use shapes::{NamedShape, read_examples, read_shapes, shape_files};
+pub use shapes::{NamedShape, read_examples, read_shapes, shape_files, shapes_of};
 
 use super::{ErrorKind, Space, mesh};
 use crate::image::Grid;

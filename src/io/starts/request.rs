@@ -62,8 +62,21 @@ impl StartRequest {
         self.marks.is_empty() && !self.around && self.from.is_none()
     }
 
-    /// The starts that come from no file.
-    pub(in crate::io) fn typed(&self, target: &Target) -> Result<Vec<Start>, ErrorKind> {
+    /// The typed starts and then the `others`, with the radius and the corrections applied to all.
+    /// The file of starts is not read.
+    pub fn place(&self, target: &Target, others: Vec<Start>) -> Result<Vec<Start>, ErrorKind> {
+        let mut starts = self.typed(target)?;
+        starts.extend(others);
+        for start in &mut starts {
+            if let Hint::Seed { radius, .. } | Hint::Line { radius, .. } = &mut start.hint {
+                *radius = radius.or(self.radius);
+            }
+        }
+        self.correct(&mut starts, target)?;
+        Ok(starts)
+    }
+
+    fn typed(&self, target: &Target) -> Result<Vec<Start>, ErrorKind> {
         if self.marks.is_empty() {
             return Ok(self.around.then(Start::around).into_iter().collect());
         }
@@ -94,11 +107,7 @@ impl StartRequest {
     }
 
     /// Hands each correction to the start that it is nearest to.
-    pub(in crate::io) fn correct(
-        &self,
-        starts: &mut [Start],
-        target: &Target,
-    ) -> Result<(), ErrorKind> {
+    fn correct(&self, starts: &mut [Start], target: &Target) -> Result<(), ErrorKind> {
         for (points, is_outside) in [(&self.outside, true), (&self.through, false)] {
             for point in points {
                 let point = target.placement()?.point(point).map_err(ErrorKind::unsuitable)?;
@@ -106,7 +115,7 @@ impl StartRequest {
                 let nearest = starts.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b)));
                 let start = nearest.ok_or_else(|| {
                     ErrorKind::unsuitable(
-                        "a correction needs a start to correct; add a seed, a box or --from",
+                        "a correction needs a start to correct; add a seed, a box or a mask",
                     )
                 })?;
                 if is_outside { &mut start.outside } else { &mut start.through }.push(point);

@@ -1,12 +1,16 @@
 //! Finished shapes, read for their own sake and not placed on an image.
 
+use super::placement::scaling;
+use super::surfaces::{renumber, weld};
 use super::table;
+use crate::image::{Grid, Mask};
 use crate::io::mesh::{self, Soup};
 use crate::io::{ErrorKind, InFile, LabelImage, Result, Space, is_image};
 use crate::shape::{Cells, Surface};
 use crate::start::surface_of_mask;
-use nalgebra::{Affine3, Matrix4, Point3, UnitQuaternion, Vector3};
+use nalgebra::{Point3, UnitQuaternion, Vector3};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// One object of a file.
@@ -29,7 +33,7 @@ pub struct NamedShape {
 pub fn read_shapes(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
     let path = path.as_ref();
     let shapes =
-        if is_image(path) { of_labels(&LabelImage::open(path, None)?) } else { of_file(path) }
+        if is_image(path) { of_labels(LabelImage::open(path, None)?) } else { of_file(path) }
             .in_file(path)?;
     let nothing = || ErrorKind::unsuitable("it holds no shape; check that it is the right file");
     Some(shapes).filter(|shapes| !shapes.is_empty()).ok_or_else(nothing).in_file(path)
@@ -50,28 +54,31 @@ pub fn read_examples(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
     }
 }
 
-fn of_labels(labels: &LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
-    let (grid, is_flat) = (&labels.grid, labels.grid.dimensions() == 2);
-    let in_plane =
-        Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&grid.spacing().into()));
-    let shape = |(label, mask)| NamedShape {
-        label,
+fn of_labels(labels: LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
+    Ok(shapes_of(&labels.masks_on(&labels.grid)?, &labels.grid, &labels.names))
+}
+
+/// The boundaries of masks on a grid, as [`read_shapes`] gives those of a label image.
+pub fn shapes_of(
+    masks: &[(u32, Mask)],
+    grid: &Grid,
+    names: &BTreeMap<u32, String>,
+) -> Vec<NamedShape> {
+    let is_flat = grid.dimensions() == 2;
+    let placing = if is_flat { scaling(grid.spacing()) } else { *grid.voxel_to_world() };
+    let shape = |(label, mask): &(u32, Mask)| NamedShape {
+        label: *label,
+        name: names.get(label).cloned().unwrap_or_default(),
+        surface: surface_of_mask(mask, is_flat).transformed(&placing),
         is_in_patient_space: grid.is_oriented() && !is_flat,
-        name: labels.names.get(&label).cloned().unwrap_or_default(),
-        surface: surface_of_mask(&mask, is_flat).transformed(if is_flat {
-            &in_plane
-        } else {
-            grid.voxel_to_world()
-        }),
     };
-    let shapes: Vec<_> = labels.masks_on(grid)?.into_par_iter().map(shape).collect();
+    let shapes: Vec<_> = masks.par_iter().map(shape).collect();
     // A plain mask does not number its objects, so each of its outlines is one.
-    Ok(match &shapes[..] {
+    match &shapes[..] {
         [only] if only.surface.lines().count() > 1 => (1..)
             .zip(only.surface.lines())
             .map(|(label, line)| {
-                let (points, segments) =
-                    super::surfaces::renumber(&only.surface.points, line, |index, _| index);
+                let (points, segments) = renumber(&only.surface.points, line, |index, _| index);
                 NamedShape {
                     label,
                     name: only.name.clone(),
@@ -81,7 +88,7 @@ fn of_labels(labels: &LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
             })
             .collect(),
         _ => shapes,
-    })
+    }
 }
 
 fn of_file(path: &Path) -> Result<Vec<NamedShape>, ErrorKind> {
@@ -91,11 +98,10 @@ fn of_file(path: &Path) -> Result<Vec<NamedShape>, ErrorKind> {
         mesh::parser(&extension.to_string_lossy()).unwrap_or(table::parse_outlines)(&bytes)?;
     let shape = |(label, group): (u32, mesh::Group)| {
         let surface = if group.triangles.is_empty() {
-            let (points, segments) =
-                super::surfaces::renumber(&points, &group.segments, |index, _| index);
+            let (points, segments) = renumber(&points, &group.segments, |index, _| index);
             Surface { points: flattened(points), cells: Cells::Segments(segments) }
         } else {
-            let (points, triangles) = super::surfaces::weld(&points, &group.triangles);
+            let (points, triangles) = weld(&points, &group.triangles);
             Surface { points, cells: Cells::Triangles(triangles) }
         };
         NamedShape {
