@@ -19,6 +19,11 @@ impl Error {
         Self { path: path.into(), kind: kind.into() }
     }
 
+    /// The file is not what the job needs. The reason reads "cause; cure".
+    pub fn unsuitable(path: impl Into<PathBuf>, reason: impl Into<String>) -> Self {
+        Self::new(path, ErrorKind::unsuitable(reason))
+    }
+
     /// The file at fault.
     pub fn path(&self) -> &Path {
         &self.path
@@ -27,6 +32,11 @@ impl Error {
     /// What is wrong with it.
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
+    }
+
+    /// What is wrong, to blame another file for.
+    pub fn into_kind(self) -> ErrorKind {
+        self.kind
     }
 }
 

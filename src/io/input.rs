@@ -1,7 +1,7 @@
 //! An image with its starts, as read from files.
 
-use super::image::Stored;
-use super::{Error, ErrorKind, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
+use super::image::{Stored, warn};
+use super::{Error, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
 use super::{StartRequest, Target, is_image, parse_starts};
 use crate::image::{Grid, Image};
 use crate::job::{Hint, Start};
@@ -90,7 +90,7 @@ impl<'a> Input<'a> {
                     "the image is {0}D; give {0} numbers as its spacing",
                     file_grid.dimensions()
                 );
-                return Err(Error::new(path, ErrorKind::unsuitable(reason)));
+                return Err(Error::unsuitable(path, reason));
             }
         };
         Ok(Self {
@@ -122,7 +122,7 @@ impl<'a> Input<'a> {
             }?;
             if from_file.starts.is_empty() {
                 let reason = "it marks no object in the image; check that it is the right file";
-                return Err(Error::new(path, ErrorKind::unsuitable(reason)));
+                return Err(Error::unsuitable(path, reason));
             }
             others = from_file.starts;
             self.files.extend(from_file.files.into_iter().chain([path.clone()]));
@@ -163,7 +163,6 @@ impl<'a> Input<'a> {
 
     fn read_labels(&self, path: &Path) -> Result<StartFile> {
         let labels = LabelImage::open(path, self.reading.frame)?;
-        warn(path, &labels.warnings);
         let (mut starts, mut checksum) = (Vec::new(), Crc::new());
         for (label, mask) in labels.masks_on(&self.file_grid).in_file(path)? {
             let place = [label as usize]
@@ -196,8 +195,4 @@ fn read_text_or_mesh(path: &Path, target: &Target) -> Result<StartFile> {
         checksum,
         files: Vec::new(),
     })
-}
-
-fn warn(path: &Path, warnings: &[String]) {
-    warnings.iter().for_each(|warning| log::warn!("{}: {warning}", path.display()));
 }

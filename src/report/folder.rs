@@ -2,13 +2,13 @@
 
 use super::batch::Sources;
 use super::record::{Record, SettingsFile};
+use super::replacing::{self, is_among};
 use super::staging::Staging;
 use super::{Descriptors, write_descriptors, write_preview, write_table};
 use crate::image::Labels;
 use crate::io::{Error, ErrorKind, InFile, Input, MeshFormat, Result, write_outline_table};
 use crate::job::{Model, Segmentation, Settings, Stage};
 use rayon::prelude::*;
-use same_file::Handle;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -142,36 +142,12 @@ impl ResultFolder {
     /// The files that have one of the `names`, after the earlier run's results that nothing
     /// would replace.
     fn files_to_replace(&self, input: &Input, names: &[String]) -> Result<Vec<String>> {
-        let refuse = |path: &Path, reason| Err(Error::new(path, ErrorKind::unsuitable(reason)));
-        let is_input = |path: &Path| {
-            identity(path).is_some_and(|own| {
-                input.files.iter().filter_map(|file| identity(file)).any(|other| other == own)
-            })
-        };
-        if self.path.exists() && !self.path.is_dir() {
-            return refuse(&self.path, "this is a file; name a folder for the results");
+        replacing::check_folder(&self.path)?;
+        if is_among(&self.path, &input.files) {
+            let reason = "this folder is an input; write the results to another one";
+            return Err(Error::unsuitable(&self.path, reason));
         }
-        if is_input(&self.path) {
-            return refuse(&self.path, "this folder is an input; write the results to another one");
-        }
-        let taken: Vec<_> =
-            names.iter().filter(|name| self.path.join(name).symlink_metadata().is_ok()).collect();
-        let paths = || taken.iter().map(|name| self.path.join(name));
-        if let Some(path) = paths().find(|path| is_input(path)) {
-            return refuse(
-                &path,
-                "this input would be overwritten; write the results to another folder",
-            );
-        }
-        if let Some(path) = paths().find(|path| path.is_dir()) {
-            return refuse(&path, "this is a folder; move it, or write the results elsewhere");
-        }
-        if let Some(path) = paths().next().filter(|_| !self.overwrite) {
-            return refuse(
-                &path,
-                "the file exists; add --overwrite to replace it, or use another folder",
-            );
-        }
+        let taken = replacing::taken(&self.path, names, &input.files, self.overwrite)?;
         let is_stale = |name: &String| {
             let is_ours = name
                 .split_once('.')
@@ -181,10 +157,14 @@ impl ResultFolder {
                 && file_name(&path) == *name
                 && !names.contains(name)
                 && path.is_file()
-                && !is_input(&path)
+                && !is_among(&path, &input.files)
         };
         let earlier = self.earlier_run().map(|run| run.outputs).unwrap_or_default();
-        Ok(earlier.into_iter().filter(is_stale).chain(taken.into_iter().cloned()).collect())
+        Ok(earlier
+            .into_iter()
+            .filter(is_stale)
+            .chain(taken.into_iter().map(str::to_owned))
+            .collect())
     }
 }
 
@@ -193,9 +173,8 @@ impl Output {
         let Run { input, segmentation: Segmentation { objects, labels, .. }, .. } = run;
         let grid = input.image.grid();
         match self {
-            Self::Labels => {
-                input.template.write(labels, path).map_err(|error| without_path(&error))
-            }
+            // The path is in the hidden folder, which means nothing to the user.
+            Self::Labels => input.template.write(labels, path).map_err(Error::into_kind),
             Self::Preview => write_file(path, |out| {
                 write_preview(&file_name(&input.path), &input.image, &input.starts, objects, out)
             }),
@@ -215,11 +194,6 @@ fn names(outputs: &[(Output, String)]) -> Vec<String> {
     outputs.iter().map(|(_, name)| name.clone()).chain([RECORD.to_owned()]).collect()
 }
 
-/// The same under any name, link or letter case. A pipe has none, since opening it could block.
-pub(super) fn identity(path: &Path) -> Option<Handle> {
-    (path.is_file() || path.is_dir()).then(|| Handle::from_path(path).ok()).flatten()
-}
-
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
@@ -231,12 +205,4 @@ pub(super) fn write_file(
     let mut out = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
     fill(&mut out)?;
     Ok(out.flush()?)
-}
-
-/// The path is in the hidden folder, which means nothing to the user.
-fn without_path(error: &Error) -> ErrorKind {
-    match error.kind() {
-        ErrorKind::Os(cause) => io::Error::new(cause.kind(), cause.to_string()).into(),
-        other => ErrorKind::unsupported(other.to_string()),
-    }
 }

@@ -24,6 +24,7 @@ mod folder;
 mod preview;
 mod prior_files;
 mod record;
+mod replacing;
 mod staging;
 mod summary;
 mod table;

@@ -2,7 +2,7 @@
 
 use super::preview::write_modes;
 use super::staging::Staging;
-use crate::io::{Error, ErrorKind, InFile, Result, read_prior, write_prior};
+use crate::io::{Error, InFile, Result, read_prior, write_prior};
 use crate::job::Prior;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub fn save_prior(prior: &Prior, path: &Path, overwrite: bool) -> Result<PathBuf> {
     let picture = path.with_extension("modes.png");
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let refuse = |path: &Path, reason| Err(Error::new(path, ErrorKind::unsuitable(reason)));
+    let refuse = |path: &Path, reason| Err(Error::unsuitable(path, reason));
     let [Some(picture_name), Some(name)] =
         [&picture, path].map(|path| path.file_name()?.to_str().map(str::to_owned))
     else {

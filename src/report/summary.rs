@@ -1,6 +1,6 @@
 //! A result in a few words.
 
-use crate::io::{self, ErrorKind};
+use crate::io;
 use crate::job::{Object, Status};
 use std::fmt;
 use std::path::Path;
@@ -32,7 +32,7 @@ impl Summary {
         let reason = format!(
             "nothing was found ({summary}); put a seed well inside an object, or a box around it"
         );
-        Err(io::Error::new(image, ErrorKind::unsuitable(reason)))
+        Err(io::Error::unsuitable(image, reason))
     }
 
     /// Counts statuses as `objects.csv` spells them; `None` if one is unknown.

@@ -166,6 +166,13 @@ fn an_open_curve_follows_a_typed_line_and_has_no_area() {
 }
 
 #[test]
+fn describe_passes_on_the_doubts_about_a_mask() {
+    let desk = Desk::new();
+    egg(0, [0, 255]).save(desk.path("mask.jpg")).unwrap();
+    assert!(desk.run("describe mask.jpg").succeeded().messages.contains("JPEG blurs labels"));
+}
+
+#[test]
 fn each_piece_of_a_plain_mask_is_a_shape_and_a_thin_one_is_a_line() {
     let desk = Desk::new();
     let bars = GrayImage::from_fn(90, 60, |x, y| {

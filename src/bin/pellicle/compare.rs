@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use pellicle::io::{InFile, LabelImage};
 use pellicle::report::{Agreement, compare};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Print each object's Dice and surface distances to a reference, as CSV
 #[derive(clap::Args)]
@@ -21,8 +21,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let (found, reference) =
-        (open(&arguments.labels, arguments.frame)?, open(&arguments.reference, arguments.frame)?);
+    let found = LabelImage::open(&arguments.labels, arguments.frame)?;
+    let reference = LabelImage::open(&arguments.reference, arguments.frame)?;
     let grid = &reference.grid;
     let mut found = found.masks_on(grid).in_file(&arguments.labels)?;
     let expected = reference.masks_on(grid).in_file(&arguments.reference)?;
@@ -53,10 +53,4 @@ pub fn run(arguments: Arguments) -> Result<()> {
         log::info!("mean Dice {mean:.4} over {} objects", rows.len());
     }
     Ok(())
-}
-
-fn open(path: &Path, frame: Option<usize>) -> Result<LabelImage> {
-    let labels = LabelImage::open(path, frame)?;
-    labels.warnings.iter().for_each(|warning| log::warn!("{}: {warning}", path.display()));
-    Ok(labels)
 }

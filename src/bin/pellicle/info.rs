@@ -53,9 +53,6 @@ struct Statistics {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let file = open(&arguments)?;
-    for warning in &file.warnings {
-        log::warn!("{}: {warning}", arguments.image.display());
-    }
     let grid = file.image.grid();
     let info = Info {
         format: file.format,

@@ -3,8 +3,7 @@
 use super::layout::{Request, View};
 use super::samples::{Sample, Samples, gather, with_samples};
 use super::stored::Stored;
-use super::{Result, format};
-use crate::image::Rescale;
+use super::{Result, format, warn};
 use crate::io::{self, ErrorKind, InFile};
 use crate::{Grid, Labels};
 use ndarray::Array3;
@@ -39,7 +38,7 @@ pub struct LabelImage {
     pub layers: Vec<Labels>,
     /// The names that a Slicer segmentation gives its labels.
     pub names: BTreeMap<u32, String>,
-    /// What was doubtful in the file, and how it was read.
+    /// What was doubtful in the file, and how it was read. It has gone to the log too.
     pub warnings: Vec<String>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
@@ -49,7 +48,7 @@ impl LabelImage {
     /// Reads labels from any image format. `frame` counts only if the file has several.
     pub fn open(path: impl AsRef<Path>, frame: Option<usize>) -> io::Result<Self> {
         let path = path.as_ref();
-        Self::read(path, frame).in_file(path)
+        Self::read(path, frame).in_file(path).inspect(|labels| warn(path, &labels.warnings))
     }
 
     fn read(path: &Path, frame: Option<usize>) -> Result<Self> {
@@ -75,20 +74,19 @@ impl LabelImage {
             let mut names = std::mem::take(&mut stored.names);
             let mut labels = label_numbers(stored, &mut image.warnings)?;
             if layer_count > 1 {
-                make_unique(&mut labels, &mut names, &mut taken)?;
+                labels = made_unique(labels, &mut names, &mut taken)?;
             }
             image.names.append(&mut names);
-            image.layers.push(narrow(labels, &image.grid)?);
+            image.layers.push(labels);
         }
         image.warnings.dedup();
         Ok(image)
     }
 }
 
-fn label_numbers(stored: Stored, warnings: &mut Vec<String>) -> Result<Vec<u32>> {
+fn label_numbers(stored: Stored, warnings: &mut Vec<String>) -> Result<Labels> {
     let Stored { content, ref view, rescale, lossy, .. } = stored;
-    let is_scaled = rescale.slope.is_normal() && rescale.intercept.is_finite();
-    let rescale = if is_scaled { rescale } else { Rescale::NONE };
+    let rescale = rescale.or_none();
     with_samples!(&content.load()?, samples => {
         if lossy {
             let warning = "JPEG blurs labels, so all bright pixels are one object; PNG keeps them";
@@ -106,14 +104,14 @@ fn from_values(
     view: &View,
     value: impl Fn(usize) -> f64 + Sync,
     warnings: &mut Vec<String>,
-) -> Result<Vec<u32>> {
+) -> Result<Labels> {
     let nearest = |value: f64| (value + 0.5) as u32;
     let is_label =
         |value: f64| value.is_nan() || (value - f64::from(nearest(value))).abs() <= ROUNDING;
-    if let Some(stray) = find(view, &value, |value| !is_label(value)) {
-        let is_fraction =
-            |value: f64| value.is_nan() || (-ROUNDING..=1.0 + ROUNDING).contains(&value);
-        if find(view, &value, |value| !is_fraction(value)).is_some() {
+    let is_fraction = |value: f64| value.is_nan() || (-ROUNDING..=1.0 + ROUNDING).contains(&value);
+    let stray = view.rows().find_map_first(|row| row.map(&value).find(|&value| !is_label(value)));
+    if let Some(stray) = stray {
+        if !view.rows().all(|row| row.map(&value).all(is_fraction)) {
             return Err(ErrorKind::unsuitable(format!(
                 "it holds the value {stray}, but labels are whole numbers from 0 to {}; \
                  give a label image or a mask, resampled by nearest neighbour if at all",
@@ -122,20 +120,7 @@ fn from_values(
         }
         warnings.push("the mask holds fractions; voxels from 0.5 up are inside".into());
     }
-    gather(view, |at| nearest(value(at)))
-}
-
-/// The first of the view's values that passes a test.
-fn find(
-    view: &View,
-    value: impl Fn(usize) -> f64 + Sync,
-    test: impl Fn(f64) -> bool + Sync,
-) -> Option<f64> {
-    let ([width, height, depth], [along_x, along_y, along_z]) = (view.size, view.strides);
-    (0..height * depth).into_par_iter().find_map_first(|row| {
-        let start = row % height * along_y + row / height * along_z;
-        (0..width).map(|x| value(start + x * along_x)).find(|&value| test(value))
-    })
+    narrowest(view, |at| nearest(value(at)))
 }
 
 /// Red, green and blue at a place in the view, each in 16 bits; `None` where it is transparent.
@@ -148,28 +133,26 @@ fn colour_at<T: Sample>(samples: &[T], view: &View, at: usize) -> Option<[u16; 3
     (!is_transparent).then(|| indices.map(|index| (sample(index) * scale + 0.5) as u16))
 }
 
-fn bright_pixels<T: Sample>(samples: &[T], view: &View) -> Result<Vec<u32>> {
+fn bright_pixels<T: Sample>(samples: &[T], view: &View) -> Result<Labels> {
     let brightness = |at| colour_at(samples, view, at).into_iter().flatten().max().unwrap_or(0);
-    let mut pixels = gather(view, |at| u32::from(brightness(at)))?;
-    let half = pixels.iter().max().map_or(1, |brightest| brightest.div_ceil(2).max(1));
-    pixels.iter_mut().for_each(|pixel| *pixel = u32::from(*pixel >= half));
-    Ok(pixels)
+    let half = largest(view, |at| brightness(at).into()).div_ceil(2).max(1);
+    narrowest(view, |at| u32::from(u32::from(brightness(at)) >= half))
 }
 
 fn from_colours<T: Sample>(
     samples: &[T],
     view: &View,
     warnings: &mut Vec<String>,
-) -> Result<Vec<u32>> {
+) -> Result<Labels> {
     const TRANSPARENT: u64 = u64::MAX;
     const BLACK: u64 = 0;
     /// A grey level times this is its key.
     const GREY: u64 = 0x1_0001_0001;
     let key = |colour: [u16; 3]| colour.iter().fold(0, |key, &part| key << 16 | u64::from(part));
-    let keys = gather(view, |at| colour_at(samples, view, at).map_or(TRANSPARENT, key))?;
+    let key_at = |at| colour_at(samples, view, at).map_or(TRANSPARENT, key);
 
     let mut areas = BTreeMap::new();
-    for run in keys.chunk_by(|a, b| a == b) {
+    for run in gather(view, key_at)?.chunk_by(|a, b| a == b) {
         *areas.entry(run[0]).or_insert(0) += run.len();
         if areas.len() > MAX_COLOURS {
             return Err(ErrorKind::unsuitable(
@@ -192,15 +175,18 @@ fn from_colours<T: Sample>(
         }
         areas.into_keys().zip(1..).collect()
     };
-    Ok(keys.par_iter().map(|key| numbers.get(key).copied().unwrap_or(0)).collect())
+    narrowest(view, |at| numbers.get(&key_at(at)).copied().unwrap_or(0))
 }
 
 /// Renumbers the labels of a layer that earlier layers have taken.
-fn make_unique(
-    labels: &mut [u32],
+fn made_unique(
+    labels: Labels,
     names: &mut BTreeMap<u32, String>,
     taken: &mut BTreeSet<u32>,
-) -> Result<()> {
+) -> Result<Labels> {
+    let labels = labels.to_u32();
+    let (z, y, x) = labels.dim();
+    let labels = labels.as_slice().unwrap_or_default();
     let runs = labels.chunk_by(|a, b| a == b).map(|run| run[0]);
     let own: BTreeSet<u32> =
         runs.chain(names.keys().copied()).filter(|&label| label != 0).collect();
@@ -215,18 +201,24 @@ fn make_unique(
         renumbered.insert(label, free);
     }
     let renumber = |label: u32| renumbered.get(&label).copied().unwrap_or(label);
-    labels.par_iter_mut().for_each(|label| *label = renumber(*label));
     *names =
         std::mem::take(names).into_iter().map(|(label, name)| (renumber(label), name)).collect();
-    Ok(())
+    narrowest(&View::standard([x, y, z]), |at| renumber(labels[at]))
 }
 
-fn narrow(labels: Vec<u32>, grid: &Grid) -> Result<Labels> {
-    let largest = labels.iter().copied().max().unwrap_or(0);
-    let wide = Array3::from_shape_vec(grid.shape(), labels).map_err(ErrorKind::damaged)?;
-    Ok(match largest {
-        0..=0xff => Labels::U8(wide.mapv(|label| label as u8)),
-        0x100..=0xffff => Labels::U16(wide.mapv(|label| label as u16)),
-        _ => Labels::U32(wide),
+fn largest(view: &View, label: impl Fn(usize) -> u32 + Sync) -> u32 {
+    view.rows().filter_map(|row| row.map(&label).max()).max().unwrap_or(0)
+}
+
+/// The label at each place of a view. Finding their type first saves a copy of four bytes a voxel.
+fn narrowest(view: &View, label: impl Fn(usize) -> u32 + Sync) -> Result<Labels> {
+    fn array<T: Sample>(view: &View, label: impl Fn(usize) -> T + Sync) -> Result<Array3<T>> {
+        let [x, y, z] = view.size;
+        Array3::from_shape_vec([z, y, x], gather(view, label)?).map_err(ErrorKind::damaged)
+    }
+    Ok(match largest(view, &label) {
+        0..=0xff => Labels::U8(array(view, |at| label(at) as u8)?),
+        0x100..=0xffff => Labels::U16(array(view, |at| label(at) as u16)?),
+        _ => Labels::U32(array(view, label)?),
     })
 }

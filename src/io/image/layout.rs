@@ -3,6 +3,7 @@
 use super::{Result, Selection};
 use crate::image::MAX_VOXELS;
 use crate::io::ErrorKind;
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// What an axis of a stored array runs over.
@@ -143,6 +144,21 @@ pub struct View {
 }
 
 impl View {
+    /// The whole of an array in standard layout.
+    pub fn standard(size @ [width, height, _]: [usize; 3]) -> Self {
+        let strides = [1, width, width * height];
+        Self { first: 0, size, strides, colours: 1, colour_stride: 0, channels: 1, frames: 1 }
+    }
+
+    /// For each row in standard order, the places of its voxels in the span.
+    pub fn rows(&self) -> impl IndexedParallelIterator<Item = impl Iterator<Item = usize> + Send> {
+        let ([width, height, depth], [along_x, along_y, along_z]) = (self.size, self.strides);
+        (0..height * depth).into_par_iter().map(move |row| {
+            let start = row % height * along_y + row / height * along_z;
+            (0..width).map(move |x| start + x * along_x)
+        })
+    }
+
     /// The stretch of the whole array from the view's first sample to its last.
     pub fn span(&self) -> Range<usize> {
         let last_voxel: usize = (0..3).map(|axis| (self.size[axis] - 1) * self.strides[axis]).sum();
@@ -151,8 +167,7 @@ impl View {
 
     /// Whether the span holds the voxels in standard layout and nothing else.
     pub fn is_contiguous(&self) -> bool {
-        let [width, height, _] = self.size;
-        let standard = [1, width, width * height];
+        let standard = Self::standard(self.size).strides;
         self.colours == 1
             && (0..3).all(|axis| self.size[axis] == 1 || self.strides[axis] == standard[axis])
     }

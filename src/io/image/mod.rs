@@ -46,11 +46,12 @@ type Result<T> = std::result::Result<T, ErrorKind>;
 ///
 /// Colour becomes grey. Use [`ImageFile`] to choose a channel or a frame, or to write labels.
 pub fn read_image(path: impl AsRef<Path>) -> io::Result<Image<'static>> {
-    let file = ImageFile::open(&path, Selection::default())?;
-    for warning in &file.warnings {
-        log::warn!("{}: {warning}", path.as_ref().display());
-    }
-    Ok(file.image)
+    Ok(ImageFile::open(path, Selection::default())?.image)
+}
+
+/// Logs the doubts about a file.
+pub(super) fn warn(path: &Path, warnings: &[String]) {
+    warnings.iter().for_each(|warning| log::warn!("{}: {warning}", path.display()));
 }
 
 /// Which part of a file to read. A file with several channels or frames needs a choice.
@@ -77,7 +78,7 @@ pub struct ImageFile {
     pub channels: usize,
     /// How many time points the file holds.
     pub frames: usize,
-    /// What was doubtful in the file, and how it was read.
+    /// What was doubtful in the file, and how it was read. It has gone to the log too.
     pub warnings: Vec<String>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
@@ -92,7 +93,7 @@ impl ImageFile {
     /// Reads one channel and one frame of a file, or of a folder of slices.
     pub fn open(path: impl AsRef<Path>, selection: Selection) -> io::Result<Self> {
         let path = path.as_ref();
-        Self::read(path, selection).in_file(path)
+        Self::read(path, selection).in_file(path).inspect(|file| warn(path, &file.warnings))
     }
 
     /// How many time points a file holds. A file of one is not decoded.

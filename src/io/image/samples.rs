@@ -238,13 +238,9 @@ fn intensities<T: Sample>(mut samples: Vec<T>, view: &View) -> Result<Vec<T>> {
 
 /// One value per voxel in standard layout, each made from the voxel's place in the view's span.
 pub fn gather<T: Sample>(view: &View, value: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
-    let ([width, height, _], [along_x, along_y, along_z]) = (view.size, view.strides);
     let mut voxels = zeroed(view.voxel_count())?;
-    voxels.par_chunks_mut(width).enumerate().for_each(|(index, row)| {
-        let start = index % height * along_y + index / height * along_z;
-        for (x, voxel) in row.iter_mut().enumerate() {
-            *voxel = value(start + x * along_x);
-        }
+    voxels.par_chunks_mut(view.size[0]).zip(view.rows()).for_each(|(row, places)| {
+        row.iter_mut().zip(places).for_each(|(voxel, at)| *voxel = value(at));
     });
     Ok(voxels)
 }

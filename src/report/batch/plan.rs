@@ -5,10 +5,10 @@ use super::ledger::{LEDGER, Ledger, OWN_FILES};
 use super::tables::{self, Table};
 use super::{Batch, CONTACT_SHEET, Outcome, contact_sheet, names, sources, workers};
 use crate::Engine;
-use crate::io::{Error, ErrorKind, InFile, Result};
-use crate::report::folder::{TABLE, identity, write_file};
+use crate::io::{Error, InFile, Result};
+use crate::report::folder::{TABLE, write_file};
 use crate::report::staging::Staging;
-use crate::report::{SettingsFile, Summary};
+use crate::report::{SettingsFile, Summary, replacing};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -40,9 +40,7 @@ impl<'a> Plan<'a> {
     pub(super) fn new(batch: &'a Batch) -> Result<Self> {
         let path = &batch.path;
         batch.settings.validate().in_file(path)?;
-        if path.exists() && !path.is_dir() {
-            return refuse(path, "this is a file; name a folder for the results");
-        }
+        replacing::check_folder(path)?;
         let mut items = items::of(batch);
         check_work(batch, &items)?;
         fs::create_dir_all(path).in_file(path)?;
@@ -121,7 +119,7 @@ impl<'a> Plan<'a> {
 }
 
 fn refuse<T>(path: &Path, reason: impl Into<String>) -> Result<T> {
-    Err(Error::new(path, ErrorKind::unsuitable(reason)))
+    Err(Error::unsuitable(path, reason))
 }
 
 fn check_work(batch: &Batch, items: &[Item]) -> Result<()> {
@@ -153,27 +151,8 @@ fn lock(path: &Path) -> Result<Option<File>> {
 /// The table and the sheet of an earlier batch are made again from its folders, so nothing is lost.
 fn check_own_files(batch: &Batch, items: &[Item], is_a_batch: bool) -> Result<()> {
     let starts: HashSet<_> = items.iter().filter_map(|item| item.request.from.as_ref()).collect();
-    let inputs =
-        || batch.files.iter().chain(starts.iter().copied()).filter_map(|file| identity(file));
-    let paths = OWN_FILES.map(|name| batch.path.join(name));
-    for path in paths.iter().filter(|path| path.symlink_metadata().is_ok()) {
-        if identity(path).is_some_and(|own| inputs().any(|input| input == own)) {
-            return refuse(
-                path,
-                "this input would be overwritten; write the results to another folder",
-            );
-        }
-        if path.is_dir() {
-            return refuse(path, "this is a folder; move it, or write the results elsewhere");
-        }
-        if !is_a_batch && !batch.overwrite {
-            return refuse(
-                path,
-                "the file exists; add --overwrite to replace it, or use another folder",
-            );
-        }
-    }
-    Ok(())
+    let inputs: Vec<_> = batch.files.iter().chain(starts).cloned().collect();
+    replacing::taken(&batch.path, &OWN_FILES, &inputs, is_a_batch || batch.overwrite).map(drop)
 }
 
 /// Refuses to replace a result, or to drop one from the table.
