@@ -2,9 +2,10 @@
 
 use super::Vector;
 use super::cloud::{MOST_POINTS, nearest, principal_axes, spread_over};
-use super::first::primitive;
+use super::first::{along_line, primitive};
 use super::form::Wave;
 use super::sphere::unfolded;
+use super::spine::{Spine, bent_spine};
 use crate::shape::series::{Basis, Family, Series, Span};
 use crate::shape::{Cells, Surface};
 use nalgebra::{Affine3, DMatrix, DVector, Matrix3, Point3};
@@ -35,12 +36,23 @@ pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Seri
     let (to_own, half_sides) = own_space(surface, &points, basis.family)?;
     // Single precision suffices for pairing at unit size.
     let size = half_sides.norm();
-    let own: Vec<Vector> =
-        points.iter().map(|&point| (to_own * Point3::from(point)).coords / size).collect();
-    let mut series =
-        primitive(basis.family, Vector::zeros(), Matrix3::from_diagonal(&(half_sides / size)));
+    let in_own = |points: &[Vector]| -> Vec<Vector> {
+        points.iter().map(|&point| (to_own * Point3::from(point)).coords / size).collect()
+    };
+    let own = in_own(&points);
+    let spine = (basis.family == Family::Tube).then(|| bent_spine(surface)).flatten();
+    // A simple shape gains its harmonics a few at a time. A bent one needs them from the start.
+    let (mut series, lowest) = match spine {
+        Some(Spine { line, radius }) => {
+            (along_line(basis, &in_own(&line), radius / size), basis.order)
+        }
+        None => {
+            let half_sides = Matrix3::from_diagonal(&(half_sides / size));
+            (primitive(basis.family, Vector::zeros(), half_sides), 2)
+        }
+    };
     let orders = std::iter::successors(Some(basis.order), |&order| {
-        (order > 2).then_some((2 * order / 3).max(2))
+        (order > lowest).then_some((2 * order / 3).max(lowest))
     });
     let last = Effort { rounds: 2 * effort.rounds, ..effort };
     for order in orders.collect::<Vec<_>>().into_iter().rev() {

@@ -4,7 +4,7 @@ use super::Vector;
 use super::decompose::{Effort, decompose};
 use super::of_outline;
 use super::shapes::longest_line;
-use crate::kernel::{Slot, Vec3};
+use crate::kernel::Slot;
 use crate::shape::series::{Basis, Factor, Family, Series, Span, Term};
 use crate::start::{Ellipsoid, surface_of};
 use nalgebra::{Matrix3, UnitQuaternion};
@@ -83,7 +83,7 @@ pub fn near_mesh(basis: Basis, slot: &Slot) -> Option<Series> {
 }
 
 /// An open curve along a line, or a tube of some radius around it.
-pub fn along_line(basis: Basis, line: &[Vec3], radius: f64) -> Series {
+pub fn along_line(basis: Basis, line: &[Vector], radius: f64) -> Series {
     const STATIONS: usize = 64;
     let angles = Span::Edges.midpoints(STATIONS);
     let project = |wave: Factor, values: &[Vector]| -> Vector {
@@ -116,9 +116,8 @@ pub fn along_line(basis: Basis, line: &[Vec3], radius: f64) -> Series {
     })
 }
 
-fn point_along(line: &[Vec3], share: f64) -> Vector {
-    let sides =
-        || line.array_windows().map(|[from, to]| (from.cast::<f64>(), (to - from).cast::<f64>()));
+fn point_along(line: &[Vector], share: f64) -> Vector {
+    let sides = || line.array_windows().map(|[from, to]| (from, to - from));
     let mut left = share * sides().map(|(_, side)| side.norm()).sum::<f64>();
     for (from, side) in sides() {
         if left < side.norm() {
@@ -126,7 +125,7 @@ fn point_along(line: &[Vec3], share: f64) -> Vector {
         }
         left -= side.norm();
     }
-    line[line.len() - 1].cast()
+    line[line.len() - 1]
 }
 
 /// The same sequence over a whole number of frames, so that each row of its grid lies in one.

@@ -31,6 +31,7 @@ mod scale;
 mod search;
 mod shapes;
 mod sphere;
+mod spine;
 mod support;
 mod training;
 mod trial;

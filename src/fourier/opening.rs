@@ -63,9 +63,9 @@ pub fn first_shapes(
         _ => {
             let radii =
                 RADII.iter().take(if basis.family == Family::Tube { RADII.len() } else { 1 });
-            let around = |share: &f64| {
-                along_line(basis, &target.line, share * f64::from(target.ellipsoid.radii.x))
-            };
+            let line: Vec<_> = target.line.iter().map(|point| point.cast()).collect();
+            let around =
+                |share: &f64| along_line(basis, &line, share * f64::from(target.ellipsoid.radii.x));
             (radii.map(around).collect(), OF_LINE)
         }
     };

@@ -126,6 +126,22 @@ fn mask_of(distance: fn(Vec3) -> f32, shift: f32) -> Start {
 }
 
 #[test]
+fn a_tube_from_a_mask_follows_a_hairpin() {
+    fn hairpin(at: Vec3) -> f32 {
+        let from = at.add_scalar(-31.7);
+        let beyond_the_legs = (-from.y - 20.0).max(0.0);
+        Vec3::new(from.x.hypot(from.y.max(0.0)) - 17.0, beyond_the_legs, from.z).norm() - 6.0
+    }
+    let image = noisy([64; 3], hairpin);
+    let result = Engine::cpu().segment(&image, &[mask_of(hairpin, 1.5)], &of_shape(Shape::Tube));
+    let object = &result.unwrap().objects[0];
+    assert_near(mean_error(object, hairpin), 0.0, 0.4);
+    // Half a torus, two legs and their round ends.
+    let volume = std::f64::consts::PI * 36.0 * (std::f64::consts::PI * 17.0 + 40.0 + 8.0);
+    assert_near(object.voxels as f64, volume, 0.1 * volume);
+}
+
+#[test]
 fn every_start_gives_the_same_object_in_both_closed_bases() {
     let image = noisy([64; 3], normalised(egg));
     let starts =
