@@ -56,6 +56,7 @@ macro_rules! shared_structs {
 
         impl $name {
             /// Every field zero.
+            #[allow(dead_code, reason = "a struct with no padding may never need it")]
             pub const ZERO: Self = bytemuck::zeroed();
         }
 
