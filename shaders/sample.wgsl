@@ -11,7 +11,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
     let at_nodes = jobs[job].plan.evidence.measure == MEASURE_GRADIENT;
     let distance = select(sample_steps(lane), node_steps(lane), at_nodes) * spacing;
-    let point = position(vertex) + rays[first + vertex].direction * distance;
+    var point = position(vertex) + rays[first + vertex].direction * distance;
+    if jobs[job].plan.position.open_border != 0u {
+        point = clamp(point, frame.first / frame.voxels_per_unit, frame.last / frame.voxels_per_unit);
+    }
     var value = intensity_at(point);
     if at_nodes && value > PRESENT {
         value = squared(interpolate(gradient, point).xyz);

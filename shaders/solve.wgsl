@@ -38,13 +38,21 @@ fn component(axis: u32, own: vec3f) -> vec3f {
     return select(own, vec3f(vec3(axis) == vec3(0u, 1u, 2u)), stiffness.per_axis != 0u);
 }
 
+// Whether the frame cuts the surface at a vertex. How it bends there is forgotten.
+fn is_cut(vertex: u32) -> bool {
+    let low = (frame.first - 0.5) / frame.voxels_per_unit;
+    let high = (frame.last + 0.5) / frame.voxels_per_unit;
+    let near = min(position(vertex) - low, high - position(vertex)) < vec3(CUT_WITHIN);
+    return jobs[job].plan.position.open_border != 0u && (any(near.xy) || (near.z && !is_outline()));
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
     begin(group.y, index);
     stiffness = jobs[job].plan.stiffness;
     for (var axis = 0u; axis < select(1u, frame.dimensions, stiffness.per_axis != 0u); axis++) {
         for (var v = thread; v < report.count; v += THREADS) {
-            let bend = -LAPLACIAN_SCALE * f32(degree(v)) * umbrella(v);
+            let bend = select(-LAPLACIAN_SCALE * f32(degree(v)) * umbrella(v), vec3f(), is_cut(v));
             set_entry(ONCE, v, dot(bend, component(axis, vertices[first + v].normal)));
         }
         synchronise();

@@ -141,8 +141,15 @@ pub fn sample<S: Simd>(simd: S, fields: &Fields, plan: &Plan, slot: &mut Slot) {
     let gradient = plan.evidence.measure == MEASURE_GRADIENT;
     let steps = if gradient { lanes::node_steps(simd) } else { lanes::sample_steps(simd) };
     let distances = steps * plan.meshing.step(&slot.report);
+    let Frame { first, last, voxels_per_unit, .. } = plan.frame;
+    let [first, last] = [first, last].map(|voxel| voxel.component_div(&voxels_per_unit));
     for ((vertex, ray), column) in slot.vertices.iter().zip(&slot.rays).zip(&mut slot.trellis) {
-        let points = along(vertex.position, ray.direction, distances);
+        let mut points = along(vertex.position, ray.direction, distances);
+        if plan.position.open_border != 0 {
+            for axis in 0..3 {
+                points[axis] = points[axis].max(first[axis]).min(last[axis]);
+            }
+        }
         let mut values = fields.intensity.sample(&plan.frame, points);
         if gradient {
             let mut energy = splat(simd, 0.0);

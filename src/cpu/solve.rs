@@ -3,8 +3,8 @@
 //! `W` holds the measurements' weights, and `Q = membrane K + plate K²` for the Laplacian `K`.
 
 use super::ring::sum_over;
-use crate::kernel::constants::{LANES, LAPLACIAN_SCALE};
-use crate::kernel::{Plan, Ring, Slot, Stiffness, Vec3};
+use crate::kernel::constants::{CUT_WITHIN, LANES, LAPLACIAN_SCALE};
+use crate::kernel::{Frame, Plan, Ring, Slot, Stiffness, Vec3};
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -32,6 +32,9 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
         sum_over(ring, |neighbour| own.position - slot.vertices[neighbour].position)
             * LAPLACIAN_SCALE
     }));
+    if plan.position.open_border != 0 {
+        free_the_cut(&plan.frame, slot, &mut scratch.bends);
+    }
     fill(&mut scratch.weights, padded, slot.rays.iter().map(|ray| ray.weight));
     let diagonal = slot.rays.iter().zip(&slot.rings).map(|(ray, ring)| {
         let own = LAPLACIAN_SCALE * ring.degree as f32;
@@ -60,6 +63,17 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
         conjugate_gradients(simd, &plan.stiffness, scratch);
         for (ray, &distance) in slot.rays.iter_mut().zip(&scratch.solution) {
             ray.displacement += component(ray.direction) * distance;
+        }
+    }
+}
+
+/// Forgets how the surface bends where the frame cuts it.
+fn free_the_cut(frame: &Frame, slot: &Slot, bends: &mut [Vec3]) {
+    let [low, high] = frame.bounds();
+    for (bend, vertex) in bends.iter_mut().zip(&slot.vertices) {
+        let room = (vertex.position - low).inf(&(high - vertex.position));
+        if room.iter().take(frame.dimensions as usize).any(|&room| room < CUT_WITHIN) {
+            *bend = Vec3::zeros();
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The hypotheses about one object, and the choice among them.
 
 use super::hypotheses::hypotheses;
-use super::level::confined;
+
 use super::merit::merit;
-use super::refinement::{polish, refinement};
+use super::refinement::{cut_by_border, polish, refinement};
 use super::track::Track;
 use super::verdict::verdict;
 use crate::job::{Settings, Status};
@@ -111,7 +111,7 @@ impl<'a> Contest<'a> {
         self.unfinished |= winner.restless;
         if !winner.has_collapsed() {
             winner.follow(
-                confined(self.target),
+                cut_by_border(self.target),
                 polish(self.target, self.settings, &winner.level, &winner.report),
             );
         }

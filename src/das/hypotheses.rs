@@ -63,8 +63,9 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
             alone(confined(target), &[level])
         }
         (_, Some(Preset::Nuclei)) => {
-            let position = Position { territory: 0.7, ..held(target, 3.0) };
-            alone(position, &[Level::new(3.0, 8, NUCLEUS).reaching(1.5).rounded(0.07)])
+            let position = Position { territory: 0.7, ..held(target, 5.0) };
+            let evidence = Evidence { level: 0.5, ..NUCLEUS };
+            alone(position, &[Level::new(3.0, 8, evidence).reaching(1.5).rounded(0.07)])
         }
         (_, Some(Preset::Brain)) => for_brain(target),
         (Guess::Box { cores }, _) => from_box(target, cores),

@@ -24,9 +24,15 @@ pub struct Refinement {
     pub core_depth: f32,
 }
 
+/// A surface that is near its object may take the image to go on beyond its border. A growing one
+/// may not: it would leak along the border.
+pub fn cut_by_border(target: &Target) -> Position {
+    Position { open_border: 1, ..confined(target) }
+}
+
 pub fn refinement(target: &Target, settings: &Settings, coarse: &Report) -> Refinement {
     let depth = 0.85 * target.frame.dimensions as f32 * coarse.volume / coarse.area;
-    let mut position = Position { anchor: 0.6, anchor_depth: 0.5 * depth, ..confined(target) };
+    let mut position = Position { anchor: 0.6, anchor_depth: 0.5 * depth, ..cut_by_border(target) };
     match target.guess {
         // A mask's holes are filled, and so is the place of a nested object.
         Guess::Mesh { radius, .. } => {
@@ -41,7 +47,7 @@ pub fn refinement(target: &Target, settings: &Settings, coarse: &Report) -> Refi
         (position.anchor, position.contact) = (5.0, 0.0);
     }
 
-    let mut levels = levels(&target.guess, settings.preset, coarse);
+    let mut levels = levels(target, settings.preset, coarse);
     let detail = settings.detail as f32;
     if let [earlier @ .., last] = &mut levels[..] {
         earlier.iter_mut().for_each(|level| level.meshing.resolution *= detail.min(detail.sqrt()));
@@ -54,11 +60,12 @@ pub fn refinement(target: &Target, settings: &Settings, coarse: &Report) -> Refi
     Refinement { position, levels, core_depth: 0.3 * depth }
 }
 
-fn levels(guess: &Guess, preset: Option<Preset>, coarse: &Report) -> Vec<Level> {
+fn levels(target: &Target, preset: Option<Preset>, coarse: &Report) -> Vec<Level> {
+    let guess = &target.guess;
     let near =
         |resolution, rounds, evidence| Level::new(resolution, rounds, evidence).reaching(0.5);
     // A brain's mask takes in the fluid in its folds.
-    let pressure = if preset == Some(Preset::Brain) { 0.2 } else { 0.0 };
+    let pressure = if preset == Some(Preset::Brain) { 0.15 } else { 0.0 };
     match (guess, preset) {
         (_, Some(Preset::Published)) => Vec::new(),
         (Guess::Around(background), _) => {
@@ -67,13 +74,13 @@ fn levels(guess: &Guess, preset: Option<Preset>, coarse: &Report) -> Vec<Level> 
             vec![enclosing(background, 7.0, 4).reaching(0.5), fine]
         }
         (_, Some(Preset::Nuclei)) => {
-            let rough = Level::new(4.0, 2, Evidence { level: 0.5, ..NUCLEUS }).stiffened(2.3);
+            let rough = Level::new(4.0, 3, Evidence { level: 0.6, ..NUCLEUS }).stiffened(2.3);
             let fine = Evidence { edge: 0.5, level: 0.35, global_outer: 0.4, ..NUCLEUS };
             // Any other start has been through a coarse level already.
             let rough = matches!(guess, Guess::Mesh { .. }).then_some(rough);
             rough
                 .into_iter()
-                .chain([Level::new(5.5, 2, fine).stiffened(0.6)])
+                .chain([Level::new(5.5, 2, fine).stiffened(1.2).reaching(1.2)])
                 .map(|level| level.rounded(0.07))
                 .collect()
         }
@@ -86,7 +93,9 @@ fn levels(guess: &Guess, preset: Option<Preset>, coarse: &Report) -> Vec<Level> 
         }
         (Guess::Mesh { .. }, _) => {
             let fine = Evidence { region: 0.4, halfway: 0.6, pressure, ..FINE };
-            vec![near(7.0, 3, ROUGH).stiffened(2.3), near(12.0, 3, fine)]
+            // An outline bends one way only, so it takes far more stiffness to pull in its spikes.
+            let stiffness = if target.frame.dimensions == 2 { 60.0 } else { 2.3 };
+            vec![near(7.0, 3, ROUGH).stiffened(stiffness), near(12.0, 3, fine)]
         }
         _ => vec![near(12.0, 3, Evidence { pressure, ..FINE })],
     }

@@ -104,6 +104,8 @@ super::shared::shared_constants! {
     pub const CLEARANCE: f32 = 0.3;
     /// The thickness below which a part of the solid is not squeezed.
     pub const THINNEST: f32 = 0.5;
+    /// A vertex within this distance of an open border is where the image cuts its object.
+    pub const CUT_WITHIN: f32 = 0.6;
     /// How far ahead and behind a vertex looks for facing parts, in edge lengths.
     pub const LOOK_ALONG: f32 = 1.4;
     /// How far it looks sideways.

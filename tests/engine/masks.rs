@@ -45,6 +45,21 @@ fn holes_specks_and_a_shift_are_cleaned_up() {
 }
 
 #[test]
+fn an_object_keeps_its_rim_where_the_border_cuts_it() {
+    let (size, centre) = ([40; 3], Vec3::new(19.5, 19.5, -6.0));
+    let image =
+        image_of(size, [1.0; 3], |at| within(15.0, (at - centre).norm()) + 0.2 * noise_at(at));
+    let ball = |radius| Array3::from_shape_fn(size, |at| (voxel(at) - centre).norm() < radius);
+    let on_border = |inside: Array3<bool>| inside.iter().take(40 * 40).filter(|&&is| is).count();
+    let expected = on_border(ball(15.0)) as f64;
+    for engine in engines() {
+        let result = engine.segment(&image, &[start_of(ball(13.5))], &Settings::default()).unwrap();
+        let found = on_border(result.labels.to_u32().mapv(|label| label > 0));
+        assert_near(found as f64, expected, 0.03 * expected);
+    }
+}
+
+#[test]
 fn a_mask_in_two_pieces_keeps_both() {
     for depth in [30, 1] {
         let distance = |at: Vec3| {
