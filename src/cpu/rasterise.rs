@@ -2,15 +2,19 @@
 
 use crate::kernel::{Bits, Lattice, Slot, Vec3};
 use crate::shape::Cells;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, prelude::*};
+
+/// The side of a square of rows that fills a SIMD vector.
+const TILE: i32 = 4;
 
 pub fn rasterise(slot: &Slot, lattice: &Lattice, bits: &mut Bits) {
     let points = slot.vertices.iter().map(|vertex| vertex.position - vertex.normal * lattice.inset);
     if slot.is_outline() {
-        let segments =
-            slot.rings.iter().enumerate().map(|(a, ring)| [a, ring.neighbours[0] as usize]);
-        fill(lattice, points, segments, bits);
+        let segments: Vec<_> =
+            (0..).zip(&slot.rings).map(|(a, ring)| [a, ring.neighbours[0]]).collect();
+        fill(lattice, points, &segments, bits);
     } else {
-        fill(lattice, points, slot.triangles(), bits);
+        fill(lattice, points, &slot.triangles(), bits);
     }
 }
 
@@ -18,12 +22,8 @@ pub fn rasterise(slot: &Slot, lattice: &Lattice, bits: &mut Bits) {
 pub fn rasterise_cells(points: &[Vec3], cells: &Cells, lattice: &Lattice) -> Bits {
     let (mut bits, points) = (Bits::new(), points.iter().copied());
     match cells {
-        Cells::Segments(all) => {
-            fill(lattice, points, all.iter().map(|cell| cell.map(|i| i as usize)), &mut bits)
-        }
-        Cells::Triangles(all) => {
-            fill(lattice, points, all.iter().map(|cell| cell.map(|i| i as usize)), &mut bits)
-        }
+        Cells::Segments(all) => fill(lattice, points, all, &mut bits),
+        Cells::Triangles(all) => fill(lattice, points, all, &mut bits),
     }
     bits
 }
@@ -41,7 +41,7 @@ struct Corner {
 fn fill<const CORNERS: usize>(
     lattice: &Lattice,
     points: impl Iterator<Item = Vec3>,
-    cells: impl Iterator<Item = [usize; CORNERS]>,
+    cells: &[[u32; CORNERS]],
     bits: &mut Bits,
 ) {
     let row_words = lattice.row_words();
@@ -68,12 +68,13 @@ fn fill<const CORNERS: usize>(
             bits[row * row_words + first_inside / 32] ^= 1 << (first_inside % 32);
         }
     };
-    cells.for_each(|cell| match cell[..] {
-        [a, b] => cross_segment(lattice, corners[a].point, corners[b].point, &mut toggle),
-        [a, b, c] => {
-            cross_triangle(lattice, shift, [&corners[a], &corners[b], &corners[c]], &mut toggle)
+    let corner = |index: u32| &corners[index as usize];
+    dispatch!(Level::new(), simd => for cell in cells {
+        match cell[..] {
+            [a, b] => cross_segment(lattice, corner(a).point, corner(b).point, &mut toggle),
+            [a, b, c] => cross_triangle(simd, lattice, shift, [a, b, c].map(corner), &mut toggle),
+            _ => {}
         }
-        _ => {}
     });
     let last_word = u32::MAX >> (row_words * 32 - lattice.size.x as usize);
     for row in bits.chunks_exact_mut(row_words) {
@@ -93,35 +94,62 @@ fn cross_segment(lattice: &Lattice, a: Vec3, b: Vec3, toggle: &mut impl FnMut(f3
     }
 }
 
+/// Tests a tile of rows at a time, since a branch on each row would be mispredicted.
 #[inline(always)]
-fn cross_triangle(
+fn cross_triangle<S: Simd>(
+    simd: S,
     lattice: &Lattice,
     shift: u32,
     [a, b, c]: [&Corner; 3],
     toggle: &mut impl FnMut(f32, i32, i32),
 ) {
     let span = |a: i32, b: i32, c: i32, size: i32| {
-        ((a.min(b).min(c) + (1 << shift) - 1) >> shift).max(0)
-            ..((a.max(b).max(c) >> shift) + 1).min(size)
+        let first = (a.min(b).min(c) + (1 << shift) - 1) >> shift;
+        (first.max(0), ((a.max(b).max(c) >> shift) + 1).min(size))
     };
-    for z in span(a.z, b.z, c.z, lattice.size.z) {
-        for y in span(a.y, b.y, c.y, lattice.size.y) {
-            let side = |from: &Corner, to: &Corner| {
-                let (dy, dz) = (to.y - from.y, to.z - from.z);
-                let area = dy * ((z << shift) - from.z) - dz * ((y << shift) - from.y);
-                // A tie goes to the side that a tiny shift of the row would take.
-                let tie = if dz != 0 { -dz } else { dy };
-                (area as f32, if area != 0 { area } else { tie }.signum())
-            };
-            let ((of_a, sign_a), (of_b, sign_b), (of_c, sign_c)) =
-                (side(b, c), side(c, a), side(a, b));
-            if (sign_a + sign_b + sign_c).abs() == 3 {
-                toggle(
-                    (of_a * a.point.x + of_b * b.point.x + of_c * c.point.x) / (of_a + of_b + of_c),
-                    y,
-                    z,
-                );
-            }
+    let (first_y, end_y) = span(a.y, b.y, c.y, lattice.size.y);
+    let (mut top, end_z) = span(a.z, b.z, c.z, lattice.size.z);
+    let mut left = first_y;
+    loop {
+        let y = i32x16::from_fn(simd, |lane| lane as i32 % TILE) + left;
+        let z = i32x16::from_fn(simd, |lane| lane as i32 / TILE) + top;
+        let row = [y << shift, z << shift];
+        let (of_a, of_b, of_c) = (Side::of(row, b, c), Side::of(row, c, a), Side::of(row, a, b));
+        let within = (of_a.left & of_b.left & of_c.left) | (of_a.right & of_b.right & of_c.right);
+        let x = (of_a.area * a.point.x + of_b.area * b.point.x + of_c.area * c.point.x)
+            / (of_a.area + of_b.area + of_c.area);
+        let mut lanes = (within & y.simd_lt(end_y) & z.simd_lt(end_z)).to_bitmask();
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as i32;
+            toggle(x[lane as usize], left + lane % TILE, top + lane / TILE);
+            lanes &= lanes - 1;
+        }
+        (left, top) = if left + TILE < end_y { (left + TILE, top) } else { (first_y, top + TILE) };
+        if top >= end_z {
+            return;
+        }
+    }
+}
+
+/// Where rows pass an edge.
+struct Side<S: Simd> {
+    /// Twice the signed area between the edge and each row.
+    area: f32x16<S>,
+    left: mask32x16<S>,
+    right: mask32x16<S>,
+}
+
+impl<S: Simd> Side<S> {
+    #[inline(always)]
+    fn of([y, z]: [i32x16<S>; 2], from: &Corner, to: &Corner) -> Self {
+        let (dy, dz) = (to.y - from.y, to.z - from.z);
+        let area = (z - from.z) * dy - (y - from.y) * dz;
+        // A tie goes to the side that a tiny shift of the row would take.
+        let tie = if dz != 0 { -dz } else { dy };
+        Self {
+            area: area.to_float(),
+            left: area.simd_gt(-i32::from(tie > 0)),
+            right: area.simd_lt(i32::from(tie < 0)),
         }
     }
 }

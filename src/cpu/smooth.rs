@@ -44,6 +44,12 @@ fn smooth_slab<S: Simd>(
     out: &mut [f32],
 ) {
     let [width, height, depth] = field.size;
+    if taps.iter().all(|taps| taps.len() == 1) {
+        for (row, out) in (first_slice * height..).zip(out.chunks_exact_mut(width)) {
+            field.normalise_row(row % height, row / height, out);
+        }
+        return;
+    }
     let margin = taps[0].len() / 2;
     let mut padded = vec![0.0; width + 2 * margin];
     let shifts: Vec<usize> = (0..taps[0].len()).collect();

@@ -143,9 +143,17 @@ impl Slot {
     }
 
     /// Each face once, counter-clockwise from outside.
-    pub fn triangles(&self) -> impl Iterator<Item = [usize; 3]> {
-        self.rings.iter().enumerate().flat_map(|(a, ring)| {
-            ring.fan().filter(move |&(b, c)| a < b && a < c).map(move |(b, c)| [a, b, c])
-        })
+    pub fn triangles(&self) -> Vec<[u32; 3]> {
+        let corners: usize = self.rings.iter().map(|ring| ring.degree as usize).sum();
+        let (mut triangles, mut count) = (vec![[0; 3]; corners / 3 + 1], 0);
+        for (a, ring) in (0..).zip(&self.rings) {
+            for (b, c) in ring.fan().map(|(b, c)| (b as u32, c as u32)) {
+                // Each is written, and kept at its lowest corner: a branch would be mispredicted.
+                triangles[count.min(corners / 3)] = [a, b, c];
+                count += usize::from((a < b) & (a < c));
+            }
+        }
+        triangles.truncate(count);
+        triangles
     }
 }

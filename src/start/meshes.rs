@@ -47,7 +47,7 @@ pub fn surface_of(slot: &Slot, place: impl Fn(Vec3) -> Point3<f64>) -> Surface {
         }
         Cells::Segments(segments)
     } else {
-        Cells::Triangles(slot.triangles().map(|face| face.map(|corner| corner as u32)).collect())
+        Cells::Triangles(slot.triangles())
     };
     Surface { points: slot.vertices.iter().map(point).collect(), cells }
 }
