@@ -11,9 +11,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
     let at_nodes = jobs[job].plan.evidence.measure == MEASURE_GRADIENT;
     let distance = select(sample_steps(lane), node_steps(lane), at_nodes) * spacing;
-    var point = position(vertex) + rays[first + vertex].direction * distance;
+    let direction = rays[first + vertex].direction;
+    var point = position(vertex) + direction * distance;
     if jobs[job].plan.position.open_border != 0u {
-        point = clamp(point, frame.first / frame.voxels_per_unit, frame.last / frame.voxels_per_unit);
+        let nearest = clamp(point, frame.first / frame.voxels_per_unit, frame.last / frame.voxels_per_unit);
+        point = select(point, nearest, abs(direction) < vec3(HEAD_ON));
     }
     var value = intensity_at(point);
     if at_nodes && value > PRESENT {

@@ -3,7 +3,7 @@
 use super::Fields;
 use super::lanes::{self, Lanes, along, only, splat};
 use super::triple::Triple;
-use crate::kernel::constants::{LANES, MEASURE_GRADIENT, MISSING};
+use crate::kernel::constants::{HEAD_ON, LANES, MEASURE_GRADIENT, MISSING};
 use crate::kernel::{Field, Frame, Index3, Lattice, Plan, Slot, Vec3};
 use fearless_simd::{i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -147,7 +147,8 @@ pub fn sample<S: Simd>(simd: S, fields: &Fields, plan: &Plan, slot: &mut Slot) {
         let mut points = along(vertex.position, ray.direction, distances);
         if plan.position.open_border != 0 {
             for axis in 0..3 {
-                points[axis] = points[axis].max(first[axis]).min(last[axis]);
+                let beyond = if ray.direction[axis].abs() < HEAD_ON { 0.0 } else { f32::MAX };
+                points[axis] = points[axis].max(first[axis] - beyond).min(last[axis] + beyond);
             }
         }
         let mut values = fields.intensity.sample(&plan.frame, points);

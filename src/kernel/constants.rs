@@ -106,6 +106,9 @@ super::shared::shared_constants! {
     pub const THINNEST: f32 = 0.5;
     /// A vertex within this distance of an open border is where the image cuts its object.
     pub const CUT_WITHIN: f32 = 0.6;
+    /// From this cosine on, a ray faces a border, and ends there even if that is open. Reading on
+    /// would count the object's own voxels among its surroundings.
+    pub const HEAD_ON: f32 = 0.98;
     /// How far ahead and behind a vertex looks for facing parts, in edge lengths.
     pub const LOOK_ALONG: f32 = 1.4;
     /// How far it looks sideways.

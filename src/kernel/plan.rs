@@ -128,8 +128,8 @@ shared_structs! {
         pub territory: f32,
         /// The share by which the extent or the radius may be off before there is any pressure.
         pub leeway: f32,
-        /// 1 if the object may go on beyond the frame: rays then read the nearest voxel there, and
-        /// the crease where the frame cuts the surface costs nothing.
+        /// 1 if the object may go on beyond the frame: slanting rays read the nearest voxel there,
+        /// and the crease where the frame cuts the surface costs nothing.
         pub open_border: u32,
         /// Unused.
         pub padding: [u32; 2],

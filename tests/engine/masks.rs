@@ -45,17 +45,23 @@ fn holes_specks_and_a_shift_are_cleaned_up() {
 }
 
 #[test]
-fn an_object_keeps_its_rim_where_the_border_cuts_it() {
-    let (size, centre) = ([40; 3], Vec3::new(19.5, 19.5, -6.0));
+fn an_object_keeps_its_face_and_rim_where_the_border_cuts_it() {
+    let (size, centre) = ([40; 3], Vec3::new(19.5, 19.5, -10.0));
     let image =
         image_of(size, [1.0; 3], |at| within(15.0, (at - centre).norm()) + 0.2 * noise_at(at));
-    let ball = |radius| Array3::from_shape_fn(size, |at| (voxel(at) - centre).norm() < radius);
-    let on_border = |inside: Array3<bool>| inside.iter().take(40 * 40).filter(|&&is| is).count();
-    let expected = on_border(ball(15.0)) as f64;
-    for engine in engines() {
-        let result = engine.segment(&image, &[start_of(ball(13.5))], &Settings::default()).unwrap();
-        let found = on_border(result.labels.to_u32().mapv(|label| label > 0));
-        assert_near(found as f64, expected, 0.03 * expected);
+    let ball = |radius: f32, shift: f32| {
+        Array3::from_shape_fn(size, |at| (voxel(at) - centre - Vec3::x() * shift).norm() < radius)
+    };
+    let on_border =
+        |inside: Array3<bool>| inside.iter().take(40 * 40).filter(|&&is| is).count() as f64;
+    let expected = on_border(ball(15.0, 0.0));
+    // The second mask has half the volume, and holds the fit back.
+    for (mask, tolerance) in [(ball(15.0, 2.0), 0.04), (ball(13.5, 0.0), 0.15)] {
+        for engine in engines() {
+            let result = engine.segment(&image, &[start_of(mask.clone())], &Settings::default());
+            let found = on_border(result.unwrap().labels.to_u32().mapv(|label| label > 0));
+            assert_near(found, expected, tolerance * expected);
+        }
     }
 }
 
