@@ -33,6 +33,10 @@ const MIXED: Evidence = Evidence {
     ..REGION
 };
 
+/// Histograms that hold to the core's own narrow range, and so stop at a faint boundary.
+const STRICT: Evidence =
+    Evidence { tolerance: 0.05, doubt: 0.4, inside_bias: 0.7, adaptation: 0.1, ..REGION };
+
 /// The reach of a point outside the object where only one can be tried.
 const PIN_REACH: f32 = 0.6;
 
@@ -63,7 +67,7 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
             alone(confined(target), &[level])
         }
         (_, Some(Preset::Nuclei)) => {
-            let position = Position { territory: 0.7, ..held(target, 5.0) };
+            let position = Position { territory: 1.0, ..held(target, 5.0) };
             let evidence = Evidence { level: 0.5, ..NUCLEUS };
             alone(position, &[Level::new(3.0, 8, evidence).reaching(1.5).rounded(0.07)])
         }
@@ -85,16 +89,17 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
 
 /// Keeps a surface near its seed, or draws it to its box, with some strength.
 fn held(target: &Target, strength: f32) -> Position {
-    let base = Position { radial: 0.1 * strength, territory: 0.3, ..confined(target) };
+    let base = Position { radial: 0.1 * strength, ..confined(target) };
     match target.guess {
         Guess::Box { .. } => Position {
             radial_zero: 1.1,
             radial_slope: 2.0,
             radial_top: 1.0,
             extent: 0.2 * strength,
+            territory: 0.3,
             ..base
         },
-        _ => Position { inside: 1.0, radial_zero: 2.0, radial_slope: 0.5, ..base },
+        _ => Position { inside: 1.0, radial_zero: 2.0, radial_slope: 0.5, territory: 1.0, ..base },
     }
 }
 
@@ -123,12 +128,15 @@ fn from_ball(target: &Target) -> Vec<Hypothesis> {
     let ball = &target.ellipsoid;
     // Tubes and necks need a supple surface, and no pull back to the seed.
     let supple = |level: Level| level.stiffened(0.3);
+    // A stiff ball under pressure rolls over what lies inside a cavity.
+    let inflated = Evidence { pressure: 0.4, ..LOCAL };
     vec![
-        grown(target, ball, 1.0, REGION, identity),
         grown(target, ball, 0.0, EDGES, identity),
-        grown(target, ball, 0.0, MIXED, supple),
+        grown(target, ball, 0.0, Evidence { level: 0.2, ..MIXED }, supple),
         grown(target, ball, 0.0, Evidence { tolerance: 0.15, doubt: 0.25, ..REGION }, supple),
         grown(target, ball, 1.0, BLOB, |level| level.reaching(1.5).stiffened(2.0).rounded(0.1)),
+        grown(target, ball, 1.0, STRICT, |level| level.stiffened(2.0).rounded(0.05)),
+        grown(target, ball, 3.0, inflated, |level| level.stiffened(5.0).rounded(0.3)),
     ]
 }
 

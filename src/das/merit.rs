@@ -52,5 +52,8 @@ fn around_seed(target: &Target, report: &Report) -> f32 {
     let misfit = 1.25 * (thickness / 1.6).ln().max(0.0) + 0.2 * (1.15 / thickness).ln().max(0.0);
     // Of two well supported shapes, the one that has gone further along a tube is the whole.
     let reach = (report.radius / depth).ln();
-    supported + 0.4 * reach + 0.45 * report.evenness + 0.9 * variety - 1.2 * report.exposed - misfit
+    // With no support at all there is no contrast either, and the variety means nothing.
+    let adrift = (1.0 - report.support / 0.3).max(0.0);
+    let boundary = supported + 0.45 * report.evenness + 0.6 * report.separation - adrift;
+    boundary + 0.4 * reach + 0.9 * variety - 1.2 * report.exposed - misfit
 }
