@@ -2,10 +2,10 @@
 
 use nalgebra::Vector3;
 use ndarray::{Array3, s};
-use pellicle::job::{Hint, Polarity};
+use pellicle::job::{Hint, Polarity, Preset};
 use pellicle::phantom::{Figure, Nuclei, Phantom};
 use pellicle::start::find;
-use pellicle::{Grid, Image, Start};
+use pellicle::{Engine, Grid, Image, Settings, Start};
 
 type Point = Vector3<f64>;
 
@@ -206,6 +206,23 @@ fn the_brain_is_found_above_a_neck_in_any_unit_and_when_stripped() {
         };
         let off = (Point::new(centre[0], centre[1], 2.0 * centre[2]) - middle).norm();
         assert!(off < 0.1 * radius && (ball / unit / radius - 0.55).abs() < 0.06, "{found:?}");
+    }
+}
+
+#[test]
+fn a_small_ball_in_a_ventricle_gives_the_whole_brain() {
+    let image = paint(&grid([64; 3]), 0.04, |at| match at.add_scalar(-32.0).norm() / 22.0 {
+        ..0.25 => 0.3,
+        ..1.0 => 1.0,
+        ..1.15 => 0.1,
+        ..1.3 => 1.5,
+        _ => 0.0,
+    });
+    let settings = Settings { preset: Some(Preset::Brain), ..Settings::default() };
+    for radius in [0.5, 2.0, 4.0] {
+        let result = Engine::cpu().segment(&image, &[Start::ball([32.0; 3], radius)], &settings);
+        let found = (0.75 * result.unwrap().objects[0].voxels as f64 / std::f64::consts::PI).cbrt();
+        assert!((found - 22.0).abs() < 0.5, "{radius}: {found}");
     }
 }
 

@@ -29,17 +29,21 @@ pub fn completed<'a>(
         ([], Some(Preset::Brain)) => find::brain(image()?)?.into(),
         ([], Some(Preset::Published)) => vec![Start::around()].into(),
         (_, Some(Preset::Membranes)) => find::territories(image()?, starts, polarity)?.into(),
-        // A click sees one tissue, and a brain has three.
-        (
-            [click @ Start { hint: Hint::Seed { centre, radius: None }, .. }],
-            Some(Preset::Brain),
-        ) if source.grid().contains((*centre).into()) => {
-            let ball =
-                find::brain(image()?)?.pop().map_or_else(|| click.hint.clone(), |found| found.hint);
-            vec![Start { hint: ball, ..click.clone() }].into()
+        // A click or a small ball sees one tissue, and a brain has three.
+        ([seed @ Start { hint: Hint::Seed { centre, radius }, .. }], Some(Preset::Brain))
+            if source.grid().contains((*centre).into())
+                && (radius.is_none() || image().is_ok()) =>
+        {
+            let found = find::brain(image()?)?.pop().map(|found| found.hint);
+            let hint = found.filter(|found| is_far_larger(found, *radius));
+            vec![Start { hint: hint.unwrap_or_else(|| seed.hint.clone()), ..seed.clone() }].into()
         }
         _ => starts.into(),
     })
+}
+
+fn is_far_larger(ball: &Hint, given: Option<f64>) -> bool {
+    matches!(*ball, Hint::Seed { radius: Some(radius), .. } if 0.7 * radius > given.unwrap_or(0.0))
 }
 
 /// Gives each start without a label the lowest that neither a start nor another object has, and sorts them.

@@ -39,7 +39,7 @@ fn a_fit_of_a_texture_is_drawn_as_it_grows_and_ends_as_the_blocking_one_does() {
     let (engine, image) = (gpu_engine().unwrap(), three_balls(26));
     for model in [Model::Mesh, Model::Fourier] {
         let settings = Settings { model, ..Settings::default() };
-        let starts = [Start::ball(BALLS[1], 2.0).labelled(300)];
+        let starts = [Start::ball(BALLS[1], 3.0).labelled(300)];
         let mut scene = engine.scene(host.in_texture(&image, TextureFormat::R16Uint)).unwrap();
         assert!(host.draw_labels(&scene).iter().all(|&label| label == 0));
         assert_eq!(scene.add(&starts, &settings).unwrap(), [300]);

@@ -17,6 +17,9 @@ use rayon::prelude::*;
 /// Smaller differences of intensity are rounding.
 const FAINTEST: f32 = 10.0 * EPSILON;
 
+/// A radius of up to this many voxels marks a place, and says nothing of the object's size.
+const TOKEN: f32 = 2.5;
+
 /// A lattice, and the field at its points.
 type View = (Lattice, Vec<f32>);
 
@@ -79,12 +82,11 @@ fn take_in(target: &mut Target, views: &[View]) {
     match (&mut target.guess, views) {
         (Guess::Ball, _) => {
             let [likely, certain] = radius::even_radii(ellipsoid.centre, views, target.grain);
-            let radius = match ellipsoid.radii.x {
-                ..=LEAST_RADIUS => likely,
-                // A ball need only lie inside its object, so it may be far smaller than what shows.
-                given if certain > 2.0 * given => certain,
-                given => given,
-            };
+            let given = ellipsoid.radii.x;
+            // A sliver of a nucleus may really be that small.
+            let token = if target.preset == Some(Preset::Nuclei) { LEAST_RADIUS } else { TOKEN };
+            // A ball need only lie inside its object, so it may be far smaller than what shows.
+            let radius = given.max(if given <= token { likely } else { 0.7 * certain });
             target.ellipsoid = Ellipsoid::ball(ellipsoid.centre, radius, dimensions);
         }
         (Guess::Box { cores }, [(lattice, values)]) => {
