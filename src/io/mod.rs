@@ -4,6 +4,7 @@ mod error;
 mod image;
 mod input;
 mod mesh;
+mod path;
 mod prior;
 mod space;
 mod starts;
@@ -12,6 +13,7 @@ pub use error::{Error, ErrorKind, InFile, Result};
 pub use image::{ImageFile, LabelImage, LabelTemplate, Mapping, Selection, is_image, read_image};
 pub use input::{Input, Reading};
 pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
+pub(crate) use path::whole_path;
 pub use prior::{read_prior, write_prior};
 pub use space::Space;
 pub use starts::{

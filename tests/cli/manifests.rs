@@ -36,6 +36,12 @@ fn rows_of_one_image_and_frame_are_one_entry() {
 }
 
 #[test]
+fn two_spellings_of_a_path_are_one_image() {
+    let [entry] = &entries("image,x,y\na,1,2\n./a,3,4\n").unwrap()[..] else { panic!() };
+    assert_eq!(entry.starts.marks.len(), 2);
+}
+
+#[test]
 fn what_is_unclear_is_refused_by_its_line() {
     for (text, words) in [
         ("x,y\n1,2\n", "no row names the columns"),
@@ -46,6 +52,7 @@ fn what_is_unclear_is_refused_by_its_line() {
         ("image,start\na,1 2 3 4 5\n", "is no seed and no box"),
         ("image,x,y,box\na,1,2,0 0 5 5\n", "its own row"),
         ("image,from\na,one.nii\na,two.nii\n", "line 3: the image has a file of starts"),
+        ("image,label\na,study.csv\n", "name the column mask"),
         ("image,frame\na,-1\n", "whole numbers from 0"),
         ("image,x,y,x\na,1,2,3\n", "two columns are named x"),
     ] {

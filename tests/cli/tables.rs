@@ -95,7 +95,12 @@ fn excel_on_windows_need_not_save_utf_8() {
 #[test]
 fn rows_of_one_number_an_axis_need_no_header() {
     let expected = [Start::seed([1.5, 2.0, 3.0]), Start::seed([4.0, 5.0, 6.0])];
-    for table in ["1.5,2,3\n4,5,6", "1,5;2;3;\r\n4;5;6;", "# seeds\n1.5e+00 2 3\n4 5 6\n"] {
+    for table in [
+        "1.5,2,3\n4,5,6",
+        "1,5;2;3;\r\n4;5;6;",
+        "# seeds\n1.5e+00 2 3\n4 5 6\n",
+        "0,1,2\n1.5,2,3\n4,5,6",
+    ] {
         assert_eq!(read(table).unwrap(), expected, "{table}");
     }
 }

@@ -3,7 +3,7 @@
 use super::columns::{self, Columns, Geometry};
 use super::sheet::{self, Row, Sheet};
 use super::{Mark, StartRequest, Tag};
-use crate::io::{ErrorKind, InFile, Result, Space};
+use crate::io::{ErrorKind, InFile, Result, Space, whole_path};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -109,7 +109,7 @@ impl<'a> Manifest<'a> {
             }
             let (channel, frame) = (self.index(row, self.channel)?, self.index(row, self.frame)?);
             let path = self.locate(name);
-            let place = *places.entry((path.clone(), channel, frame)).or_insert_with(|| {
+            let place = *places.entry((whole_path(&path), channel, frame)).or_insert_with(|| {
                 entries.push(Entry { name: name.to_owned(), channel, frame, ..Entry::new(path) });
                 entries.len() - 1
             });
@@ -151,6 +151,11 @@ impl<'a> Manifest<'a> {
         }
         let radius = self.sheet.radius(row, self.radius)?;
         let Some(mark) = marks.pop() else {
+            if row.filled(self.label).is_some_and(|label| self.locate(row.cell(label)).is_file()) {
+                return Err(
+                    row.error("its label is a file; to start from it, name the column mask")
+                );
+            }
             request.radius = request.radius.or(radius);
             return Ok(());
         };

@@ -94,6 +94,10 @@ impl Sheet {
             let filled = rows.peek()?.cells.iter().filter(|cell| !cell.is_empty());
             let header: Vec<_> =
                 filled.map(|cell| parse(cell).map(|_| String::new())).collect::<Option<_>>()?;
+            // pandas numbers the columns of a bare array.
+            rows.next_if(|row| {
+                row.cells.iter().enumerate().all(|(column, cell)| cell == column.to_string())
+            });
             Some(Self::new(header, rows.collect(), delimiter))
         })
     }

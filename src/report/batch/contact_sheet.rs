@@ -22,7 +22,7 @@ pub(super) fn write(folder: &Path, outcomes: &[Outcome], out: &mut impl Write) -
         results.partition(|(_, summary)| summary.is_clean());
     doubtful.sort_by(|a, b| b.1.doubt().total_cmp(&a.1.doubt()));
 
-    let folder = super::items::whole(folder);
+    let folder = crate::io::whole_path(folder);
     let title = escape(folder.file_name().unwrap_or_default().to_string_lossy());
     writeln!(
         out,

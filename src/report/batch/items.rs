@@ -1,11 +1,11 @@
 //! From a batch's entries to its fits, one for each image or frame.
 
 use super::{Batch, Outcome};
-use crate::io::{self, Entry, ImageFile, Reading, StartRequest};
+use crate::io::{self, Entry, ImageFile, Reading, StartRequest, whole_path};
 use crate::report::Summary;
 use rayon::prelude::*;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// One fit.
 pub(super) struct Item<'a> {
@@ -51,7 +51,7 @@ pub(super) fn of(batch: &Batch) -> Vec<Item<'_>> {
         let (channel, frame) = chosen(batch, entry);
         let item = |frame| Item {
             entry,
-            whole_path: whole(&entry.path),
+            whole_path: whole_path(&entry.path),
             reading: Reading { channel, frame, spacing: batch.reading.spacing.clone() },
             request: request(&entry.starts, &batch.starts),
             frame,
@@ -89,9 +89,9 @@ pub(super) fn series<'a, 'b>(items: &'a [Item<'b>]) -> impl Iterator<Item = &'a 
 
 /// Leaves out repeats, and the batch's own folder, which a pattern such as `*` comes to match.
 fn distinct(batch: &Batch) -> Vec<&Entry> {
-    let (mut seen, own) = (HashSet::new(), whole(&batch.path));
+    let (mut seen, own) = (HashSet::new(), whole_path(&batch.path));
     let is_new = |entry: &&Entry| {
-        let path = whole(&entry.path);
+        let path = whole_path(&entry.path);
         if path == own && super::ledger::is_in(&own) {
             return false;
         }
@@ -116,11 +116,4 @@ fn request(own: &StartRequest, common: &StartRequest) -> StartRequest {
         around: own.around || common.around && own.from.is_none(),
         ..if own.is_empty() { common } else { own }.clone()
     }
-}
-
-pub(super) fn whole(path: &Path) -> PathBuf {
-    let folder = path.parent().and_then(|folder| Path::new(".").join(folder).canonicalize().ok());
-    let resolved = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
-    let absolute = || path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    resolved.or_else(absolute).unwrap_or_else(|| path.to_owned())
 }

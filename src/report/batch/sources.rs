@@ -1,7 +1,7 @@
 //! Knowing that a result came from the same files, without decoding them.
 
-use super::items::{Item, whole};
-use crate::io::StartRequest;
+use super::items::Item;
+use crate::io::{StartRequest, whole_path};
 use flate2::{Crc, CrcWriter};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -29,7 +29,7 @@ impl Sources {
             named.into_iter().flatten().any(|path| file == path || file.parent() == Some(path))
         };
         let relative = |file: &PathBuf| {
-            let file = whole(file);
+            let file = whole_path(file);
             file.strip_prefix(home(item)).unwrap_or(&file).to_string_lossy().into_owned()
         };
         let companions: Vec<_> =
