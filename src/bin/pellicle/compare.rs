@@ -52,5 +52,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let mean = rows.iter().map(|row| row.dice).sum::<f64>() / rows.len() as f64;
         log::info!("mean Dice {mean:.4} over {} objects", rows.len());
     }
+    let pairs = || rows.iter().filter(|row| row.voxels.min(row.reference_voxels) > 0);
+    if 2 * pairs().filter(|row| row.dice == 0.0).count() > pairs().count().max(2) {
+        log::warn!(
+            "objects are paired by number, and most pairs lie apart; number both files alike"
+        );
+    }
     Ok(())
 }
