@@ -210,7 +210,7 @@ fn the_brain_is_found_above_a_neck_in_any_unit_and_when_stripped() {
 }
 
 #[test]
-fn a_small_ball_in_a_ventricle_gives_the_whole_brain() {
+fn a_small_ball_in_a_ventricle_or_a_start_around_the_head_gives_the_brain() {
     let image = paint(&grid([64; 3]), 0.04, |at| match at.add_scalar(-32.0).norm() / 22.0 {
         ..0.25 => 0.3,
         ..1.0 => 1.0,
@@ -219,10 +219,11 @@ fn a_small_ball_in_a_ventricle_gives_the_whole_brain() {
         _ => 0.0,
     });
     let settings = Settings { preset: Some(Preset::Brain), ..Settings::default() };
-    for radius in [0.5, 2.0, 4.0] {
-        let result = Engine::cpu().segment(&image, &[Start::ball([32.0; 3], radius)], &settings);
+    let balls = [0.5, 2.0, 4.0].map(|radius| Start::ball([32.0; 3], radius));
+    for start in balls.into_iter().chain([Start::around()]) {
+        let result = Engine::cpu().segment(&image, std::slice::from_ref(&start), &settings);
         let found = (0.75 * result.unwrap().objects[0].voxels as f64 / std::f64::consts::PI).cbrt();
-        assert!((found - 22.0).abs() < 0.5, "{radius}: {found}");
+        assert!((found - 22.0).abs() < 0.5, "{start:?}: {found}");
     }
 }
 

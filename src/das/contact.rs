@@ -5,7 +5,7 @@ use super::track::Track;
 
 use crate::kernel::constants::MAX_RIVALS;
 use crate::kernel::{Claim, Frame, Pin, Plan, Report, Vec3};
-use crate::start::{Ellipsoid, Target};
+use crate::start::Target;
 
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -24,13 +24,12 @@ pub fn plans(contests: &[Contest<'_>]) -> Vec<Plan> {
         let target = contests[index].target;
         let mut plan = Plan { claim: claim(target, &track.report), ..track.plan() };
         let rival = |other: usize| {
-            let (theirs, shift) =
-                (contests[other].target, offset(&contests[other].target.frame, &target.frame));
-            let start = Ellipsoid { centre: theirs.ellipsoid.centre + shift, ..theirs.ellipsoid };
-            let nested = holds(&start, &target.ellipsoid) || holds(&target.ellipsoid, &start);
+            let theirs = contests[other].target;
+            let shift = theirs.frame.offset_to(&target.frame);
+            let nested = theirs.holds(target) || target.holds(theirs);
             let claim = Claim {
                 centre: claims[other].centre + shift,
-                start: start.centre,
+                start: claims[other].start + shift,
                 ..claims[other]
             };
             (other != index && !nested).then_some(claim)
@@ -67,19 +66,9 @@ fn claim(target: &Target, report: &Report) -> Claim {
     }
 }
 
-/// What to add to a point of one object's space to have it in another's.
-fn offset(from: &Frame, to: &Frame) -> Vec3 {
-    (from.origin - to.origin).cast().component_div(&to.voxels_per_unit)
-}
-
-/// Whether one start's bounds hold another's. Nested objects do not compete.
-fn holds(outer: &Ellipsoid, inner: &Ellipsoid) -> bool {
-    ((inner.centre - outer.centre).abs() + inner.radii - outer.radii).max() <= 0.5
-}
-
 /// A track's bounds with a margin, in the space of the image's first voxel.
 fn reach(track: &Track, margin: f32) -> [Vec3; 2] {
-    let shift = offset(&track.frame, &Frame { origin: Default::default(), ..track.frame });
+    let shift = track.frame.offset_to(&Frame { origin: Default::default(), ..track.frame });
     [track.report.low.add_scalar(-margin) + shift, track.report.high.add_scalar(margin) + shift]
 }
 

@@ -43,8 +43,12 @@ const PIN_REACH: f32 = 0.6;
 pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
     let alone = |position, levels: &[Level]| {
         let slot = match &target.guess {
-            Guess::Mesh { slot, .. } => Slot::clone(slot),
+            Guess::Mesh(mesh) => mesh.hollow.as_ref().unwrap_or(&mesh.slot).clone(),
             Guess::Around(background) => background.around.unwrap_or(target.ellipsoid).box_mesh(),
+            // In a loose box, most of the inscribed ellipsoid would be background.
+            Guess::Box { .. } if settings.preset == Some(Preset::Nuclei) => {
+                target.ellipsoid.scaled(0.55).mesh()
+            }
             _ => target.ellipsoid.mesh(),
         };
         vec![Hypothesis {
@@ -59,7 +63,7 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
         (_, Some(Preset::Published)) => {
             alone(confined(target), &[published(settings.detail as f32)])
         }
-        (Guess::Mesh { .. }, _) => alone(confined(target), &[]),
+        (Guess::Mesh(_), _) => alone(confined(target), &[]),
         (Guess::Around(background), _) => {
             let mut level = enclosing(background, 6.0, 40);
             // Trusts the band with no edge in sight, or the prior would span a clean hollow.
@@ -67,7 +71,10 @@ pub fn hypotheses(target: &Target, settings: &Settings) -> Vec<Hypothesis> {
             alone(confined(target), &[level])
         }
         (_, Some(Preset::Nuclei)) => {
-            let position = Position { territory: 1.0, ..held(target, 5.0) };
+            let mut position = Position { territory: 1.0, ..held(target, 5.0) };
+            // A loose box must not outweigh a clear edge.
+            (position.extent, position.radial_top) =
+                (0.3 * position.extent, 0.5 * position.radial_top);
             let evidence = Evidence { level: 0.5, ..NUCLEUS };
             alone(position, &[Level::new(3.0, 8, evidence).reaching(1.5).rounded(0.07)])
         }

@@ -10,6 +10,9 @@ use std::f32::consts::TAU;
 /// A boundary at least this even is one clear edge all round.
 pub const CRISP: f32 = 0.9;
 
+/// A solid with less depth than this for its radius is no single blob.
+const SCATTERED: f32 = 0.65;
+
 /// The histograms alone bring a rough mask to its object.
 const ROUGH: Evidence =
     Evidence { region: 1.0, inside_bias: 0.7, doubt: 0.4, tolerance: 0.15, edge: 0.3, ..EDGES };
@@ -33,10 +36,10 @@ pub fn cut_by_border(target: &Target) -> Position {
 pub fn refinement(target: &Target, settings: &Settings, coarse: &Report) -> Refinement {
     let depth = 0.85 * target.frame.dimensions as f32 * coarse.volume / coarse.area;
     let mut position = Position { anchor: 0.6, anchor_depth: 0.5 * depth, ..cut_by_border(target) };
-    match target.guess {
-        // A mask's holes are filled, and so is the place of a nested object.
-        Guess::Mesh { radius, .. } => {
-            (position.volume, position.radius) = (0.5, radius.max(coarse.radius))
+    match &target.guess {
+        // A mask's small holes are filled, and so is the place of a nested object.
+        Guess::Mesh(mesh) => {
+            (position.volume, position.radius) = (0.5, mesh.radius.max(coarse.radius))
         }
         Guess::Box { .. } => (position.extent, position.leeway) = (0.7, 0.05),
         Guess::Around(_) => position.anchor = 0.0,
@@ -48,6 +51,13 @@ pub fn refinement(target: &Target, settings: &Settings, coarse: &Report) -> Refi
     }
 
     let mut levels = levels(target, settings.preset, coarse);
+    for level in &mut levels {
+        // The scale of a thin ring, or of many pieces, is far more than the size of any part.
+        level.meshing.resolution *= (coarse.scale / (2.5 * depth)).max(1.0);
+        if depth < SCATTERED * coarse.radius {
+            level.stiffness.roundness = 0.0;
+        }
+    }
     let detail = settings.detail as f32;
     if let [earlier @ .., last] = &mut levels[..] {
         earlier.iter_mut().for_each(|level| level.meshing.resolution *= detail.min(detail.sqrt()));
@@ -77,7 +87,7 @@ fn levels(target: &Target, preset: Option<Preset>, coarse: &Report) -> Vec<Level
             let rough = Level::new(4.0, 3, Evidence { level: 0.6, ..NUCLEUS }).stiffened(2.3);
             let fine = Evidence { edge: 0.5, level: 0.35, global_outer: 0.4, ..NUCLEUS };
             // Any other start has been through a coarse level already.
-            let rough = matches!(guess, Guess::Mesh { .. }).then_some(rough);
+            let rough = matches!(guess, Guess::Mesh(_)).then_some(rough);
             rough
                 .into_iter()
                 .chain([Level::new(5.5, 2, fine).stiffened(1.2).reaching(1.2)])
@@ -88,10 +98,10 @@ fn levels(target: &Target, preset: Option<Preset>, coarse: &Report) -> Vec<Level
             vec![Level::new(8.0, 1, WALLS).stiffened(0.1).reaching(0.7)]
         }
         // A wall around something else has its own intensities only near the surface.
-        (&Guess::Mesh { radius, .. }, _) if coarse.radius > 1.06 * radius => {
+        (Guess::Mesh(mesh), _) if coarse.radius > 1.06 * mesh.radius => {
             vec![near(12.0, 4, Evidence { region: 0.0, ..FINE })]
         }
-        (Guess::Mesh { .. }, _) => {
+        (Guess::Mesh(_), _) => {
             let fine = Evidence { region: 0.4, halfway: 0.6, pressure, ..FINE };
             // An outline bends one way only, so it takes far more stiffness to pull in its spikes.
             let stiffness = if target.frame.dimensions == 2 { 60.0 } else { 2.3 };

@@ -12,7 +12,7 @@ use crate::fourier::WIDEST_BLUR;
 use crate::image::{Grid, Labels};
 use crate::job::{Model, Object, Preset, Progress, Segmentation, Settings, Start};
 use crate::kernel::{Backend, Field};
-use crate::start::{Target, bounds, survey};
+use crate::start::{Guess, Target, bounds, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
@@ -48,9 +48,24 @@ pub fn place(starts: &[(u32, &Start)], grid: &Grid, settings: &Settings) -> Resu
     let place =
         |&(label, start): &(u32, &Start)| Target::for_preset(start, label, grid, settings.preset);
     // Collected in two steps, so that the error is the first start's.
-    let targets =
+    let mut targets: Vec<Target> =
         starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+    fill_places_of_others(&mut targets);
     Ok(Placed { targets, labels: starts.iter().map(|&(label, _)| label).collect() })
+}
+
+/// A mask around another start is fitted as a solid, so that no gap opens between the two.
+fn fill_places_of_others(targets: &mut [Target]) {
+    let surrounds = |(index, target): (usize, &Target)| {
+        matches!(&target.guess, Guess::Mesh(mesh) if mesh.hollow.is_some())
+            && targets.iter().enumerate().any(|(i, other)| i != index && target.holds(other))
+    };
+    let surrounding: Vec<bool> = targets.par_iter().enumerate().map(surrounds).collect();
+    for (target, surrounds) in targets.iter_mut().zip(surrounding) {
+        if let (Guess::Mesh(mesh), true) = (&mut target.guess, surrounds) {
+            mesh.hollow = None;
+        }
+    }
 }
 
 /// Shares the voxels out among the outcomes of starts in label order, and describes each object.

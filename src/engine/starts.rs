@@ -27,6 +27,14 @@ pub fn completed<'a>(
         ([], Some(Preset::Nuclei)) => find::nuclei(image()?, polarity)?.into(),
         ([], Some(Preset::Membranes)) => find::cells(image()?, polarity)?.into(),
         ([], Some(Preset::Brain)) => find::brain(image()?)?.into(),
+        // What stands out of a head's background is its skin.
+        ([around @ Start { hint: Hint::Around(corners), .. }], Some(Preset::Brain)) => {
+            let hint = match corners {
+                Some(corners) => Some(Hint::Box(*corners)),
+                None => find::brain(image()?)?.pop().map(|found| found.hint),
+            };
+            Vec::from_iter(hint.map(|hint| Start { hint, ..around.clone() })).into()
+        }
         ([], Some(Preset::Published)) => vec![Start::around()].into(),
         (_, Some(Preset::Membranes)) => find::territories(image()?, starts, polarity)?.into(),
         // A click or a small ball sees one tissue, and a brain has three.

@@ -4,7 +4,7 @@ use super::first::{across_box, along_line, in_box, near_mesh, on_whole_frames};
 use super::recipe::Recipe;
 use crate::kernel::Slot;
 use crate::shape::series::{Basis, Family, Series};
-use crate::start::{Guess, Target};
+use crate::start::{Guess, RoughMesh, Target};
 
 /// An object's neighbours would capture a shape that began on its box itself.
 const SHRINK: f64 = 0.9;
@@ -49,7 +49,7 @@ pub fn first_shapes(
             Vec::from_iter(near_mesh(basis, slot)),
             if is_closed(basis.family) { OF_GROWN } else { OF_MESH },
         ),
-        (_, Guess::Mesh { slot, .. }) => (Vec::from_iter(near_mesh(basis, slot)), OF_MESH),
+        (_, Guess::Mesh(mesh)) => (Vec::from_iter(near_mesh(basis, &mesh.slot)), OF_MESH),
         (_, Guess::Box { .. }) if !basis.family.is_solid() => {
             let least_width =
                 (0.25 * f64::from(target.ellipsoid.shortest_radius())).max(OF_LINE.least_width);
@@ -78,20 +78,24 @@ pub fn first_shapes(
 }
 
 /// A series only refines a shape that is roughly right. So the mesh model, with its evidence from
-/// regions, goes first where the start says nothing of the extent, and for a large closed shape.
+/// regions, goes first where the start says nothing of the extent, and for a large or limbed shape.
 pub fn needs_mesh(target: &Target, recipe: &Recipe) -> bool {
     let follows_line =
         !target.line.is_empty() && matches!(recipe.family, Family::OpenCurve | Family::Tube);
 
-    let is_large = |radius| {
-        recipe.leans_on_mesh && is_closed(recipe.family) && target.ellipsoid.mean_radius() > radius
-    };
-    let helps = match target.guess {
+    let may_lean = recipe.leans_on_mesh && is_closed(recipe.family);
+    let is_large = |radius| target.ellipsoid.mean_radius() > radius;
+    let helps = match &target.guess {
         Guess::Ball | Guess::Around(_) => !follows_line,
-        Guess::Box { .. } => is_large(LARGE_BOX),
-        Guess::Mesh { .. } => is_large(LARGE_MASK),
+        Guess::Box { .. } => may_lean && is_large(LARGE_BOX),
+        Guess::Mesh(mesh) => may_lean && (is_large(LARGE_MASK) || has_limbs(mesh)),
     };
     helps && recipe.priors.is_empty()
+}
+
+/// Whether a mask is so thin for its size that straightening would cost it limbs.
+fn has_limbs(mesh: &RoughMesh) -> bool {
+    mesh.depth < 0.7 * mesh.radius
 }
 
 pub fn is_closed(family: Family) -> bool {

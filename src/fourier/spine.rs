@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// The slices whose centres make the line.
-const SLICES: usize = 16;
+const SLICES: usize = 32;
 /// A line is bent if it is this many times as long as its ends are apart: a right angle's arc is.
 const BENT: f64 = 1.1;
 /// A mesh whose line is shorter than this many radii is a lump, with no direction of its own.

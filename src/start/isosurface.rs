@@ -6,6 +6,16 @@ use crate::kernel::{Slot, Vec3, Vertex};
 /// Pieces with less than this share of the largest one's cells are specks.
 const SPECK: f32 = 0.04;
 
+/// Cavities with less than this share of all full cells are flaws.
+pub const FLAW: f32 = 0.15;
+
+/// What becomes of the empty places that a solid encloses.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cavities {
+    Filled,
+    KeptIfLarge,
+}
+
 /// How full each cell is, x fastest, with an empty margin on every side that has neighbours.
 pub struct Occupancy {
     pub size: [usize; 3],
@@ -13,9 +23,9 @@ pub struct Occupancy {
 }
 
 impl Occupancy {
-    /// The boundary of the cells that are mostly full, without specks or cavities. `place` takes
-    /// cell coordinates to object space.
-    pub fn boundary(&self, place: impl Fn(Vec3) -> Vec3) -> Slot {
+    /// The boundary of the cells that are mostly full, without specks. `place` takes cell
+    /// coordinates to object space.
+    pub fn boundary(&self, cavities: Cavities, place: impl Fn(Vec3) -> Vec3) -> Slot {
         // A sliver that fills no cell still gets a surface.
         let level = self.shares.iter().fold(0.0_f32, |most, &share| most.max(share)) * 0.49;
         let mut full: Vec<bool> =
@@ -24,8 +34,10 @@ impl Occupancy {
         let least = SPECK * sizes.iter().max().map_or(0.0, |&size| size as f32);
         full.iter_mut().zip(pieces).for_each(|(full, piece)| *full &= sizes[piece] as f32 >= least);
         while self.thicken_contacts(&mut full) {}
-        let (gaps, _) = self.pieces(&full, false);
-        let full: Vec<bool> = gaps.iter().map(|&gap| gap != gaps[0]).collect();
+        let flaw = FLAW * sizes.iter().sum::<usize>() as f32;
+        let (gaps, sizes) = self.pieces(&full, false);
+        let is_flaw = |gap: usize| cavities == Cavities::Filled || sizes[gap] as f32 <= flaw;
+        let full: Vec<bool> = gaps.iter().map(|&gap| gap != gaps[0] && is_flaw(gap)).collect();
         self.net(&full, level, place)
     }
 

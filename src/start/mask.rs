@@ -1,6 +1,6 @@
 //! From a rough mask or mesh to a clean first mesh.
 
-use super::isosurface::Occupancy;
+use super::isosurface::{Cavities, FLAW, Occupancy};
 use super::surface_of;
 use crate::cpu::rasterise_cells;
 use crate::image::Mask;
@@ -14,23 +14,57 @@ use std::f32::consts::PI;
 /// Cells per radius of the object: a little finer than the first level of a fit.
 const RESOLUTION: f32 = 8.0;
 
-/// A mesh around a mask, and the radius of a ball of the mask's volume; `None` if it is empty.
-/// A blob has no thin parts, so a small one gets a coarser mesh, which is cheaper to fit.
-pub fn mesh_of_mask(mask: &Mask, frame: &Frame, is_blob: bool) -> Option<(Slot, f32)> {
+/// The fewest cells from the surface to the middle of a thin or scattered object.
+const CELLS_DEEP: f32 = 2.0;
+
+/// A rough mesh of an object.
+#[derive(Clone, Debug)]
+pub struct RoughMesh {
+    /// The mesh, without cavities.
+    pub slot: Slot,
+    /// The mesh with the mask's large cavities, if it has any and they are no other object's place.
+    pub hollow: Option<Slot>,
+    /// The radius of a ball of the mask's volume.
+    pub radius: f32,
+    /// The radius of a ball with the mesh's volume per area: less for thin parts or many pieces.
+    pub depth: f32,
+}
+
+/// A mesh around a mask; `None` if it is empty. A blob has no thin parts, so a small one gets a
+/// coarser mesh, which is cheaper to fit.
+pub fn mesh_of_mask(mask: &Mask, frame: &Frame, is_blob: bool) -> Option<RoughMesh> {
     let flat = frame.dimensions == 2;
     let volume = mask.inside.iter().filter(|&&inside| inside).count() as f32;
+    if volume == 0.0 {
+        return None;
+    }
     let radius = if flat { (volume / PI).sqrt() } else { (0.75 * volume / PI).cbrt() };
-    let side = (radius / RESOLUTION).max(if is_blob { (radius / 4.0).min(2.0) } else { 0.0 });
-    let cell = frame.voxels_per_unit.map(|voxels| (side * voxels).round().max(1.0) as usize);
     let corner = (Index3::from(mask.corner.map(|index| index as i32)) - frame.origin).cast::<f32>();
     let place = |voxel: Vec3| (corner + voxel).component_div(&frame.voxels_per_unit);
-    (volume > 0.0).then(|| (boundary(&mask.inside, cell.into(), flat, place), radius))
+    let mesh = |side: f32, cavities| {
+        let cell = frame.voxels_per_unit.map(|voxels| (side * voxels).round().max(1.0) as usize);
+        boundary(&mask.inside, cell.into(), flat, cavities, place)
+    };
+    let mut side = (radius / RESOLUTION).max(if is_blob { (radius / 4.0).min(2.0) } else { 0.0 });
+    loop {
+        let slot = mesh(side, Cavities::Filled);
+        let measures = surface_of(&slot, |position| position.cast().into()).measures();
+        let depth = frame.dimensions as f32 * (measures.content / measures.boundary) as f32;
+        if side > 2.0 && depth < CELLS_DEEP * side {
+            side /= 2.0;
+            continue;
+        }
+        let hollow = (measures.content as f32 > (1.0 + FLAW) * volume)
+            .then(|| mesh(side, Cavities::KeptIfLarge))
+            .filter(|hollow| hollow.vertices.len() > slot.vertices.len());
+        return Some(RoughMesh { slot, hollow, radius, depth });
+    }
 }
 
 /// The boundary of a mask at its full resolution, in voxel coordinates.
 pub fn surface_of_mask(mask: &Mask, flat: bool) -> Surface {
     let corner = Vector3::from(mask.corner).cast::<f64>();
-    surface_of(&boundary(&mask.inside, [1; 3], flat, identity), |point| {
+    surface_of(&boundary(&mask.inside, [1; 3], flat, Cavities::Filled, identity), |point| {
         (corner + point.cast()).into()
     })
 }
@@ -45,7 +79,10 @@ pub fn rebuilt(slot: &Slot, cell: f32) -> Slot {
         &surface_of(slot, |position| ((position - low) / step).cast().into()),
         size,
     );
-    let mesh = boundary(&mask.inside, [FINER; 3], slot.is_outline(), |point| low + point * step);
+    let mesh =
+        boundary(&mask.inside, [FINER; 3], slot.is_outline(), Cavities::KeptIfLarge, |point| {
+            low + point * step
+        });
     Slot { report: Report { count: mesh.report.count, ..slot.report }, ..mesh }
 }
 
@@ -54,6 +91,7 @@ fn boundary(
     inside: &Array3<bool>,
     cell: [usize; 3],
     flat: bool,
+    cavities: Cavities,
     place: impl Fn(Vec3) -> Vec3,
 ) -> Slot {
     let inside = inside.as_standard_layout();
@@ -72,7 +110,7 @@ fn boundary(
         }
     }
     let per_axis = |values: [usize; 3]| Vec3::from(values.map(|value| value as f32));
-    Occupancy { size, shares }.boundary(|point| {
+    Occupancy { size, shares }.boundary(cavities, |point| {
         place(
             (point - per_axis(margin))
                 .add_scalar(0.5)

@@ -9,7 +9,7 @@ mod survey;
 mod target;
 
 pub use ellipsoid::Ellipsoid;
-pub use mask::{bounds, rebuilt, surface_of_mask};
+pub use mask::{RoughMesh, bounds, rebuilt, surface_of_mask};
 pub use meshes::surface_of;
 pub use survey::{Background, survey};
 pub use target::{Guess, Target};

@@ -1,11 +1,11 @@
 //! A start, checked and placed in a space of its own.
 
-use super::mask::{bounds, mask_of_surface, mesh_of_mask};
+use super::mask::{RoughMesh, bounds, mask_of_surface, mesh_of_mask};
 use super::{Background, Ellipsoid};
 use crate::image::{Grid, Mask};
 use crate::job::{Hint, Preset, Start};
 use crate::kernel::constants::MAX_PINS;
-use crate::kernel::{Frame, Index3, Pin, Slot, Vec3};
+use crate::kernel::{Frame, Index3, Pin, Vec3};
 use crate::{Error, Result};
 use nalgebra::{Point3, Vector3};
 
@@ -25,12 +25,7 @@ pub enum Guess {
     /// It is all that stands out from the background, within the bounds of the target's ellipsoid.
     Around(Background),
     /// A rough mesh of it.
-    Mesh {
-        /// The mesh.
-        slot: Box<Slot>,
-        /// The radius of a ball of the mask's volume.
-        radius: f32,
-    },
+    Mesh(Box<RoughMesh>),
 }
 
 /// One object to fit.
@@ -86,6 +81,16 @@ impl Target {
             }
         }
         Ok(if matches!(target.guess, Guess::Ball) { target } else { target.cropped() })
+    }
+
+    /// Whether its start's bounds hold another's, or are larger and have much the same middle. A
+    /// wall that is open at its ends may be shorter than its cavity.
+    pub fn holds(&self, other: &Self) -> bool {
+        let (outer, inner) = (&self.ellipsoid, &other.ellipsoid);
+        let apart = (inner.centre + other.frame.offset_to(&self.frame) - outer.centre).abs();
+        let is_concentric = apart.component_mul(&inner.inverse_radii()).norm() < 0.4;
+        (apart + inner.radii - outer.radii).max() <= 0.5
+            || (is_concentric && outer.mean_radius() > inner.mean_radius())
     }
 
     /// Whether it is a seed whose radius is not known yet.
@@ -220,10 +225,10 @@ impl Placer<'_> {
             return Err(self.outside("mask", far.into()));
         }
         let frame = self.frame_at((corner + far) / 2.0);
-        let (slot, radius) = mesh_of_mask(mask, &frame, self.preset == Some(Preset::Nuclei))
+        let mesh = mesh_of_mask(mask, &frame, self.preset == Some(Preset::Nuclei))
             .ok_or(self.bad("it holds no voxel of the image"))?;
-        let [low, high] = bounds(slot.vertices.iter().map(|vertex| vertex.position));
-        let guess = Guess::Mesh { slot: Box::new(slot), radius };
+        let [low, high] = bounds(mesh.slot.vertices.iter().map(|vertex| vertex.position));
+        let guess = Guess::Mesh(Box::new(mesh));
         Ok(Target {
             frame,
             ellipsoid: Ellipsoid::inscribed(low, high),
@@ -281,6 +286,11 @@ impl Frame {
     /// A point of object space, in voxel coordinates.
     pub fn to_voxel(&self, point: Vec3) -> Point3<f64> {
         (point.component_mul(&self.voxels_per_unit).cast() + self.origin.cast()).into()
+    }
+
+    /// What to add to a point of this space to have it in another's.
+    pub fn offset_to(&self, other: &Self) -> Vec3 {
+        (self.origin - other.origin).cast().component_div(&other.voxels_per_unit)
     }
 
     /// The lowest and the highest corner of the voxels that the object may read.

@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use ndarray::Array3;
-use pellicle::image::Mask;
-use pellicle::job::Hint;
+use pellicle::image::{Labels, Mask};
+use pellicle::job::{Hint, Preset};
 use pellicle::kernel::Vec3;
 use pellicle::phantom::{Figure, Nuclei, Phantom};
 use pellicle::start::{Guess, Target};
@@ -91,6 +91,65 @@ fn a_mask_in_two_pieces_keeps_both() {
     }
 }
 
+/// The Dice of the fit from a shifted mask of all the places where a distance is negative.
+fn dice_from_mask(size: [usize; 3], preset: Option<Preset>, distance: impl Fn(Vec3) -> f32) -> f64 {
+    let image = image_of(size, [1.0; 3], |at| within(0.0, distance(at)) + 0.2 * noise_at(at));
+    let inside = |shift: f32| {
+        Array3::from_shape_fn(image.grid().shape(), |at| {
+            distance(voxel(at) + Vec3::x() * shift) < 0.0
+        })
+    };
+    let truth = Labels::U8(inside(0.0).mapv(u8::from));
+    let fit = |engine: &Engine| {
+        let settings = Settings { preset, ..Settings::default() };
+        let result = engine.segment(&image, &[start_of(inside(1.0))], &settings).unwrap();
+        sound_surface(&result.objects[0]);
+        dice(&result.labels, &truth)
+    };
+    engines().map(fit).fold(1.0, f64::min)
+}
+
+#[test]
+fn a_ring_and_a_shell_stay_hollow() {
+    for size in [[48, 48, 1], [48; 3]] {
+        let middle = Vec3::new(23.7, 23.7, (size[2] / 2) as f32);
+        let dice = dice_from_mask(size, None, |at| ((at - middle).norm() - 15.0).abs() - 3.5);
+        assert!(dice > 0.96, "{size:?}: {dice}");
+    }
+}
+
+#[test]
+fn one_mask_may_hold_many_objects() {
+    for size in [[80, 80, 1], [60, 60, 20]] {
+        let middle = Vec3::new(9.7, 9.7, (size[2] / 2) as f32);
+        for preset in [None, Some(Preset::Nuclei)] {
+            let dice =
+                dice_from_mask(size, preset, |at| (at.map(|x| x % 20.0) - middle).norm() - 6.0);
+            assert!(dice > 0.93, "{size:?} with {preset:?}: {dice}");
+        }
+    }
+}
+
+#[test]
+fn a_cavity_keeps_its_place_in_a_wall_that_is_open_at_both_ends() {
+    let (size, spacing) = ([64, 64, 8], [1.5, 1.5, 10.0]);
+    let from_axis = |at: Vec3| at.xy().add_scalar(-31.7).norm() + at.z / 2.0;
+    let image = image_of(size, spacing, |at| {
+        let walled = 0.3 * within(24.0, from_axis(at)) + 0.7 * within(18.0, from_axis(at));
+        f32::from((1.0..7.0).contains(&at.z)) * walled + 0.1 * noise_at(at)
+    });
+    let [cavity, wall] = [-1.0..18.0, 18.0..24.0].map(|radii| {
+        Array3::from_shape_fn(image.grid().shape(), |at @ (z, ..)| {
+            (1..7).contains(&z) && radii.contains(&from_axis(voxel(at)))
+        })
+    });
+    let expected = [&cavity, &wall].map(|mask| mask.iter().filter(|&&is| is).count() as f64);
+    let result = Engine::cpu().segment(&image, &[cavity, wall].map(start_of), &Settings::default());
+    for (object, expected) in result.unwrap().objects.iter().zip(expected) {
+        assert_near(object.voxels as f64, expected, 0.2 * expected);
+    }
+}
+
 #[test]
 fn a_ragged_label_image_keeps_its_numbers() {
     let nuclei = Nuclei::on(Grid::new([64, 64, 32], [1.0; 3]).unwrap(), 6.0).with_noise(0.2, 2);
@@ -123,8 +182,8 @@ proptest! {
     ) {
         let image = image_of(size, spacing, |at| noise_at(at) + (at.x / 3.0).sin());
         let start = start_of(Array3::from_shape_fn(image.grid().shape(), |at| noise_at(voxel(at) + Vec3::x() * seed) > fill));
-        if let Ok(Target { guess: Guess::Mesh { slot, .. }, .. }) = Target::new(&start, 1, image.grid()) {
-            prop_assert!(surface(&slot).is_closed());
+        if let Ok(Target { guess: Guess::Mesh(mesh), .. }) = Target::new(&start, 1, image.grid()) {
+            prop_assert!(mesh.hollow.iter().chain([&mesh.slot]).all(|slot| surface(slot).is_closed()));
         }
         if let Ok(result) = Engine::cpu().segment(&image, &[start], &Settings::default()) && result.objects[0].status.is_fitted() {
             prop_assert!(sound_surface(&result.objects[0]).measures().content > 0.0);

@@ -114,6 +114,21 @@ fn a_loose_or_tight_box_does_not_distort_a_clear_object() {
 }
 
 #[test]
+fn a_nucleus_is_found_in_a_loose_box() {
+    let settings = Settings { preset: Some(Preset::Nuclei), ..Settings::default() };
+    let phantom =
+        Phantom::on(Figure::Sphere, Grid::new([48; 3], [1.0; 3]).unwrap()).with_noise(0.1, 1);
+    for factor in [0.8, 1.2, 1.6] {
+        let [low, high] =
+            phantom.bounds().map(|corner| corner.map(|at| 23.5 + (at - 23.5) * factor));
+        let result =
+            Engine::cpu().segment(&phantom.image(), &[Start::bounds(low, high)], &settings);
+        let dice = phantom.dice(&result.unwrap().labels);
+        assert!(dice >= 0.95, "a box of {factor}: {dice}");
+    }
+}
+
+#[test]
 fn the_published_method_finds_the_sphere_and_the_cube() {
     let settings = Settings { preset: Some(Preset::Published), ..Settings::default() };
     for figure in [Figure::Sphere, Figure::Cube] {

@@ -126,6 +126,19 @@ fn mask_of(distance: fn(Vec3) -> f32, shift: f32) -> Start {
 }
 
 #[test]
+fn a_closed_surface_from_a_mask_keeps_its_limbs() {
+    let phantom = Phantom::on(Figure::U, Grid::new([48; 3], [1.0; 3]).unwrap()).with_noise(0.1, 1);
+    let inside = ndarray::Array3::from_shape_fn([48; 3], |(z, y, x)| {
+        phantom.distance([x, y, z].map(|index| index as f64)) < 0.0
+    });
+    let start = Hint::Mask(Mask { corner: [0; 3], inside }).into();
+    let result =
+        Engine::cpu().segment(&phantom.image(), &[start], &settings(FourierSettings::default()));
+    let dice = phantom.dice(&result.unwrap().labels);
+    assert!(dice > 0.9, "{dice}");
+}
+
+#[test]
 fn a_tube_from_a_mask_follows_a_hairpin() {
     fn hairpin(at: Vec3) -> f32 {
         let from = at.add_scalar(-31.7);

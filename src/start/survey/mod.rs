@@ -67,7 +67,7 @@ fn lattices(target: &Target) -> Vec<Lattice> {
             ) => {}
         Guess::Box { .. } => all.push(filling(target.ellipsoid.scaled(1.4), [56.0, 32.0])),
         Guess::Around(_) => all.push(filling(target.ellipsoid, [256.0, 64.0])),
-        Guess::Mesh { .. } => {}
+        Guess::Mesh(_) => {}
     }
     all
 }

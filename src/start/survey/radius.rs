@@ -45,7 +45,7 @@ pub fn even_radii(centre: Vec3, views: &[View], grain: f32) -> [f32; 2] {
     // A shell that departs no further than this holds noise alone.
     let plain = 1.6 * noise.min(grain);
     let radii = |contrast: f32| {
-        [allowed.max(0.45 * contrast), allowed].map(|limit| {
+        [allowed.max(0.3 * contrast), allowed].map(|limit| {
             let even = departures.iter().take_while(|&&(_, typical, high)| {
                 high <= limit && typical < (0.4 * contrast).max(plain)
             });
@@ -62,5 +62,7 @@ pub fn even_radii(centre: Vec3, views: &[View], grain: f32) -> [f32; 2] {
             break;
         }
     }
-    radii(contrast)
+    let [likely, certain] = radii(contrast);
+    // Beside a far stronger contrast, a whole body looks much the same.
+    [likely.min(2.0 * certain + 4.0).max(2.0 * LEAST_RADIUS), certain]
 }
