@@ -7,6 +7,9 @@ use crate::job::{Preset, Status};
 use crate::kernel::Report;
 use crate::start::{Guess, Target};
 
+/// Below this, the two sides of a boundary are too alike for how uneven it is.
+const DISTINCT: f32 = 0.53;
+
 pub fn verdict(target: &Target, track: &Track, preset: Option<Preset>, unfinished: bool) -> Status {
     let report = &track.report;
     if track.has_collapsed() {
@@ -39,12 +42,12 @@ fn is_doubtful(target: &Target, report: &Report, preset: Option<Preset>) -> bool
     let on_slope = report.texture > 1.25 * report.contrast;
     match preset {
         // Cells are alike on both sides of their walls, and the published method sees only edges.
-        Some(Preset::Membranes | Preset::Published) => report.evenness < 0.5,
+        Some(Preset::Membranes | Preset::Published) => report.evenness < 0.4,
         // An outermost boundary may hold anything at all.
         _ if matches!(target.guess, Guess::Around(_)) => false,
         _ if report.evenness > CRISP => on_slope,
         _ if overflows_box(target, report) => true,
-        Some(Preset::Nuclei) => distinct < 0.57 || roughness > 1.2,
-        Some(Preset::Brain) | None => distinct < 0.57 || on_slope,
+        Some(Preset::Nuclei) => distinct < DISTINCT || roughness > 1.3,
+        Some(Preset::Brain) | None => distinct < DISTINCT || on_slope,
     }
 }

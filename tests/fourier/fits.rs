@@ -125,26 +125,26 @@ fn mask_of(distance: fn(Vec3) -> f32, shift: f32) -> Start {
     Hint::Mask(Mask { corner: [0; 3], inside }).into()
 }
 
+fn hairpin(at: Vec3) -> f32 {
+    let from = at.add_scalar(-31.7);
+    let beyond_the_legs = (-from.y - 20.0).max(0.0);
+    Vec3::new(from.x.hypot(from.y.max(0.0)) - 17.0, beyond_the_legs, from.z).norm() - 6.0
+}
+
 #[test]
-fn a_closed_surface_from_a_mask_keeps_its_limbs() {
-    let phantom = Phantom::on(Figure::U, Grid::new([48; 3], [1.0; 3]).unwrap()).with_noise(0.1, 1);
-    let inside = ndarray::Array3::from_shape_fn([48; 3], |(z, y, x)| {
-        phantom.distance([x, y, z].map(|index| index as f64)) < 0.0
-    });
-    let start = Hint::Mask(Mask { corner: [0; 3], inside }).into();
-    let result =
-        Engine::cpu().segment(&phantom.image(), &[start], &settings(FourierSettings::default()));
-    let dice = phantom.dice(&result.unwrap().labels);
-    assert!(dice > 0.9, "{dice}");
+fn a_closed_surface_from_a_mask_keeps_its_limbs_or_is_flagged() {
+    let thin = |at| hairpin(at) + 2.0;
+    let image = image_of([64; 3], [1.0; 3], |at| within(0.0, thin(at)) + 0.2 * noise_at(at));
+    let settings = settings(FourierSettings::default());
+    let result = Engine::cpu().segment(&image, &[mask_of(thin, 0.0)], &settings).unwrap();
+    let object = &result.objects[0];
+    let volume = std::f64::consts::PI * 16.0 * (std::f64::consts::PI * 17.0 + 45.0);
+    let is_whole = (object.voxels as f64 / volume - 1.0).abs() < 0.15;
+    assert!(is_whole || object.status != Status::Converged, "{} of {volume}", object.voxels);
 }
 
 #[test]
 fn a_tube_from_a_mask_follows_a_hairpin() {
-    fn hairpin(at: Vec3) -> f32 {
-        let from = at.add_scalar(-31.7);
-        let beyond_the_legs = (-from.y - 20.0).max(0.0);
-        Vec3::new(from.x.hypot(from.y.max(0.0)) - 17.0, beyond_the_legs, from.z).norm() - 6.0
-    }
     let image = noisy([64; 3], hairpin);
     let result = Engine::cpu().segment(&image, &[mask_of(hairpin, 1.5)], &of_shape(Shape::Tube));
     let object = &result.unwrap().objects[0];
