@@ -24,21 +24,18 @@ def in_this_process():
         yield
 
 
-@pytest.fixture(scope="module")
-def cluster():
+@pytest.fixture
+def client(request, in_this_process):
+    """A cluster of its own for each test: Dask does not always bring a killed worker back."""
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    workers = getattr(request, "param", 2)
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster,
         Client(cluster, set_as_default=False) as client,
+        dask.config.set(scheduler=client),
+        client.as_current(),
     ):
         yield client
-
-
-@pytest.fixture
-def client(cluster, in_this_process):
-    cluster.wait_for_workers(2)
-    with dask.config.set(scheduler=cluster), cluster.as_current():
-        yield cluster
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +69,8 @@ def test_two_workers_find_the_nuclei_of_the_unchunked_run(client, phantom):
     assert len(assert_same_objects(result, whole)) == 2000
 
 
+# One worker outlives both deaths.
+@pytest.mark.parametrize("client", [3], indirect=True)
 def test_a_killed_worker_loses_and_repeats_nothing(client, phantom, tmp_path):
     array, whole = phantom
     fatal = array.map_blocks(die_once, tmp_path / "died", meta=array)
