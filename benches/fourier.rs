@@ -38,7 +38,7 @@ fn image(seed: u64, noise: f64) -> pellicle::Result<Image<'static>> {
         (0.5 - distance(seed, x as f64, y as f64)).clamp(0.0, 1.0)
             + noise * (-2.0 * length.ln()).sqrt() * (TAU * angle).cos()
     });
-    Image::new(pixels, Grid::new([SIDE, SIDE, 1], [1.0; 3])?)
+    Ok(Image::new(pixels, Grid::new([SIDE, SIDE, 1], [1.0; 3])?)?)
 }
 
 /// The box of the true outline, shifted in a random direction and scaled.

@@ -8,28 +8,19 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
-    #[error("an image of {} x {} x {} voxels is empty; each side needs at least one", size[0], size[1], size[2])]
-    EmptyImage { size: [usize; 3] },
+    #[error(transparent)]
+    Image(#[from] crate::image::Error),
 
-    #[error(
-        "the array is {array:?} voxels (x first) but its grid is {grid:?}; arrays are indexed [z, y, x]"
-    )]
-    GridMismatch { array: [usize; 3], grid: [usize; 3] },
-
-    #[error(
-        "the voxel size is zero or not finite, or two axes coincide; give the image a valid spacing"
-    )]
-    DegenerateGrid,
+    #[error(transparent)]
+    HostMemory(#[from] pellicle_image::memory::OutOfMemory),
 
     #[error(
         "the image is blank: it has no two different finite values; check the file, channel and frame"
     )]
     BlankImage,
 
-    #[error(
-        "the job has {count} {what}, and the limit is {limit}; crop the image or split the job"
-    )]
-    TooLarge { what: &'static str, count: u64, limit: u64 },
+    #[error("the job has {count} {what}, and the limit is {limit}; {cure}")]
+    TooLarge { what: &'static str, count: u64, limit: u64, cure: &'static str },
 
     #[error(
         "{what} at {point:?} lies outside the image of {} x {} x {} voxels; coordinates are 0-based voxel indices, x first",

@@ -47,6 +47,7 @@ pub use gpu::{
 };
 pub use image::{Grid, Image, Labels};
 pub use job::{Progress, Segmentation, Settings, Start, Status};
+pub use pellicle_image::{with_labels, with_voxels};
 
 /// The version of wgpu whose devices the engine can borrow.
 #[cfg(feature = "wgpu-30")]

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use pellicle::io::{Input, Mark, Reading, StartRequest};
-use pellicle::phantom::{Figure, Phantom};
+use pellicle::phantom::{Figure, Phantom, as_nrrd};
 use pellicle::report::{ResultFolder, Run};
-use pellicle::{Segmentation, Settings, with_voxels};
+use pellicle::{Segmentation, Settings};
 use std::path::PathBuf;
 use tempfile::TempDir;
 
@@ -33,8 +33,8 @@ impl Study {
             None => {
                 let (phantom, scratch) =
                     (Phantom::new(Figure::U).with_noise(0.5, 1), tempfile::tempdir()?);
-                let path = scratch.path().join("phantom.npy");
-                with_voxels!(phantom.image().voxels(), array => ndarray_npy::write_npy(&path, array))?;
+                let path = scratch.path().join("phantom.nrrd");
+                std::fs::write(&path, as_nrrd(&phantom.image()))?;
                 (path, Some(phantom.ball().0.map(f64::round)), Some(scratch))
             }
         };

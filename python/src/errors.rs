@@ -2,8 +2,9 @@
 
 use crate::axes::reversed;
 use pellicle::Error;
+use pellicle::image::OutOfMemory;
 use pellicle::io::{self, ErrorKind};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 /// What the library's messages call an option, and what Python does.
@@ -26,6 +27,7 @@ impl<T> Raise<T> for pellicle::Result<T> {
             _ if error.is_gpu_failure() || matches!(error, Error::NoGpu) => {
                 PyRuntimeError::new_err(error.to_string())
             }
+            Error::HostMemory(_) => PyMemoryError::new_err(error.to_string()),
             Error::OutsideImage { what, point, size } => {
                 let dimensions = if size[2] == 1 { 2 } else { 3 };
                 outside(&what, &reversed(&point[..dimensions]), &reversed(&size[..dimensions]))
@@ -35,9 +37,22 @@ impl<T> Raise<T> for pellicle::Result<T> {
     }
 }
 
+impl<T> Raise<T> for Result<T, pellicle::image::Error> {
+    fn raise(self) -> PyResult<T> {
+        self.map_err(invalid)
+    }
+}
+
+impl<T> Raise<T> for Result<T, OutOfMemory> {
+    fn raise(self) -> PyResult<T> {
+        self.map_err(Error::from).raise()
+    }
+}
+
 impl<T> Raise<T> for io::Result<T> {
     fn raise(self) -> PyResult<T> {
-        self.map_err(|error| match error.kind() {
+        self.map_err(|error| match error.kind().root() {
+            ErrorKind::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
             ErrorKind::Os(cause) => std::io::Error::new(cause.kind(), error.to_string()).into(),
             _ => invalid(error),
         })

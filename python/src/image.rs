@@ -2,11 +2,11 @@
 
 use crate::axes::{in_array_order, padded, reversal, reversed};
 use crate::errors::{Raise, invalid};
-use crate::threads::{self, ALL_CORES};
+use crate::threads;
 use nalgebra::Matrix4;
 use ndarray::{Array2, Array3, ArrayView3};
 use numpy::{Element, IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pellicle::image::{Rescale, Voxel};
+use pellicle::image::Voxel;
 use pellicle::io::{Input, Reading};
 use pellicle::{Grid, Image, with_voxels};
 use pyo3::exceptions::PyTypeError;
@@ -131,13 +131,10 @@ pub fn read(
     frame: Option<usize>,
 ) -> PyResult<(Bound<'_, PyAny>, Geometry)> {
     let reading = Reading { channel, frame, spacing: None };
-    let image = threads::run(py, ALL_CORES, None, |_| Input::open(path, reading).raise())?.image;
-    let (rescale, dimensions) = (image.rescale(), image.grid().dimensions());
-    let array = with_voxels!(image.voxels(), stored => if rescale == Rescale::NONE {
-        into_numpy(py, py.detach(|| stored.to_owned()), dimensions)
-    } else {
-        let real = || stored.mapv(|voxel| rescale.apply(voxel.to_f64()) as f32);
-        into_numpy(py, py.detach(real), dimensions)
-    });
-    Ok((array, Geometry::of(image.grid())))
+    let read = move |_: &_| Input::open(path, reading).raise()?.image.into_real().raise();
+    let image = threads::run_or_abandon(py, read)?;
+    let (geometry, dimensions) = (Geometry::of(image.grid()), image.grid().dimensions());
+    let array =
+        with_voxels!(image.into_voxels(), real => into_numpy(py, real.into_owned(), dimensions));
+    Ok((array, geometry))
 }

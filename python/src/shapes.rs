@@ -5,14 +5,15 @@ use crate::errors::{Raise, invalid};
 use crate::image::{Geometry, rows};
 use crate::masks::LabelArray;
 use crate::settings::choice;
-use crate::threads::{self, ALL_CORES};
+use crate::threads::{self, ALL_CORES, Watch};
 use pellicle::fourier::{DESCRIPTOR_ORDER, MAX_OUTLINE_ORDER};
-use pellicle::io::{self, InFile, NamedShape, read_shapes, shape_files, shapes_of};
+use pellicle::io::{self, ErrorKind, InFile, NamedShape, read_shapes, shape_files, shapes_of};
 use pellicle::job::MAX_SURFACE_ORDER;
 use pellicle::report::{Descriptors, series_of};
 use pellicle::shape::series::{Basis, Series};
 use pellicle::shape::{Cells, Surface};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -47,25 +48,29 @@ impl Source<'_> {
         order: u32,
     ) -> PyResult<Vec<(u32, Series)>> {
         let kind = choice("shape", kind)?;
-        let labelled = |shapes: &[NamedShape]| {
-            let labels = shapes.iter().map(|shape| shape.label);
-            series_of(shapes, kind, order).map(|series| labels.zip(series).collect())
+        let labelled = move |shapes: &[NamedShape], watch: &Watch| {
+            let wanted = shapes.par_iter().filter(|_| !watch.is_cancelled());
+            let all: Vec<_> =
+                wanted.map(|shape| series_of(std::slice::from_ref(shape), kind, order)).collect();
+            let series = all.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+            Ok::<_, ErrorKind>(shapes.iter().map(|shape| shape.label).zip(series).collect())
         };
         let single = |points, cells, dimensions| {
             let surface = Surface { points, cells }.transformed(&reversal(dimensions));
             let shape =
                 NamedShape { label: 1, name: String::new(), surface, is_in_patient_space: false };
-            threads::run(py, ALL_CORES, None, |_| labelled(&[shape]).raise())
+            threads::run_or_abandon(py, move |watch| labelled(&[shape], watch).raise())
         };
         match self {
-            Self::File(path) => threads::run(py, ALL_CORES, None, |_| {
-                labelled(&read(&path).raise()?).in_file(&path).raise()
+            Self::File(path) => threads::run_or_abandon(py, move |watch| {
+                labelled(&read(&path).raise()?, watch).in_file(&path).raise()
             }),
             Self::Labels(labels, geometry) => {
                 let grid = geometry.grid(labels.shape())?;
                 let masks = labels.masks(py, &grid, ALL_CORES)?;
-                let shapes = || shapes_of(&masks, &grid, &BTreeMap::new());
-                threads::run(py, ALL_CORES, None, |_| labelled(&shapes()).raise())
+                threads::run_or_abandon(py, move |watch| {
+                    labelled(&shapes_of(&masks, &grid, &BTreeMap::new()), watch).raise()
+                })
             }
             Self::Outline(points, segments) => {
                 let points = points.iter().map(|point| padded(point, 0.0).into()).collect();

@@ -7,8 +7,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// How often a waiting caller takes the GIL, to look for signals and to report progress.
@@ -28,10 +28,24 @@ impl Watch {
     /// Notes how far the job has come, and says whether it should go on.
     pub fn report(&self, progress: Progress) -> ControlFlow<()> {
         self.fraction_bits.store(progress.fraction.to_bits(), Relaxed);
-        if self.is_cancelled.load(Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+        if self.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+
+    /// Waits for a job's outcome. An exception from a signal or from `progress` cancels the job.
+    fn wait<T>(&self, outcome: Receiver<PyResult<T>>, progress: Option<&Py<PyAny>>) -> PyResult<T> {
+        loop {
+            match outcome.recv_timeout(TICK) {
+                Ok(outcome) => return outcome,
+                Err(RecvTimeoutError::Timeout) => Python::attach(|py| self.tick(py, progress))
+                    .inspect_err(|_| self.is_cancelled.store(true, Relaxed))?,
+                Err(_) => {
+                    return Err(PyRuntimeError::new_err("the job has panicked; please report it"));
+                }
+            }
         }
     }
 
@@ -42,7 +56,7 @@ impl Watch {
     }
 }
 
-/// Runs a job on a pool of threads. An exception from a signal or from `progress` cancels it.
+/// Runs a job on a pool of threads. If it is cancelled, this waits until it has stopped.
 pub fn run<T: Send>(
     py: Python<'_>,
     threads: usize,
@@ -54,17 +68,20 @@ pub fn run<T: Send>(
         let (sender, receiver) = channel();
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| drop(sender.send(job(watch))));
-            loop {
-                match receiver.recv_timeout(TICK) {
-                    Ok(outcome) => return outcome,
-                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| watch.tick(py, progress))
-                        .inspect_err(|_| watch.is_cancelled.store(true, Relaxed))?,
-                    // The job has panicked, and the scope passes that on in place of this.
-                    Err(cause) => return Err(PyRuntimeError::new_err(cause.to_string())),
-                }
-            }
+            watch.wait(receiver, progress)
         })
     })
+}
+
+/// Runs a job that borrows nothing. If it is cancelled, this returns while it is still stopping.
+pub fn run_or_abandon<T: Send + 'static>(
+    py: Python<'_>,
+    job: impl FnOnce(&Watch) -> PyResult<T> + Send + 'static,
+) -> PyResult<T> {
+    let (watch, (sender, receiver)) = (Arc::new(Watch::default()), channel());
+    let heard = watch.clone();
+    pool(py, ALL_CORES)?.spawn(move || drop(sender.send(job(&heard))));
+    py.detach(|| watch.wait(receiver, None))
 }
 
 /// A forked child inherits a pool without its threads, and would wait for them for ever. So each
@@ -76,8 +93,11 @@ fn pool(_gil: Python<'_>, threads: usize) -> PyResult<&'static ThreadPool> {
     if let Some(pool) = pools.get(&key) {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
-        PyRuntimeError::new_err(format!("the threads could not start ({cause}); ask for fewer"))
-    })?;
+    // Without a handler, a panic in a job that nobody waits for would end the process.
+    let pool = ThreadPoolBuilder::new().num_threads(threads).panic_handler(drop).build().map_err(
+        |cause| {
+            PyRuntimeError::new_err(format!("the threads could not start ({cause}); ask for fewer"))
+        },
+    )?;
     Ok(pools.entry(key).or_insert(Box::leak(Box::new(pool))))
 }

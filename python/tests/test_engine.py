@@ -2,6 +2,8 @@ import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -60,6 +62,33 @@ def test_other_threads_run_during_a_fit_and_ctrl_c_ends_it(long_job):
         pellicle.segment(**long_job, progress=shares.append)
     signal.signal(signal.SIGINT, previous)
     assert max(shares) < 0.9
+
+
+def test_ctrl_c_ends_describe():
+    labels, _ = nuclei((10, 10, 10))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        pellicle.describe(labels, order=16)
+    signal.signal(signal.SIGINT, previous)
+    # A thousand shapes of that order take minutes, and the threads are free at once.
+    assert area_of(PICTURE) > 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_job_that_does_not_fit_raises_memory_error():
+    program = """
+import resource, numpy as np, pellicle
+image = np.tile(np.uint8([0, 9]), (8000, 4000))
+engine = pellicle.Engine("cpu", 1)
+engine.segment(image[:64, :64], seeds=(9, 9))
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 300_000_000,) * 2)
+engine.segment(image, preset="nuclei")
+"""
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    assert done.stderr.splitlines()[-1].startswith("MemoryError: it needs about")
 
 
 def test_progress_rises_and_its_exception_ends_the_fit(long_job):

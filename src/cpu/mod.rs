@@ -29,8 +29,8 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Ray, Report,
-    Slot, Sums, Trellis,
+    Allowance, Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Ray,
+    Report, Slot, Sums, Trellis,
 };
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
@@ -41,6 +41,7 @@ use std::mem::swap;
 /// Runs kernels on the threads of the current rayon pool.
 #[derive(Debug, Default)]
 pub struct Cpu {
+    allowance: Allowance,
     fields: Fields,
     slots: Vec<Slot>,
     /// Whether slots keep their rays and trellis between calls.
@@ -81,6 +82,10 @@ impl Cpu {
 }
 
 impl Backend for Cpu {
+    fn allowance(&mut self) -> &mut Allowance {
+        &mut self.allowance
+    }
+
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()> {
         smooth::smooth(field, &mut self.fields.intensity);
         if field.gradient {

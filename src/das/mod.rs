@@ -18,7 +18,9 @@ mod untangle;
 mod verdict;
 
 use crate::job::{Settings, Status};
-use crate::kernel::{Backend, Contents, Kernel, Plan, Sketch, Sketched, Slot};
+use crate::kernel::{
+    Backend, Contents, Kernel, Plan, Purpose, Ring, Sketch, Sketched, Slot, Vertex,
+};
 use crate::start::Target;
 use crate::{Error, Result};
 use contest::Contest;
@@ -29,6 +31,9 @@ use untangle::untangle;
 
 /// The most vertices in one object's mesh.
 pub const MAX_VERTICES: u32 = 500_000;
+
+/// What a slot holds for each vertex between rounds.
+pub const VERTEX_BYTES: usize = size_of::<Vertex>() + size_of::<Ring>();
 
 /// Iterations between two reports to the host.
 const ROUND_LENGTH: u32 = 4;
@@ -61,9 +66,19 @@ pub async fn fit(
     settings: &Settings,
     mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Fitted>> {
-    let (mut contests, slots): (Vec<Contest>, Vec<Vec<Slot>>) =
-        targets.par_iter().map(|target| Contest::new(target, settings)).unzip();
-    backend.load_batch(slots.into_iter().flatten().collect()).await?;
+    let (mut contests, mut slots) = (Vec::new(), Vec::new());
+    // A few at a time, so that the memory for them is claimed before much of it is taken.
+    let mut bytes = 0;
+    for some in targets.chunks(256) {
+        let begun: Vec<_> = some.par_iter().map(|target| Contest::new(target, settings)).collect();
+        for (contest, own) in begun {
+            bytes += contest.tracks.iter().map(Track::bytes).sum::<usize>();
+            contests.push(contest);
+            slots.extend(own);
+        }
+        backend.allowance().claim(Purpose::Fit, bytes)?;
+    }
+    backend.load_batch(slots).await?;
     let plan = |(slot, track): (u32, &mut Track)| {
         track.slot = slot;
         track.plan()
@@ -141,6 +156,7 @@ async fn make_room(
     if !needed {
         return Ok(());
     }
+    backend.allowance().claim(Purpose::Fit, tracks(contests).map(|track| track.bytes()).sum())?;
     let tracks = (0..).zip(tracks(contests));
     let kept: Vec<_> = tracks
         .map(|(new, track)| (std::mem::replace(&mut track.slot, new), track.capacity))

@@ -3,7 +3,7 @@
 use super::hypotheses::Hypothesis;
 use super::level::{EDGES, Level};
 use super::refinement::Refinement;
-use super::{MAX_VERTICES, ROUND_LENGTH};
+use super::{MAX_VERTICES, ROUND_LENGTH, VERTEX_BYTES};
 use crate::kernel::{Frame, Plan, Position, Report, Slot};
 use crate::{Error, Result};
 use std::collections::VecDeque;
@@ -131,6 +131,12 @@ impl Track {
         }
     }
 
+    /// The most memory that its slot and its plans take on the host.
+    pub fn bytes(&self) -> usize {
+        let fixed = size_of::<Self>() + size_of::<Slot>() + size_of::<Plan>();
+        2 * (fixed + self.capacity as usize * VERTEX_BYTES)
+    }
+
     /// Raises the capacity to what the next round may need. Returns whether it changed.
     pub fn grow(&mut self) -> Result<bool> {
         let finest = self.later.back().unwrap_or(&self.level).meshing.edge_length(&self.report);
@@ -138,7 +144,8 @@ impl Track {
             (1.3 * self.report.area / finest.powi(self.frame.dimensions as i32 - 1)) as u32;
         if self.report.wanted > MAX_VERTICES {
             let (count, limit) = (self.report.wanted.into(), MAX_VERTICES.into());
-            return Err(Error::TooLarge { what: "vertices in one object", count, limit });
+            let cure = "lower its detail";
+            return Err(Error::TooLarge { what: "vertices in one object", count, limit, cure });
         }
         let needed =
             expected.max(self.report.wanted.max(self.report.count) * 5 / 4).min(MAX_VERTICES);

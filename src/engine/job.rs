@@ -1,6 +1,5 @@
 //! One job, from starts to labels, on any back end.
 
-use super::Source;
 use super::describe::describe;
 use super::groups::{Group, confine, readable, widen};
 use super::outcome::{self, Outcome};
@@ -8,10 +7,11 @@ use super::paint::paint;
 use super::starts::{completed, in_label_order};
 use super::stopwatch::Stopwatch;
 use super::tally::tallies;
+use super::{Source, footprint};
 use crate::fourier::WIDEST_BLUR;
 use crate::image::{Grid, Labels};
 use crate::job::{Model, Object, Preset, Progress, Segmentation, Settings, Start};
-use crate::kernel::{Backend, Field};
+use crate::kernel::{Backend, Field, Purpose};
 use crate::start::{Guess, Target, bounds, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -27,10 +27,13 @@ pub async fn segment(
 ) -> Result<Segmentation> {
     let mut stopwatch = Stopwatch::start();
     settings.validate()?;
+    let source = &source.view().unpadded()?;
     let whole = source.field(backend, settings.blur).await?;
-    let starts = completed(source, starts, settings)?;
+    let starts = completed(source, starts, settings, backend.allowance())?;
     let starts = in_label_order(&starts, |_| false)?;
     stopwatch.lap("find");
+    backend.allowance().claim(Purpose::Voxels, 0)?;
+    backend.allowance().claim(Purpose::Starts, footprint::of_starts(&starts, source.grid()))?;
     let placed = place(&starts, source.grid(), settings)?;
     let outcomes = fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?;
     let (objects, labels) = conclude(backend, source, &starts, outcomes).await?;
@@ -75,12 +78,15 @@ pub async fn conclude(
     starts: &[(u32, &Start)],
     mut outcomes: Vec<Outcome>,
 ) -> Result<(Vec<Object>, Labels)> {
+    let largest = starts.last().map_or(0, |&(label, _)| label);
+    let bytes = footprint::of_results(outcomes.iter(), source.grid(), largest);
+    backend.allowance().claim(Purpose::Results, bytes)?;
     let stencils: Vec<_> = starts
         .iter()
         .zip(&mut outcomes)
         .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)))
         .collect();
-    let labels = paint(source.grid(), &stencils, starts.last().map_or(0, |&(label, _)| label));
+    let labels = paint(source.grid(), &stencils, largest)?;
     let tallies = tallies(backend, source, &stencils, &labels).await?;
     let describe = |(&(label, start), outcome)| {
         let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
@@ -114,6 +120,7 @@ pub async fn fit_in_groups(
         }
         let mut batch: Vec<Target> = group.everyone().map(|index| targets[index].clone()).collect();
         let field = field_for(&batch, whole, settings);
+        backend.allowance().claim(Purpose::Voxels, footprint::of_field(&field))?;
         match backend.load_field(&field).await {
             Err(error @ (Error::GpuLimit { .. } | Error::OutOfMemory)) => {
                 waiting.extend(group.halves(&targets).ok_or(error)?);

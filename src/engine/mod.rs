@@ -2,6 +2,7 @@
 
 mod describe;
 mod effort;
+mod footprint;
 mod groups;
 mod job;
 mod outcome;
@@ -20,6 +21,7 @@ use crate::cpu::Cpu;
 use crate::gpu::{Device, Runner, Task, Traffic, Waiting};
 use crate::image::Image;
 use crate::job::{Progress, Segmentation, Settings, Start};
+use crate::kernel::{Allowance, Backend};
 use crate::{Error, Result};
 use futures::future::BoxFuture;
 use std::ops::ControlFlow;
@@ -105,7 +107,7 @@ impl Engine {
         mut watch: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Segmentation> {
         // As a trait object, so that each caller does not compile the whole engine anew.
-        self.block_on(image, starts, settings, &mut watch)
+        self.segment_within(Allowance::default(), image, starts, settings, &mut watch)
     }
 
     /// Like [`segment`](Self::segment), for any executor. Dropping the future cancels the job.
@@ -145,14 +147,23 @@ impl Engine {
         }
     }
 
-    fn block_on(
+    /// Like [`segment_watched`](Self::segment_watched), adding to some claims on memory.
+    pub(crate) fn segment_within(
         &self,
+        allowance: Allowance,
         image: &Image<'_>,
         starts: &[Start],
         settings: &Settings,
         watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Segmentation> {
-        pollster::block_on(self.run(image.into(), starts, settings, watch, Waiting::Here))
+        pollster::block_on(self.run(
+            allowance,
+            image.into(),
+            starts,
+            settings,
+            watch,
+            Waiting::Here,
+        ))
     }
 
     fn run_aside<'a>(
@@ -161,11 +172,19 @@ impl Engine {
         starts: &'a [Start],
         settings: &'a Settings,
     ) -> BoxFuture<'a, Result<Segmentation>> {
-        Box::pin(self.run(source, starts, settings, unwatched, Waiting::Aside))
+        Box::pin(self.run(
+            Allowance::default(),
+            source,
+            starts,
+            settings,
+            unwatched,
+            Waiting::Aside,
+        ))
     }
 
     async fn run(
         &self,
+        allowance: Allowance,
         source: Source<'_>,
         starts: &[Start],
         settings: &Settings,
@@ -189,6 +208,7 @@ impl Engine {
             let (name, source, watch) = (device.info().name, &source, &mut watch);
             let runner = Runner::new(device, |mut gpu| {
                 source.lend_to(&mut gpu);
+                *gpu.allowance() = allowance.clone();
                 Box::pin(async move {
                     job::segment(&mut gpu, &name, source, starts, settings, watch).await
                 })
@@ -201,7 +221,9 @@ impl Engine {
                 outcome => return outcome,
             }
         }
-        job::segment(&mut Cpu::default(), "CPU", &source, starts, settings, &mut watch).await
+        let mut cpu = Cpu::default();
+        *cpu.allowance() = allowance;
+        job::segment(&mut cpu, "CPU", &source, starts, settings, &mut watch).await
     }
 }
 

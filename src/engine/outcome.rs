@@ -1,10 +1,11 @@
 //! Runs the model that the settings name, and gives every model's results one form.
 
+use super::footprint;
 use super::paint::Stencil;
 use super::series::of_series;
 use crate::image::Grid;
 use crate::job::{FourierFit, Model, Settings, Status};
-use crate::kernel::{Backend, Claim, Field, Lattice};
+use crate::kernel::{Backend, Claim, Field, Lattice, Purpose};
 use crate::shape::{Measures, Surface};
 use crate::start::{Target, bounds, surface_of};
 use crate::{Result, das, fourier};
@@ -35,6 +36,7 @@ pub async fn fit(
 ) -> Result<Vec<Outcome>> {
     let grid = field.grid;
     if settings.model == Model::Fourier {
+        backend.allowance().claim(Purpose::Fit, footprint::of_series(targets.len(), grid))?;
         let fitted = fourier::fit(backend, field, targets, labels, settings, watch).await?;
         return Ok(fitted
             .into_par_iter()

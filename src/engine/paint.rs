@@ -2,7 +2,7 @@
 
 use crate::image::{Grid, Labels};
 use crate::kernel::{Bits, Claim, Frame, Index3, Lattice, Vec3};
-use crate::with_labels;
+use crate::{Result, with_labels};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -96,12 +96,12 @@ impl Stencil {
 pub type Labelled = (u32, Stencil);
 
 /// The label image of stencils in label order.
-pub fn paint(grid: &Grid, stencils: &[Labelled], largest: u32) -> Labels {
-    let mut labels = Labels::empty(grid.shape(), largest);
+pub fn paint(grid: &Grid, stencils: &[Labelled], largest: u32) -> Result<Labels> {
+    let mut labels = Labels::try_empty(grid.shape(), largest)?;
     with_labels!(&mut labels, array => {
         paint_slices(array.as_slice_mut().unwrap_or_default(), grid.size(), stencils)
     });
-    labels
+    Ok(labels)
 }
 
 trait Label: Copy + Default + Into<u32> + TryFrom<u32> + Send + Sync {}

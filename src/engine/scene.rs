@@ -69,6 +69,7 @@ impl Scene {
     pub const MAX_LABEL: u32 = u16::MAX as u32;
 
     pub(super) fn new(device: &Device, source: Source<'static>) -> Result<Self> {
+        let source = source.unpadded()?;
         let labels = Labels::empty(source.grid().shape(), 0);
         Ok(Self {
             device: device.clone(),
@@ -100,27 +101,44 @@ impl Scene {
     /// start, this call finds the objects that the preset names, in an image on the host.
     pub fn add(&mut self, starts: &[Start], settings: &Settings) -> Result<Vec<u32>> {
         settings.validate()?;
-        let starts = completed(&self.source, starts, settings)?;
+        let starts = completed(&self.source, starts, settings, &mut Default::default())?;
         let starts = in_label_order(&starts, |label| self.contains(label))?;
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
         }
         let placed = job::place(&starts, self.grid(), settings)?;
         let (labels, board) = (placed.labels.clone(), Board::default());
-        labels.iter().for_each(|&label| _ = self.remove(label));
+        for &label in &labels {
+            self.hand_over(label, &board);
+            self.remove(label);
+        }
         let job = Stepped::new(&self.device, |mut gpu| {
             gpu.join_scene(self.shelf.clone(), board.clone());
             fit(gpu, self.source.clone(), placed, settings.clone())
         });
-        let starts = starts.into_iter().map(|(label, start)| (label, start.clone())).collect();
+        let starts = starts
+            .into_iter()
+            .map(|(label, start)| (label, start.clone().labelled(label)))
+            .collect();
         self.fits.push(Fit { job, board, starts });
         Ok(labels)
     }
 
     /// Whether an object has this label, running or finished.
     pub fn contains(&self, label: u32) -> bool {
-        self.finished.contains_key(&label)
-            || self.fits.iter().any(|fit| fit.starts.contains_key(&label))
+        self.start(label).is_some()
+    }
+
+    /// The start of an object, with its label. Add it again with a correction, or to another scene.
+    pub fn start(&self, label: u32) -> Option<&Start> {
+        let running = || self.fits.iter().find_map(|fit| fit.starts.get(&label));
+        self.finished.get(&label).map(|(start, _)| start).or_else(running)
+    }
+
+    /// The starts of all objects, running or finished.
+    pub fn starts(&self) -> impl Iterator<Item = &Start> {
+        let running = self.fits.iter().flat_map(|fit| fit.starts.values());
+        self.finished.values().map(|(start, _)| start).chain(running)
     }
 
     /// Takes an object away, running or finished, and says whether there was one.
@@ -140,7 +158,8 @@ impl Scene {
     /// Records the next round of each fit whose last one has been answered, and updates the
     /// [surfaces](Self::surfaces). It never submits, polls or waits for the GPU.
     ///
-    /// Call it once a frame, before drawing. Submit the encoder, and poll the device as usual. If a
+    /// Call it once a frame, before drawing. Submit the encoder, and poll the device as usual. What
+    /// an encoder that is dropped held goes into the next. If a
     /// fit fails, its objects are gone, and the others go on at the next call.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         let mut is_used = false;
@@ -153,8 +172,10 @@ impl Scene {
 
     /// Whether further frames would change nothing.
     pub fn is_settled(&self) -> bool {
-        let is_behind =
-            self.needs_redraw || self.conclusion.is_some() || self.canvas.labels.is_behind();
+        let is_behind = self.needs_redraw
+            || self.canvas.is_spoilt()
+            || self.conclusion.is_some()
+            || self.canvas.labels.is_behind();
         self.fits.is_empty() && !self.finished_changed && !is_behind
     }
 
@@ -172,6 +193,17 @@ impl Scene {
     /// The finished objects and their labels. It is complete once the scene [is settled](Self::is_settled).
     pub fn segmentation(&self) -> &Segmentation {
         &self.segmentation
+    }
+
+    /// Keeps an object that is being replaced in view until its new fit has a shape.
+    fn hand_over(&self, label: u32, board: &Board) {
+        if let Some((surface, _)) =
+            self.finished.get(&label).and_then(|(_, old)| old.shape.as_ref())
+        {
+            board.hold(label, surface.clone(), self.grid());
+        }
+        let running = self.fits.iter().filter(|fit| fit.starts.contains_key(&label));
+        running.for_each(|fit| board.inherit(label, &fit.board));
     }
 
     /// Notes that a finished object has come or gone.
@@ -209,7 +241,7 @@ impl Scene {
                 .filter_map(|(&label, (_, outcome))| Some((label, &outcome.shape.as_ref()?.0)));
             self.canvas.set_finished(shapes, grid);
         }
-        if !std::mem::take(&mut self.needs_redraw) {
+        if !std::mem::take(&mut self.needs_redraw) && !self.canvas.is_spoilt() {
             return Ok(());
         }
         let running =

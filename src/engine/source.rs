@@ -62,6 +62,21 @@ impl Source<'_> {
         }
     }
 
+    pub(super) fn view(&self) -> Source<'_> {
+        match self {
+            Self::Image(image) => image.into(),
+            Self::Volume(volume) => volume.into(),
+        }
+    }
+
+    /// The same with any padding turned into NaN, which is how kernels know missing data.
+    pub(super) fn unpadded(self) -> Result<Self> {
+        Ok(match self {
+            Self::Image(image) => Self::Image(image.unpadded()?),
+            volume => volume,
+        })
+    }
+
     pub(super) fn lend_to(&self, gpu: &mut Gpu) {
         self.volume().into_iter().for_each(|volume| gpu.borrow(volume));
     }

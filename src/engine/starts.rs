@@ -2,6 +2,7 @@
 
 use super::Source;
 use crate::job::{Hint, MAX_OBJECTS, Preset, Settings, Start};
+use crate::kernel::{Allowance, Purpose};
 use crate::start::find;
 use crate::{Error, Result};
 use std::borrow::Cow;
@@ -12,10 +13,14 @@ pub fn completed<'a>(
     source: &Source<'_>,
     starts: &'a [Start],
     settings: &Settings,
+    allowance: &mut Allowance,
 ) -> Result<Cow<'a, [Start]>> {
     let polarity = settings.object;
-    let image = || match source {
-        Source::Image(image) => Ok(image),
+    let mut image = || match source {
+        Source::Image(image) => {
+            allowance.claim(Purpose::Voxels, find::bytes(image.grid(), settings.preset))?;
+            Ok(image)
+        }
         Source::Volume(_) => Err(Error::Conflict(
             "only an image on the host can be searched for objects, membranes or a brain; give balls, boxes or masks",
         )),
@@ -40,7 +45,7 @@ pub fn completed<'a>(
         // A click or a small ball sees one tissue, and a brain has three.
         ([seed @ Start { hint: Hint::Seed { centre, radius }, .. }], Some(Preset::Brain))
             if source.grid().contains((*centre).into())
-                && (radius.is_none() || image().is_ok()) =>
+                && (radius.is_none() || source.volume().is_none()) =>
         {
             let found = find::brain(image()?)?.pop().map(|found| found.hint);
             let hint = found.filter(|found| is_far_larger(found, *radius));
@@ -64,6 +69,7 @@ pub fn in_label_order(
             what: "objects",
             count: starts.len() as u64,
             limit: MAX_OBJECTS as u64,
+            cure: "crop the image, or split the job",
         });
     }
     let mut taken = HashSet::new();

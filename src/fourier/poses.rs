@@ -105,6 +105,7 @@ impl Ranges {
                 what: "poses of the prior to try",
                 count,
                 limit: MOST_POSES,
+                cure: "give a seed or a box, or crop the image",
             });
         }
         let mut poses = Vec::new();

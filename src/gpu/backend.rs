@@ -9,6 +9,7 @@ use super::pipelines::{Entry, Spread, dispatches};
 use super::sketches::Board;
 use super::stored::{self, StoredCrop};
 use super::{Volume, integral, rasterise, rearrange};
+use crate::kernel::Allowance;
 use crate::kernel::constants::LANES;
 use crate::kernel::{
     Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Report, Run,
@@ -28,6 +29,7 @@ const SOFTWARE_VERTICES: [u32; 2] = [1_000, 30_000];
 
 /// One job's image and batch on a GPU.
 pub struct Gpu {
+    allowance: Allowance,
     link: Link,
     volume: Option<Volume>,
     /// What a scene shares with its fits.
@@ -42,6 +44,7 @@ pub struct Gpu {
 impl Gpu {
     pub(super) fn new(link: Link) -> Self {
         Self {
+            allowance: Allowance::default(),
             link,
             volume: None,
             scene: None,
@@ -135,14 +138,17 @@ impl Gpu {
 }
 
 impl Backend for Gpu {
+    fn allowance(&mut self) -> &mut Allowance {
+        &mut self.allowance
+    }
+
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()> {
-        let shelf = self.scene.as_ref().map(|(shelf, _)| shelf.clone());
-        (self.crop, self.field) = (None, shelf.as_ref().and_then(|shelf| shelf.find(field)));
+        (self.crop, self.field) = (None, None);
+        let Some((shelf, _)) = self.scene.clone() else { return self.smooth_again(field).await };
+        self.field = shelf.find(field).await;
         if self.field.is_none() {
             self.smooth_again(field).await?;
-        }
-        if let Some(shelf) = shelf {
-            shelf.keep(field, self.field()?);
+            shelf.keep(field, self.field()?, self.link.receipt());
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::label_texture::LabelTexture;
 use super::layout::{Exhibit, THREADS};
 use super::link::Link;
 use super::pipelines::{EXHIBIT, Reader};
+use super::receipt::{Receipt, Token};
 use super::sketches::{Pinned, Running};
 use super::{Device, SurfaceVertex, Surfaces, Volume};
 use crate::Result;
@@ -27,6 +28,8 @@ pub struct Canvas {
     finished: Packed,
     /// Whether the buffers hold the finished surfaces.
     is_sent: bool,
+    /// Of the encoders that hold changes to the buffers and have not run yet.
+    receipts: Vec<Receipt>,
 }
 
 impl Canvas {
@@ -45,6 +48,7 @@ impl Canvas {
             labels: LabelTexture::new(&link, grid),
             finished: Packed::default(),
             is_sent: true,
+            receipts: Vec::new(),
             link,
         })
     }
@@ -59,8 +63,14 @@ impl Canvas {
         surfaces.for_each(|(label, surface)| self.finished.push(label, surface, grid));
     }
 
+    /// Whether an encoder was dropped with changes to the buffers, which must then be filled anew.
+    pub fn is_spoilt(&self) -> bool {
+        self.receipts.iter().any(Receipt::is_lost)
+    }
+
     /// Fills the buffers with the finished surfaces and these running ones.
     pub fn redraw(&mut self, running: Vec<Running>, grid: &Grid) -> Result<()> {
+        self.is_sent &= self.receipts.extract_if(.., |receipt| receipt.is_lost()).count() == 0;
         let mut known = Packed { offsets: self.finished.ends(), ..Packed::default() };
         let mut meshes = Vec::new();
         for Running { label, to_world, shape } in running {
@@ -100,8 +110,13 @@ impl Canvas {
     }
 
     /// Moves the waiting commands into an encoder, and counts it if they or the fits have used it.
-    pub fn flush(&self, encoder: &mut wgpu::CommandEncoder, is_used: bool) {
-        if self.link.flush(encoder) || is_used {
+    pub fn flush(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: bool) {
+        let has_drawn = self.link.flush(encoder);
+        if has_drawn {
+            self.receipts.retain(|receipt| receipt.has_run() != Some(true));
+            self.receipts.push(Token::default().attach(encoder));
+        }
+        if has_drawn || is_used {
             self.link.count_submission();
         }
     }

@@ -3,16 +3,18 @@
 use super::layout::{Blur, Crop, Probe, THREADS, TILE_HEIGHT, TILE_WIDTH};
 use super::link::Link;
 use super::pipelines::{GRADIENT, PROBE, SMOOTH_NEXT_AXIS};
+use super::receipt::Receipt;
 use super::stored::StoredCrop;
 use crate::Result;
 use crate::kernel::{Field, Frame, Index3, Lattice};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 use wgpu::{BindGroup, BindingResource, TextureFormat, TextureUsages, TextureView};
 
 /// The field that was loaded last, so that later fits of the same image need not smooth it again.
 #[derive(Clone, Default)]
-pub struct Shelf(Arc<Mutex<Option<(Recipe, BindGroup)>>>);
+pub struct Shelf(Arc<Mutex<Option<(Recipe, BindGroup, Receipt)>>>);
 
 /// All that tells one image's fields apart.
 type Recipe = ([usize; 3], [usize; 3], f64, bool, bool);
@@ -22,19 +24,29 @@ impl Shelf {
         (field.corner, field.size, field.sigma, field.framewise, field.gradient)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<(Recipe, BindGroup)>> {
+    fn lock(&self) -> MutexGuard<'_, Option<(Recipe, BindGroup, Receipt)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Any other field is dropped, to make room for this one.
-    pub(super) fn find(&self, field: &Field<'_>) -> Option<BindGroup> {
-        let mut kept = self.lock();
-        kept.take_if(|(recipe, _)| *recipe != Self::recipe(field));
-        kept.as_ref().map(|(_, group)| group.clone())
+    /// Any other field is dropped, to make room for this one. One that another fit is still
+    /// smoothing is awaited, since that fit's encoder may yet be dropped.
+    pub(super) async fn find(&self, field: &Field<'_>) -> Option<BindGroup> {
+        // A scene polls its fits at every frame, so none needs waking.
+        std::future::poll_fn(|_| {
+            let mut kept = self.lock();
+            kept.take_if(|(recipe, _, receipt)| {
+                *recipe != Self::recipe(field) || receipt.is_lost()
+            });
+            match &*kept {
+                Some((.., receipt)) if receipt.has_run() != Some(true) => Poll::Pending,
+                kept => Poll::Ready(kept.as_ref().map(|(_, group, _)| group.clone())),
+            }
+        })
+        .await
     }
 
-    pub(super) fn keep(&self, field: &Field<'_>, group: &BindGroup) {
-        *self.lock() = Some((Self::recipe(field), group.clone()));
+    pub(super) fn keep(&self, field: &Field<'_>, group: &BindGroup, receipt: Receipt) {
+        *self.lock() = Some((Self::recipe(field), group.clone(), receipt));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Device;
 use super::pipelines::{Entry, Pipelines};
+use super::receipt::{Receipt, Token};
 use super::traffic::Timer;
 use crate::{Error, Result};
 use bytemuck::Pod;
@@ -13,8 +14,8 @@ use wgpu::{BindGroup, BindGroupLayout, BindingResource, Buffer, BufferUsages, Co
 /// Ends every readback. Metal reports a command buffer that failed as complete, with nothing copied.
 const SEAL: [u8; 4] = *b"done";
 
-/// Work that waits for an encoder.
-type Command = Box<dyn FnOnce(&mut wgpu::CommandEncoder) + Send>;
+/// Work that waits for an encoder. It is recorded again if that is dropped.
+type Command = Box<dyn Fn(&mut wgpu::CommandEncoder) + Send>;
 
 /// One job's connection to its device. Clones share the commands that wait.
 #[derive(Clone)]
@@ -26,6 +27,8 @@ pub struct Link {
 #[derive(Default)]
 struct Shared {
     step: Mutex<Step>,
+    /// The commands in the caller's last encoder, and whether that was dropped.
+    lent: Mutex<(Vec<Command>, Receipt)>,
     seal: OnceLock<Buffer>,
 }
 
@@ -34,6 +37,7 @@ struct Shared {
 struct Step {
     commands: Vec<Command>,
     work: u64,
+    token: Token,
 }
 
 impl Link {
@@ -154,7 +158,7 @@ impl Link {
         })
     }
 
-    fn record(&self, command: impl FnOnce(&mut wgpu::CommandEncoder) + Send + 'static) {
+    fn record(&self, command: impl Fn(&mut wgpu::CommandEncoder) + Send + 'static) {
         self.step().commands.push(Box::new(command));
     }
 
@@ -168,6 +172,35 @@ impl Link {
         let had_any = !commands.is_empty();
         commands.into_iter().for_each(|command| command(encoder));
         had_any
+    }
+
+    /// The same for an encoder of the caller's, which may be dropped.
+    pub fn lend(&self, encoder: &mut wgpu::CommandEncoder) -> bool {
+        let Step { commands, token, .. } = std::mem::take(&mut *self.step());
+        if commands.is_empty() {
+            return false;
+        }
+        commands.iter().for_each(|command| command(encoder));
+        *self.lent() = (commands, token.attach(encoder));
+        true
+    }
+
+    /// Puts the commands of a dropped encoder back. A job does nothing until its last step has been
+    /// answered, so they are still all that is missing.
+    pub fn recover(&self) {
+        let (commands, receipt) = &mut *self.lent();
+        if receipt.is_lost() {
+            self.step().commands.splice(..0, commands.drain(..));
+        }
+    }
+
+    /// What becomes of the commands that are waiting now.
+    pub fn receipt(&self) -> Receipt {
+        self.step().token.receipt()
+    }
+
+    fn lent(&self) -> MutexGuard<'_, (Vec<Command>, Receipt)> {
+        self.shared.lent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn discard(&self) {
@@ -201,12 +234,12 @@ impl Link {
                 timestamp_writes: timer.as_ref().map(Timer::writes),
             });
             (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-            for (pipeline, [x, y, z]) in steps {
-                pass.set_pipeline(&pipeline);
+            for &(ref pipeline, [x, y, z]) in &steps {
+                pass.set_pipeline(pipeline);
                 pass.dispatch_workgroups(x, y, z);
             }
             drop(pass);
-            timer.into_iter().for_each(|timer| timer.finish(encoder));
+            timer.iter().cloned().for_each(|timer| timer.finish(encoder));
         });
     }
 
@@ -238,15 +271,16 @@ impl Link {
         self.copy((source, 0), (&staging, 0), bytes);
         self.copy((self.seal(), 0), (&staging, bytes), SEAL.len());
         let (target, (sender, mapped)) = (staging.clone(), oneshot::channel());
+        let sender = Arc::new(Mutex::new(Some(sender)));
         self.record(move |encoder| {
-            encoder.map_buffer_on_submit(&target, wgpu::MapMode::Read, .., |outcome| {
-                _ = sender.send(outcome)
+            let sender = sender.clone();
+            encoder.map_buffer_on_submit(&target, wgpu::MapMode::Read, .., move |outcome| {
+                let sender = sender.lock().unwrap_or_else(PoisonError::into_inner).take();
+                sender.into_iter().for_each(|sender| _ = sender.send(outcome.clone()));
             });
         });
         async move {
-            let dropped =
-                Error::Conflict("an encoder was dropped; submit each one that a fit records into");
-            mapped.await.map_err(|_| dropped)?.map_err(|_| Error::DeviceLost)?;
+            mapped.await.map_err(|_| Error::DeviceLost)?.map_err(|_| Error::DeviceLost)?;
             let sealed = staging.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
             sealed.strip_suffix(&SEAL).map(bytemuck::pod_collect_to_vec).ok_or(Error::DeviceLost)
         }

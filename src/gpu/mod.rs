@@ -18,6 +18,7 @@ mod page;
 mod pipelines;
 mod rasterise;
 mod rearrange;
+mod receipt;
 mod shaders;
 mod sketches;
 mod stored;

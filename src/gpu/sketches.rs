@@ -49,6 +49,19 @@ impl Board {
             .extend(sketches.map(|sketch| (sketch.label, (sketch.frame, pinned(sketch.shape)))));
     }
 
+    /// Shows a surface in world coordinates until the fit has a shape for its label.
+    pub fn hold(&self, label: u32, surface: Surface, grid: &Grid) {
+        let frame = Frame { voxels_per_unit: [1.0; 3].into(), ..Frame::ZERO };
+        let shape = Pinned::Surface(surface.transformed(grid.world_to_voxel()));
+        self.lock().insert(label, (frame, shape));
+    }
+
+    /// Takes over what another board shows of a label.
+    pub fn inherit(&self, label: u32, other: &Self) {
+        let shape = other.lock().get(&label).cloned();
+        self.lock().extend(shape.map(|shape| (label, shape)));
+    }
+
     /// The shapes of those of the labels that have one yet.
     pub fn shapes(&self, labels: impl Iterator<Item = u32>, grid: &Grid) -> Vec<Running> {
         let board = self.lock();

@@ -11,7 +11,8 @@ use std::task::{Context, Poll, Waker};
 /// A job on a GPU, which advances one step each time that it is given an encoder.
 ///
 /// It never submits, polls or blocks. The caller submits each encoder to the job's queue, and
-/// polls the device, as a renderer does every frame.
+/// polls the device, as a renderer does every frame. The step in an encoder that is dropped goes
+/// into the next.
 pub struct Task<'a, T>(Runner<dyn Future<Output = Result<T>> + 'a>);
 
 impl<'a, T> Task<'a, T> {
@@ -65,6 +66,7 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
     /// Takes the job as far as it can go, and also says whether that left any commands.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> (Poll<Result<T>>, bool) {
         let Some(job) = &mut self.job else { return (Poll::Pending, false) };
+        self.link.recover();
         let mut outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         // On a lost device, wgpu 30 would report our readbacks as errors of the caller's submission.
         if cfg!(feature = "wgpu-30") && self.link.has_commands() && self.link.device.is_lost() {
@@ -75,13 +77,14 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
             self.job = None;
         }
         self.has_recorded = true;
-        (outcome, self.link.flush(encoder))
+        (outcome, self.link.lend(encoder))
     }
 
     /// Submits each step and awaits it, until the job ends.
     pub async fn run(self, waiting: Waiting) -> Result<T> {
         let (link, mut job) = (self.link, self.job.ok_or(Error::Cancelled)?);
         if self.has_recorded {
+            link.recover();
             wait_for(&link.device, None, waiting).await?;
         }
         loop {

@@ -50,6 +50,7 @@ impl Meter {
 }
 
 /// The two timestamps around one compute pass.
+#[derive(Clone)]
 pub struct Timer {
     queries: QuerySet,
     resolved: Buffer,

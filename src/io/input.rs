@@ -1,14 +1,12 @@
 //! An image with its starts, as read from files.
 
-use super::image::{Stored, warn};
-use super::{Error, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
+use super::{Error, ImageHeader, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
 use super::{StartRequest, Target, is_image, parse_starts};
 use crate::image::{Grid, Image};
 use crate::job::{Hint, Start};
 use crate::with_voxels;
 use flate2::Crc;
 use serde::{Deserialize, Serialize};
-use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -54,10 +52,56 @@ pub struct Input<'a> {
     itk_grid: Option<Grid>,
 }
 
+/// An image of which only the header has been read.
+pub(crate) struct Unread {
+    pub header: ImageHeader,
+    path: PathBuf,
+    reading: Reading,
+    file_grid: Grid,
+    reading_time: Duration,
+}
+
+impl Unread {
+    pub fn open(path: &Path, reading: Reading) -> Result<Self> {
+        let began = Instant::now();
+        let selection = Selection { channel: reading.channel, frame: reading.frame };
+        let mut header = ImageHeader::open(path, selection)?;
+        let file_grid = header.grid().clone();
+        if let Some(spacing) = &reading.spacing {
+            header = header.with_spacing(spacing)?;
+        }
+        Ok(Self {
+            header,
+            path: path.to_owned(),
+            reading,
+            file_grid,
+            reading_time: began.elapsed(),
+        })
+    }
+
+    pub fn read(self, mapping: Option<&mut Mapping>) -> Result<Input<'_>> {
+        let (began, Self { header, path, reading, file_grid, reading_time }) =
+            (Instant::now(), self);
+        Ok(Input {
+            files: [header.files(), std::slice::from_ref(&path)].concat(),
+            template: header.template(),
+            itk_grid: header.itk_grid().cloned(),
+            image: header.read(mapping)?,
+            path,
+            reading,
+            request: StartRequest::default(),
+            starts: Vec::new(),
+            start_checksum: 0,
+            reading_time: reading_time + began.elapsed(),
+            file_grid,
+        })
+    }
+}
+
 impl<'a> Input<'a> {
     /// Reads an image, so far without starts. Doubts about the file go to the log.
     pub fn open(path: impl AsRef<Path>, reading: Reading) -> Result<Self> {
-        Self::read(path.as_ref(), reading, None)
+        Unread::open(path.as_ref(), reading)?.read(None)
     }
 
     /// Like [`open`](Self::open), but 128 MiB or more of voxels that need no decoding stay in their
@@ -67,45 +111,7 @@ impl<'a> Input<'a> {
         reading: Reading,
         mapping: &'a mut Mapping,
     ) -> Result<Self> {
-        Self::read(path.as_ref(), reading, Some(mapping))
-    }
-
-    fn read(path: &Path, reading: Reading, mapping: Option<&'a mut Mapping>) -> Result<Self> {
-        let began = Instant::now();
-        let selection = Selection { channel: reading.channel, frame: reading.frame };
-        let mut file = Stored::intensities(path, selection).in_file(path)?;
-        warn(path, &file.warnings);
-        let (template, files, itk_grid) =
-            (file.template(), take(&mut file.files), file.itk_grid.take());
-        let image = file.into_image(mapping).in_file(path)?;
-        let file_grid = image.grid().clone();
-        let image = match reading.spacing.as_deref() {
-            None => Ok(image),
-            Some(&[x, y, z]) => image.with_spacing([x, y, z]),
-            Some(&[x, y]) if file_grid.dimensions() == 2 => {
-                image.with_spacing([x, y, file_grid.spacing()[2]])
-            }
-            Some(_) => {
-                let reason = format!(
-                    "the image is {0}D; give {0} numbers as its spacing",
-                    file_grid.dimensions()
-                );
-                return Err(Error::unsuitable(path, reason));
-            }
-        };
-        Ok(Self {
-            path: path.to_owned(),
-            reading,
-            image: image.in_file(path)?,
-            template,
-            request: StartRequest::default(),
-            starts: Vec::new(),
-            start_checksum: 0,
-            files: [files, vec![path.to_owned()]].concat(),
-            reading_time: began.elapsed(),
-            file_grid,
-            itk_grid,
-        })
+        Unread::open(path.as_ref(), reading)?.read(Some(mapping))
     }
 
     /// Places the requested starts on the image, typed ones first.
@@ -149,7 +155,7 @@ impl<'a> Input<'a> {
         checksum.sum()
     }
 
-    pub(crate) fn voxel_bytes(&self) -> &[u8] {
+    fn voxel_bytes(&self) -> &[u8] {
         with_voxels!(self.image.voxels(), array => {
             bytemuck::cast_slice(array.as_slice().unwrap_or_default())
         })

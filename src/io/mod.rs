@@ -1,7 +1,5 @@
 //! Reading and writing files.
 
-mod error;
-mod image;
 mod input;
 mod mesh;
 mod path;
@@ -9,14 +7,27 @@ mod prior;
 mod space;
 mod starts;
 
-pub use error::{Error, ErrorKind, InFile, Result};
-pub use image::{ImageFile, LabelImage, LabelTemplate, Mapping, Selection, is_image, read_image};
+#[cfg(feature = "report")]
+pub(crate) use input::Unread;
 pub use input::{Input, Reading};
 pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
 pub(crate) use path::whole_path;
+pub use pellicle_image::io::{
+    Error, ErrorKind, ImageFile, ImageHeader, InFile, LabelImage, LabelTemplate, Mapping, Result,
+    Selection, is_image, masks_of, read_image,
+};
 pub use prior::{read_prior, write_prior};
 pub use space::Space;
 pub use starts::{
-    Entry, Mark, NamedShape, StartRequest, Tag, Target, masks_of, parse_starts, read_examples,
-    read_manifest, read_shapes, shape_files, shapes_of,
+    Entry, Mark, NamedShape, StartRequest, Tag, Target, parse_starts, read_examples, read_manifest,
+    read_shapes, shape_files, shapes_of,
 };
+
+impl From<crate::Error> for ErrorKind {
+    fn from(error: crate::Error) -> Self {
+        match error {
+            crate::Error::HostMemory(lack) => lack.into(),
+            error => Self::Invalid(error.into()),
+        }
+    }
+}

@@ -13,6 +13,8 @@ pub enum Space {
     Ras,
     /// Towards the patient's left, posterior and superior, as in DICOM and ITK
     Lps,
+    /// Index times spacing, in the image's unit, such as micrometres
+    Physical,
 }
 
 impl std::fmt::Display for Space {
@@ -21,6 +23,7 @@ impl std::fmt::Display for Space {
             Self::Voxel => "voxel",
             Self::Ras => "RAS",
             Self::Lps => "LPS",
+            Self::Physical => "physical",
         })
     }
 }

@@ -7,6 +7,7 @@
 //! Geometry is in *object space*: centred on a voxel near the object, along the image's axes, in
 //! units of the voxel size (the geometric mean of the spacings).
 
+mod allowance;
 pub mod constants;
 mod embedding;
 mod field;
@@ -17,6 +18,7 @@ mod shared;
 mod slot;
 mod state;
 
+pub use allowance::{Allowance, Purpose, Share};
 pub use embedding::{Run, Sketch, Sketched, Summary};
 pub use field::{Field, Window};
 pub use integral::{Integrand, Model, Profile, Sums, Table};
@@ -75,6 +77,9 @@ pub enum Contents {
 /// changes a result.
 #[allow(async_fn_in_trait, reason = "callers are generic, so each future's `Send` is inferred")]
 pub trait Backend {
+    /// The job's claims on the host's memory.
+    fn allowance(&mut self) -> &mut Allowance;
+
     /// Normalises and smooths a crop of an image, and takes its gradient if asked to.
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()>;
 

@@ -138,5 +138,20 @@ impl Phantom {
     }
 }
 
+/// An image as the bytes of a NRRD file, with voxels of a millimetre.
+pub fn as_nrrd(image: &Image) -> Vec<u8> {
+    let [x, y, z] = image.grid().size();
+    let name = image.voxels().type_name().replace("float32", "float").replace("float64", "double");
+    let endian = if cfg!(target_endian = "big") { "big" } else { "little" };
+    let header = format!(
+        "NRRD0004\ntype: {name}\ndimension: 3\nsizes: {x} {y} {z}\nspace: left-posterior-superior\n\
+         space directions: (1,0,0) (0,1,0) (0,0,1)\nspace origin: (0,0,0)\n\
+         space units: \"mm\" \"mm\" \"mm\"\nendian: {endian}\nencoding: raw\n\n"
+    );
+    crate::with_voxels!(image.voxels(), array => {
+        [header.as_bytes(), bytemuck::cast_slice(array.as_slice().unwrap_or_default())].concat()
+    })
+}
+
 #[cfg(test)]
 mod tests;

@@ -10,7 +10,7 @@ use crate::io::{Error, ErrorKind, InFile, Input, MeshFormat, Result, write_outli
 use crate::job::{Model, Segmentation, Settings, Stage};
 use rayon::prelude::*;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -106,6 +106,12 @@ impl ResultFolder {
             || self.record(run, &names),
         );
         written?;
+        if sources.is_some() {
+            let checksum = |(_, name): &(Output, String)| {
+                Ok((name.clone(), checksum_of(&staging.path(name)).in_file(&self.path.join(name))?))
+            };
+            record.checksums = outputs.par_iter().map(checksum).collect::<Result<_>>()?;
+        }
         record.sources = sources;
         let stage = Stage { name: "write", time: began.elapsed() };
         write_file(&staging.path(RECORD), |out| record.write(stage, out))
@@ -149,12 +155,8 @@ impl ResultFolder {
         }
         let taken = replacing::taken(&self.path, names, &input.files, self.overwrite)?;
         let is_stale = |name: &String| {
-            let is_ours = name
-                .split_once('.')
-                .is_some_and(|(stem, _)| matches!(stem, "labels" | "surfaces" | "coefficients"));
             let path = self.path.join(name);
-            is_ours
-                && file_name(&path) == *name
+            is_output(name)
                 && !names.contains(name)
                 && path.is_file()
                 && !is_among(&path, &input.files)
@@ -192,6 +194,20 @@ impl Output {
 /// The record comes last, since it vouches for the rest.
 fn names(outputs: &[(Output, String)]) -> Vec<String> {
     outputs.iter().map(|(_, name)| name.clone()).chain([RECORD.to_owned()]).collect()
+}
+
+/// Whether a record may be believed that a run wrote a file of this name.
+pub(super) fn is_output(name: &str) -> bool {
+    let stem = name.split_once('.').map(|(stem, _)| stem);
+    let is_ours = matches!(stem, Some("labels" | "surfaces" | "coefficients"));
+    (is_ours || [RECORD, TABLE, PREVIEW].contains(&name)) && file_name(Path::new(name)) == name
+}
+
+/// The CRC-32 of a file.
+pub(super) fn checksum_of(path: &Path) -> io::Result<u32> {
+    let mut sink = flate2::CrcWriter::new(io::sink());
+    io::copy(&mut BufReader::with_capacity(1 << 18, File::open(path)?), &mut sink)?;
+    Ok(sink.crc().sum())
 }
 
 fn file_name(path: &Path) -> String {

@@ -13,8 +13,17 @@ use std::path::Path;
 /// Rises when a file of an earlier format would no longer mean the same.
 const FORMAT: u64 = 1;
 /// What a [`Record`] holds beside its format. Any other field is a misplaced setting.
-const FIELDS: [&str; 9] = [
-    "version", "device", "threads", "settings", "image", "options", "sources", "outputs", "seconds",
+const FIELDS: [&str; 10] = [
+    "version",
+    "device",
+    "threads",
+    "settings",
+    "image",
+    "options",
+    "sources",
+    "outputs",
+    "checksums",
+    "seconds",
 ];
 
 /// What a run was asked to do, beside its [`Settings`].
@@ -61,16 +70,19 @@ pub struct SettingsFile {
     /// The names of the files that the run wrote.
     #[serde(default)]
     pub outputs: Vec<String>,
+    /// In a batch, the CRC-32 of each of them.
+    #[serde(default)]
+    pub checksums: BTreeMap<String, u32>,
 }
 
 impl SettingsFile {
-    /// Reads a file and checks its settings.
+    /// Reads a file. Its settings are not checked yet, since options may complete them.
     pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         Self::parse(&std::fs::read(path).in_file(path)?).in_file(path)
     }
 
-    /// Reads a file's bytes and checks its settings.
+    /// Reads a file's bytes.
     pub fn parse(bytes: &[u8]) -> Result<Self, ErrorKind> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -94,7 +106,6 @@ impl SettingsFile {
         if let Some(field) = others.keys().find(|field| !FIELDS.contains(&field.as_str())) {
             return Err(invalid(serde::de::Error::unknown_field(field, &["format", "settings"])));
         }
-        file.settings.validate()?;
         Ok(file)
     }
 }
@@ -111,6 +122,8 @@ pub(super) struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sources: Option<Sources>,
     outputs: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub checksums: BTreeMap<String, u32>,
     #[serde(serialize_with = "by_name")]
     seconds: Vec<Stage>,
 }
@@ -152,6 +165,7 @@ impl<'a> Record<'a> {
             options,
             sources: None,
             outputs,
+            checksums: BTreeMap::new(),
             seconds: [&[reading], run.segmentation.stages.as_slice()].concat(),
         }
     }

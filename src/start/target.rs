@@ -68,6 +68,7 @@ impl Target {
                 what: "corrections to one object",
                 count: count as u64,
                 limit: MAX_PINS as u64,
+                cure: "keep the most important, or start from a mask",
             });
         }
         for (points, what, reach) in

@@ -76,3 +76,20 @@ fn wrong_calls() {
         assert!(!outcome.folder.exists());
     }
 }
+
+#[test]
+fn a_message_advises_only_what_would_help() {
+    let desk = Desk::new();
+    let header = "NRRD0004\ntype: float\ndimension: 3\nsizes: 44 40 36\nspacings: 1 1 nan\nendian: little\nencoding: raw\n\n";
+    desk.write("a.nrrd", [header.as_bytes(), bytemuck::cast_slice(&BALL.image().voxels)].concat());
+    let advises = |options| {
+        desk.segment_file("a.nrrd", &format!("{SEED} {options}"))
+            .succeeded()
+            .messages
+            .contains("--spacing")
+    };
+    assert_eq!(["", "--spacing 1,1,1"].map(advises), [true, false]);
+    let corrections = "--outside 1,1,1 ".repeat(17);
+    desk.segment_file("a.nrrd", &format!("{SEED} --spacing 1,1,1 {corrections}"))
+        .refuses("start from a mask");
+}

@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 /// Each image holds a ball of another size.
-fn desk_with(names: &[&str]) -> Desk {
+pub fn desk_with(names: &[&str]) -> Desk {
     let desk = Desk::new();
     for (index, name) in names.iter().enumerate() {
         desk.write(name, ball(index).image().bytes());
@@ -19,11 +19,11 @@ fn ball(index: usize) -> Ball {
     Ball { radius: 9.0 + (index % 5) as f64, ..BALL }
 }
 
-fn batch(desk: &Desk, arguments: &str) -> Outcome {
+pub fn batch(desk: &Desk, arguments: &str) -> Outcome {
     desk.run(&format!("batch -o out --device cpu {SEED} {arguments}"))
 }
 
-fn read(desk: &Desk, name: &str) -> String {
+pub fn read(desk: &Desk, name: &str) -> String {
     fs::read_to_string(desk.path(name)).unwrap()
 }
 

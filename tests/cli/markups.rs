@@ -109,3 +109,25 @@ fn typed_starts_may_be_in_the_patients_space() {
         0.03,
     );
 }
+
+#[test]
+fn a_point_is_placed_however_its_status_is_spelled() {
+    let grid = Grid::new([9; 3], [1.0; 3]).unwrap();
+    let count = |status: &str| {
+        let point = format!(r#"{{"position": [1, 1, 1], "positionStatus": {status}}}"#);
+        let file =
+            format!(r#"{{"markups": [{{"type": "Fiducial", "controlPoints": [{point}]}}]}}"#);
+        starts_in(file, "json", &grid, None).unwrap().len()
+    };
+    assert_eq!(
+        [r#""Defined""#, r#""PositionDefined""#, r#""""#, "2", r#""2""#, "null"].map(count),
+        [1; 6]
+    );
+    assert_eq!(
+        [r#""Undefined""#, r#""PositionMissing""#, r#""preview""#, "0", "3"].map(count),
+        [0; 5]
+    );
+    let header = "# CoordinateSystem = LPS\n# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID";
+    let rows = "1,1,1,1,0,0,0,1,1,1,0,a,,,2,0\n2,0,0,0,0,0,0,1,1,1,0,b,,,0,0";
+    assert_eq!(starts_in(format!("{header}\n{rows}"), "fcsv", &grid, None).unwrap().len(), 1);
+}

@@ -90,3 +90,17 @@ fn a_mistake_in_the_file_is_named() {
         desk.segment(&format!("{SEED} --settings settings.json")).refuses(words);
     }
 }
+
+#[test]
+fn a_settings_file_is_checked_together_with_the_options() {
+    let desk = Desk::with(&BALL.image());
+    desk.write("part.json", r#"{"settings": {"smoothness": 0, "fourier": {"anchoring": 6}}}"#);
+    desk.segment(&format!("{SEED} --settings part.json"))
+        .refuses("part.json: the setting `smoothness`");
+    let has_series = |options| {
+        let outcome =
+            desk.segment(&format!("{SEED} --settings part.json --smoothness 1 {options}"));
+        outcome.succeeded().folder.join("coefficients.json").exists()
+    };
+    assert_eq!(["--model fourier", "", "--model mesh"].map(has_series), [true, true, false]);
+}

@@ -3,6 +3,7 @@
 use crate::nifti::BALL;
 use crate::support::{Desk, assert_refused, starts_in};
 use pellicle::Grid;
+use pellicle::io::Space;
 use pellicle::io::{ErrorKind, read_shapes};
 use pellicle::job::Start;
 use proptest::prelude::*;
@@ -144,4 +145,44 @@ proptest! {
         let starts = read(writer.into_inner().unwrap()).unwrap();
         prop_assert_eq!(starts, [Start::seed(centre).named(name)]);
     }
+}
+
+#[test]
+fn positions_that_are_lengths_are_placed_by_the_voxel_size() {
+    let grid = Grid::new([40, 40, 10], [0.5, 0.5, 2.0]).unwrap().with_unit("um");
+    let seeds = |table: &str, space| starts_in(table, "csv", &grid, space).unwrap().remove(0).hint;
+    let seed = Start::seed([10.0, 20.0, 3.0]).hint;
+    for (table, space) in [
+        ("x,y,z\n5,10,6", Some(Space::Physical)),
+        ("X (µm),Y (µm),Z (µm)\n5,10,6", None),
+        ("x_nm,y_nm,z_nm\n5000,10000,6000", None),
+        ("x [px],y [px],z [px]\n10,20,3", None),
+        (" ,Area,X,Y,Slice\n1,78,5.25,10.25,4", None),
+        ("Area,X,Y,Slice\n78,10,20,4", Some(Space::Voxel)),
+        (
+            "ID,POSITION_X,POSITION_Y,POSITION_Z\nSpot ID,X,Y,Z\nID,X,Y,Z\n,(micron),(micron),(micron)\n0,5,10,6",
+            None,
+        ),
+        ("index,axis-0,axis-1,axis-2\n0,6,10,5", Some(Space::Physical)),
+    ] {
+        assert_eq!(seeds(table, space), seed, "{table}");
+    }
+    let refused =
+        |table: &str, grid, words| assert_refused(starts_in(table, "csv", grid, None), words);
+    refused("x_um,y_um,z_nm\n1,1,1", &grid, "several units");
+    refused("POSITION_X,POSITION_Y,POSITION_Z,FRAME\n1,1,1,0\n1,1,1,1", &grid, "several frames");
+    refused("x_um,y_um\n1,1", &Grid::new([9, 9, 1], [1.0; 3]).unwrap(), "--spacing");
+}
+
+#[test]
+fn the_table_of_a_result_is_a_start() {
+    let desk = Desk::with(&BALL.image());
+    desk.write("seeds.csv", "label,name,x,y,z\n7,=ball,21,20,18");
+    let first = desk.segment("--from seeds.csv --spacing 2,2,2");
+    let unfitted = b"9,none,no_boundary,false,0,0,0,,,,,,,,,,,,0,4,mm\n";
+    desk.write("objects.csv", [&first.file("objects.csv")[..], unfitted].concat());
+    let again = desk.segment("--from objects.csv --spacing 2,2,2");
+    assert_eq!([again.column("label"), again.column("name")], [["7"], ["'=ball"]]);
+    again.has("volume", first.number("volume"), 0.01);
+    assert!(!again.messages.contains("not used"));
 }

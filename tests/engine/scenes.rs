@@ -146,7 +146,7 @@ fn objects_come_move_and_go_while_others_run_and_timing_changes_nothing() {
         assert!(scene.remove(2) && !scene.remove(2));
         scene.add(&[Start::seed(BALLS[2]).labelled(3)], &settings).unwrap();
         host.frame(&mut scene);
-        assert!(host.corners(&scene).iter().all(|corner| corner.label == 1));
+        assert!(host.corners(&scene).iter().all(|corner| corner.label != 2));
         host.settle(&mut scene);
 
         let labels = scene.segmentation().labels.to_u32();
@@ -186,7 +186,7 @@ fn a_later_fit_of_an_image_sends_it_no_second_time() {
 }
 
 #[test]
-fn a_bad_start_or_a_dropped_encoder_leaves_the_scene_usable() {
+fn a_bad_start_leaves_the_scene_usable() {
     let Some(host) = Host::new() else { return };
     let (settings, seed) = (Settings::default(), [Start::seed([12.0, 12.0, 0.0])]);
     let mut scene = gpu_engine()
@@ -199,12 +199,56 @@ fn a_bad_start_or_a_dropped_encoder_leaves_the_scene_usable() {
     assert!(matches!(refusal(&[]), Error::Conflict(_)));
 
     scene.add(&seed, &settings).unwrap();
-    host.frame(&mut scene);
-    scene.record(&mut host.device.create_command_encoder(&Default::default())).unwrap();
-    assert!(host.submit(|encoder| scene.record(encoder)).is_err() && !scene.contains(1));
-    scene.add(&seed, &settings).unwrap();
     host.settle(&mut scene);
     assert_near(scene.segmentation().objects[0].measures.content, 176.7, 6.0);
+}
+
+fn skip_frame(host: Host, scene: &mut Scene) {
+    scene.record(&mut host.device.create_command_encoder(&Default::default())).unwrap();
+}
+
+#[test]
+fn dropped_encoders_change_neither_the_objects_nor_what_is_drawn() {
+    let Some(host) = Host::new() else { return };
+    let (engine, settings) = (gpu_engine().unwrap(), Settings::default());
+    let seeds = BALLS.map(|[x, y, _]| [Start::seed([x, y, 0.0])]);
+    let edited = |is_skipped: fn(usize) -> bool| {
+        let (mut scene, mut frames) = (engine.scene(three_balls(1)).unwrap(), 0..);
+        let mut step = |scene: &mut Scene| match is_skipped(frames.next().unwrap()) {
+            true => skip_frame(host, scene),
+            false => host.frame(scene),
+        };
+        // The first fit smooths the field for the others, and leaves before it has ended.
+        seeds.iter().for_each(|seed| _ = scene.add(seed, &settings).unwrap());
+        for label in [1, 2] {
+            step(&mut scene);
+            scene.remove(label);
+            while !scene.is_settled() {
+                step(&mut scene);
+            }
+        }
+        (scene.segmentation().objects.clone(), host.corners(&scene))
+    };
+    let expected = edited(|_| false);
+    assert!(expected.0.len() == 1 && expected.1.iter().all(|corner| corner.label == 3));
+    for is_skipped in [|frame| frame % 2 == 0, |frame| frame % 3 != 2, |frame| frame % 3 == 1] {
+        assert!(edited(is_skipped) == expected);
+    }
+}
+
+#[test]
+fn a_corrected_object_stays_in_view() {
+    let Some(host) = Host::new() else { return };
+    let mut scene = gpu_engine().unwrap().scene(three_balls(1)).unwrap();
+    scene.add(&[Start::seed([12.0, 12.0, 0.0])], &Settings::default()).unwrap();
+    host.settle(&mut scene);
+    let corrected = scene.start(1).unwrap().clone().excluding([18.0, 12.0, 0.0]);
+    assert_eq!(scene.add(std::slice::from_ref(&corrected), &Settings::default()).unwrap(), [1]);
+    while !scene.is_settled() {
+        host.frame(&mut scene);
+        assert!(!host.corners(&scene).is_empty());
+    }
+    assert!(scene.starts().eq([&corrected]));
 }
 
 #[test]

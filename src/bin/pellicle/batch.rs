@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TABLE", conflicts_with = "images")]
     manifest: Option<PathBuf>,
 
-    /// Roughly the memory that the images in progress may take together [default: 4]
+    /// The memory that the images in progress may take together [default: 4]
     #[arg(long, value_name = "GB", value_parser = numbers::positive)]
     memory: Option<f64>,
 

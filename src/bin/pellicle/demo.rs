@@ -2,10 +2,10 @@
 
 use crate::fitting::{self, Hardware};
 use anyhow::Result;
+use pellicle::Settings;
 use pellicle::io::{InFile, Input, Mark, Reading, StartRequest};
-use pellicle::phantom::{Figure, Phantom};
+use pellicle::phantom::{Figure, Phantom, as_nrrd};
 use pellicle::report::{ResultFolder, Run};
-use pellicle::{Image, Settings, with_voxels};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -65,18 +65,4 @@ pub fn run(Arguments { output, overwrite, hardware }: Arguments, quiet: bool) ->
     writeln!(io::stdout(), "Dice {dice:.4} in {seconds:.3} s on {}", segmentation.device)?;
     log::info!("Wrote to {}: {}", folder.path.display(), names.join(", "));
     Ok(())
-}
-
-/// The bytes of a file for an image of unit voxels.
-fn as_nrrd(image: &Image) -> Vec<u8> {
-    let [x, y, z] = image.grid().size();
-    let endian = if cfg!(target_endian = "big") { "big" } else { "little" };
-    let header = format!(
-        "NRRD0004\ntype: float\ndimension: 3\nsizes: {x} {y} {z}\nspace: left-posterior-superior\n\
-         space directions: (1,0,0) (0,1,0) (0,0,1)\nspace origin: (0,0,0)\n\
-         space units: \"mm\" \"mm\" \"mm\"\nendian: {endian}\nencoding: raw\n\n"
-    );
-    with_voxels!(image.voxels(), array => {
-        [header.as_bytes(), bytemuck::cast_slice(array.as_slice().unwrap_or_default())].concat()
-    })
 }

@@ -3,7 +3,7 @@
 use crate::progress;
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
-use pellicle::io::Input;
+use pellicle::io::{InFile, Input};
 use pellicle::job::Object;
 use pellicle::report::{Summary, engine_on};
 use pellicle::{Engine, Progress, Segmentation, Settings, Status};
@@ -66,7 +66,10 @@ pub fn fit(
     let outcome = engine.segment_watched(&input.image, &input.starts, settings, watch);
     bar.inspect(ProgressBar::finish_and_clear);
 
-    let segmentation = outcome?;
+    let segmentation = match outcome {
+        Err(error @ pellicle::Error::HostMemory(_)) => Err(error).in_file(&input.path)?,
+        outcome => outcome?,
+    };
     Summary::of_fitted(&segmentation.objects, &input.path)?;
     warn_of_doubts(&segmentation.objects);
     Ok(segmentation)

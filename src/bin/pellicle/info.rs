@@ -42,7 +42,8 @@ struct Info<'a> {
     values: Statistics,
 }
 
-/// Of the finite, scaled values; the others are `missing`.
+/// Of the finite, scaled values, as other readers give them. Padding is among them, and is also
+/// counted as `missing`.
 #[derive(Serialize)]
 struct Statistics {
     min: Option<f64>,
@@ -115,7 +116,7 @@ impl Info<'_> {
             line(name, &value.map_or("none".into(), short))?;
         }
         if missing > 0 {
-            line("missing", &format!("{missing} voxels are NaN or infinite"))?;
+            line("missing", &format!("{missing} voxels are NaN, infinite or padding"))?;
         }
         Ok(())
     }
@@ -129,14 +130,16 @@ fn short(number: f64) -> String {
 impl Statistics {
     fn of(image: &Image) -> Self {
         let (mut min, mut max, mut sum, mut count) = (f64::INFINITY, f64::NEG_INFINITY, 0.0, 0);
+        let mut missing = 0;
         with_voxels!(image.voxels(), array => array.for_each(|stored| {
             let value = image.rescale().apply(stored.to_f64());
+            missing += usize::from(!value.is_finite() || image.is_padding(stored.to_f64()));
             if value.is_finite() {
                 (min, max, sum, count) = (min.min(value), max.max(value), sum + value, count + 1);
             }
         }));
         let [min, max, mean] =
             [min, max, sum / count as f64].map(|value| (count > 0).then_some(value));
-        Self { min, max, mean, missing: image.grid().voxel_count() - count }
+        Self { min, max, mean, missing }
     }
 }

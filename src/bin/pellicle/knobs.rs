@@ -3,7 +3,7 @@
 use crate::numbers;
 use anyhow::Result;
 use pellicle::Settings;
-use pellicle::io::read_prior;
+use pellicle::io::{InFile, read_prior};
 use pellicle::job::{FourierSettings, Measure, Model, Order, Polarity, Preset, Shape};
 use std::path::PathBuf;
 
@@ -67,6 +67,11 @@ impl Knobs {
         let is_fourier =
             shape.is_some() || order.is_some() || measure.is_some() || !priors.is_empty();
         let priors = priors.iter().map(read_prior).collect::<Result<Vec<_>, _>>()?;
+        let base = match self.model {
+            Some(Model::Mesh) => Settings { fourier: FourierSettings::default(), ..base },
+            _ => base,
+        };
+        let is_fourier = is_fourier || base.fourier != FourierSettings::default();
         let settings = Settings {
             model: self.model.unwrap_or(if is_fourier { Model::Fourier } else { base.model }),
             preset: self.preset.or(base.preset),
@@ -82,7 +87,10 @@ impl Knobs {
             },
             ..base
         };
-        settings.validate()?;
+        match &self.settings {
+            Some(path) => settings.validate().in_file(path)?,
+            None => settings.validate()?,
+        }
         Ok(settings)
     }
 

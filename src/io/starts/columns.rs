@@ -5,6 +5,13 @@ use crate::io::{ErrorKind, Space};
 /// The column names of a point, x first. The third is optional.
 type Names = [&'static str; 3];
 
+/// Plain names, TrackMate's and Imaris's, and ImageJ's for the centre of mass.
+const POINTS: [Names; 3] =
+    [["x", "y", "z"], ["positionx", "positiony", "positionz"], ["xm", "ym", "zm"]];
+
+/// The centroid in voxels, in Pellicle's own table.
+const OWN: Names = ["centroidi", "centroidj", "centroidk"];
+
 const BOXES: [[Names; 2]; 4] = [
     [["x0", "y0", "z0"], ["x1", "y1", "z1"]],
     [["x1", "y1", "z1"], ["x2", "y2", "z2"]],
@@ -42,6 +49,8 @@ pub(super) struct Columns {
     pub outline: Option<usize>,
     /// Slicer's flag for a point that has been placed.
     pub defined: Option<usize>,
+    /// Marks the rows as Pellicle's results, of which some have no position.
+    pub status: Option<usize>,
 }
 
 impl Columns {
@@ -58,9 +67,11 @@ impl Columns {
         let napari = || {
             let mut axes: Vec<_> = (0..).map_while(|axis| column(&format!("axis{axis}"))).collect();
             axes.reverse();
-            (axes.len() >= 2).then_some((axes, Some(Space::Voxel)))
+            (axes.len() >= 2).then_some((axes, None))
         };
-        let seeds = (point(["x", "y", "z"]).map(|columns| (columns, None)))
+        let own = || point(OWN).map(|columns| (columns, Some(Space::Voxel)));
+        let seeds = (POINTS.into_iter().find_map(point).map(|columns| (columns, None)))
+            .or_else(own)
             .or_else(|| world(["r", "a", "s"], Some(Space::Ras)))
             .or_else(|| world(["l", "p", "s"], Some(Space::Lps)))
             .or_else(napari);
@@ -77,12 +88,14 @@ impl Columns {
             radius: column("radius").or_else(|| column("r").filter(|_| space.is_none())),
             vertex: column("vertex"),
             outline: column("loop"),
-            defined: column("defined"),
+            defined: column("defined").or_else(|| column("positionstatus")),
+            status: column("status").filter(|_| column(OWN[0]).is_some()),
         })
     }
 
-    /// Refuses a header that could be read in two ways, and warns of columns that go unused.
-    pub fn check(&self, header: &[String]) -> Result<(), ErrorKind> {
+    /// Refuses a header that could be read in two ways, and in a table that a person made, warns
+    /// of columns that go unused.
+    pub fn check(&self, header: &[String], is_by_hand: bool) -> Result<(), ErrorKind> {
         let mut used = self.geometry.columns();
         used.extend(
             [self.label, self.name, self.radius, self.vertex, self.outline].into_iter().flatten(),
@@ -100,7 +113,11 @@ impl Columns {
                  remove those of time and channel, and number the rest from axis-0",
             ));
         }
-        if self.space.is_none() && !unused.is_empty() {
+        if is_by_hand
+            && self.space.is_none()
+            && !header.contains(&"axis0".to_owned())
+            && !unused.is_empty()
+        {
             log::warn!("these columns of the table are not used: {}", unused.join(", "));
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Tables that list images, each with its starts.
 
 use super::columns::{self, Columns, Geometry};
+use super::dialects::Dialect;
 use super::sheet::{self, Row, Sheet};
 use super::{Mark, StartRequest, Tag};
 use crate::io::{ErrorKind, InFile, Result, Space, whole_path};
@@ -64,7 +65,7 @@ impl<'a> Manifest<'a> {
     fn parse(bytes: &[u8], home: &'a Path) -> Result<Self, ErrorKind> {
         let image = |header: &[String]| IMAGE.into_iter().find_map(|name| position(header, name));
         let sheet = Sheet::find(&sheet::decode(bytes), |header| image(header).is_some());
-        let Some((image, sheet)) = sheet.and_then(|sheet| Some((image(&sheet.header)?, sheet)))
+        let Some((image, mut sheet)) = sheet.and_then(|sheet| Some((image(&sheet.header)?, sheet)))
         else {
             return Err(ErrorKind::unsuitable(
                 "no row names the columns; start the table with image,x,y,z or image,start",
@@ -75,7 +76,16 @@ impl<'a> Manifest<'a> {
         let (mut header, mut geometries, mut space) = (sheet.header.clone(), Vec::new(), None);
         while let Some(columns) = Columns::recognise(&header) {
             columns.geometry.columns().into_iter().for_each(|column| header[column].clear());
-            space = space.or(columns.space);
+            let declared = match Dialect::of(&mut sheet, &columns.geometry.columns())? {
+                Dialect::Measured(unit) if unit != "pixel" => {
+                    return Err(ErrorKind::unsuitable(
+                        "its positions are lengths, and a manifest names no unit; give them in \
+                         each image's own under the names x, y and z, and add --space physical",
+                    ));
+                }
+                _ => columns.space,
+            };
+            space = space.or(declared);
             geometries.push(columns.geometry);
         }
         header[image].clear();

@@ -4,11 +4,14 @@ use super::Target;
 use super::columns::Columns;
 use super::placement::Placement;
 use super::sheet::{self, Sheet};
-use super::table::Table;
+use super::table::{Table, is_unplaced};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
 use nalgebra::Matrix3;
 use serde::Deserialize;
+
+/// The number of the status of a placed point, after "undefined" and "preview".
+const DEFINED: u64 = 2;
 
 #[derive(Deserialize)]
 struct File {
@@ -48,7 +51,9 @@ struct ControlPoint {
     /// Slicer writes an empty string for a point that has not been placed.
     #[serde(default)]
     position: serde_json::Value,
-    position_status: Option<String>,
+    /// A word, or its number in Slicer's list of them.
+    #[serde(default)]
+    position_status: serde_json::Value,
 }
 
 pub(super) fn parse_json(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKind> {
@@ -94,13 +99,27 @@ pub(super) fn parse_json(bytes: &[u8], target: &Target) -> Result<Vec<Start>, Er
 
 impl ControlPoint {
     fn is_placed(&self) -> bool {
-        self.position_status.as_deref().is_none_or(|status| status == "defined")
+        match &self.position_status {
+            serde_json::Value::String(word) => is_placed(word),
+            serde_json::Value::Bool(is_placed) => *is_placed,
+            number => number.as_u64().is_none_or(|number| number == DEFINED),
+        }
     }
 
     fn place(&self, placement: &Placement) -> Result<[f64; 3], ErrorKind> {
         let position = <[f64; 3]>::deserialize(&self.position).map_err(ErrorKind::damaged)?;
         placement.point(&position).map_err(ErrorKind::unsuitable)
     }
+}
+
+fn is_placed(status: &str) -> bool {
+    let status = status.trim();
+    // Slicer's constants are named `PositionDefined` and so on.
+    let word = status
+        .get(..8)
+        .filter(|start| start.eq_ignore_ascii_case("position"))
+        .map_or(status, |_| &status[8..]);
+    status.parse().map_or(!is_unplaced(word), |number: u64| number == DEFINED)
 }
 
 impl Markup {
@@ -133,14 +152,16 @@ pub(super) fn parse_fcsv(bytes: &[u8], target: &Target) -> Result<Vec<Start>, Er
         .collect();
     let columns = Columns::recognise(&header)
         .ok_or_else(|| ErrorKind::damaged("it has no columns x, y and z"))?;
-    let rows = sheet::rows(&text, b',').filter(|row| !row.cell(0).starts_with('#')).collect();
+    let rows = sheet::rows(&text, b',').filter(|row| !row.cell(0).starts_with('#'));
+    // Slicer 5 adds the status after the columns that it names.
+    let rows = rows.filter(|row| header.len() != 14 || is_placed(row.cell(14))).collect();
     let table =
         Table::new(Sheet::new(header, rows, b','), Columns { space: Some(space), ..columns });
     table.starts(&Placement::new(target.slicer_grid, space)?)
 }
 
 fn space_named(name: &str) -> Result<Space, ErrorKind> {
-    match name {
+    match name.trim().to_ascii_uppercase().as_str() {
         "RAS" | "0" => Ok(Space::Ras),
         "LPS" | "1" => Ok(Space::Lps),
         _ => Err(ErrorKind::unsupported(format!(

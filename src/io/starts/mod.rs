@@ -1,9 +1,9 @@
 //! Starts as people give them: typed, or in the files of other programs.
 
 mod columns;
+mod dialects;
 mod manifest;
 mod markups;
-mod masks;
 mod placement;
 mod request;
 mod shapes;
@@ -12,7 +12,6 @@ mod surfaces;
 mod table;
 
 pub use manifest::{Entry, read_manifest};
-pub use masks::masks_of;
 pub use request::{Mark, StartRequest, Tag};
 pub use shapes::{NamedShape, read_examples, read_shapes, shape_files, shapes_of};
 

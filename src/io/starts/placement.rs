@@ -1,9 +1,9 @@
 //! From coordinates in some space to voxel coordinates.
 
 use crate::image::Grid;
-use crate::io::image::unit_ratio;
 use crate::io::{ErrorKind, Space};
-use nalgebra::{Affine3, Matrix3, Matrix4, Point3, Vector3};
+use nalgebra::{Affine3, Matrix3, Matrix4, Point3, Translation3, Vector3};
+use pellicle_image::unit;
 
 /// Places points of one space on an image.
 #[derive(Clone, Copy, Debug)]
@@ -17,15 +17,19 @@ impl<'a> Placement<'a> {
     /// ITK, and so Slicer, takes the axes of an image without orientation for LPS. Such programs
     /// disagree on its spacing, though, so only unit spacing is safe.
     pub fn new(grid: &'a Grid, space: Space) -> Result<Self, ErrorKind> {
-        if space != Space::Voxel && !grid.is_oriented() && grid.spacing() != [1.0; 3] {
+        if matches!(space, Space::Ras | Space::Lps)
+            && !grid.is_oriented()
+            && grid.spacing() != [1.0; 3]
+        {
             return Err(ErrorKind::unsuitable(format!(
                 "the image has no orientation, so {space} coordinates cannot be placed on it; \
-                 give voxel indices"
+                 give voxel indices, or lengths with --space physical"
             )));
         }
         let half_turn = scaling([-1.0, -1.0, 1.0]);
         let to_voxel = match space {
             Space::Voxel => Affine3::identity(),
+            Space::Physical => scaling(grid.spacing().map(f64::recip)),
             _ if (space == Space::Ras) == grid.is_oriented() => *grid.world_to_voxel(),
             _ => grid.world_to_voxel() * half_turn,
         };
@@ -40,8 +44,13 @@ impl<'a> Placement<'a> {
 
     /// The same space with its lengths in `unit`.
     pub fn measured_in(self, unit: &str) -> Self {
-        let ratio = unit_ratio(unit, self.grid.unit().unwrap_or(unit));
+        let ratio = unit::ratio(unit, self.grid.unit().unwrap_or(unit));
         Self { to_voxel: self.to_voxel * scaling([ratio; 3]), ..self }
+    }
+
+    /// The same space with its origin at the corner of the first pixel, as ImageJ has it.
+    pub fn with_origin_at_corner(self) -> Self {
+        Self { to_voxel: Translation3::new(-0.5, -0.5, 0.0) * self.to_voxel, ..self }
     }
 
     pub fn grid(&self) -> &'a Grid {

@@ -2,6 +2,7 @@
 
 use crate::io::ErrorKind;
 use csv::StringRecord;
+use pellicle_image::unit;
 
 const DELIMITERS: [u8; 5] = *b",;\t| ";
 /// The rows among which the header is looked for.
@@ -10,6 +11,10 @@ const PREAMBLE: usize = 100;
 /// The rows under a header, without blank rows and comments.
 pub(super) struct Sheet {
     pub header: Vec<String>,
+    /// The header as it was written.
+    pub spelling: Vec<String>,
+    /// Whether the first column is named by one space, as ImageJ names that of its row numbers.
+    pub has_imagej_numbering: bool,
     pub rows: Vec<Row>,
     delimiter: u8,
     /// Whether some number can only be read with a decimal point, and with a decimal comma.
@@ -76,14 +81,21 @@ pub(super) fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
 
 impl Sheet {
     /// Finds the delimiter and the row at which `is_header` accepts the names. They are in lower
-    /// case, with only their letters and digits.
+    /// case, with only their letters and digits, and without a unit.
     pub fn find(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Self> {
         DELIMITERS.into_iter().find_map(|delimiter| {
             let mut rows = rows(text, delimiter);
-            let mut names =
-                rows.by_ref().take(PREAMBLE).map(|row| row.cells.iter().map(plain_name).collect());
-            let header: Vec<_> = names.find(|names: &Vec<_>| is_header(names))?;
-            Some(Self::new(header, rows.filter(|row| !row.is_comment()).collect(), delimiter))
+            let names = |row: &Row| row.cells.iter().map(plain_name).collect::<Vec<_>>();
+            let header = rows.by_ref().take(PREAMBLE).find(|row| is_header(&names(row)))?;
+            Some(Self {
+                spelling: header.cells.iter().map(str::to_owned).collect(),
+                has_imagej_numbering: text.as_bytes().starts_with(&[b' ', delimiter]),
+                ..Self::new(
+                    names(&header),
+                    rows.filter(|row| !row.is_comment()).collect(),
+                    delimiter,
+                )
+            })
         })
     }
 
@@ -108,7 +120,14 @@ impl Sheet {
         };
         let proven_marks = ['.', ',']
             .map(|mark| rows.iter().flat_map(|row| &row.cells).any(|cell| proves(mark, cell)));
-        Self { header, rows, delimiter, proven_marks }
+        Self {
+            spelling: header.clone(),
+            has_imagej_numbering: false,
+            header,
+            rows,
+            delimiter,
+            proven_marks,
+        }
     }
 
     /// Refuses rows that spill past the header, as unquoted decimal commas make them do.
@@ -120,6 +139,17 @@ impl Sheet {
                 "the row has more cells than the header; \
                  with decimal commas, separate cells by semicolons",
             ))
+        })
+    }
+
+    /// Refuses the rows of several time points, which would all start objects in one.
+    pub fn check_one_frame(&self) -> Result<(), ErrorKind> {
+        let Some(column) = self.header.iter().position(|name| name == "frame") else {
+            return Ok(());
+        };
+        let other = self.rows.iter().find(|row| row.cell(column) != self.rows[0].cell(column));
+        other.map_or(Ok(()), |row| {
+            Err(row.error("the rows are of several frames; keep those of one"))
         })
     }
 
@@ -174,8 +204,22 @@ impl Sheet {
     }
 }
 
+/// A column's name without a unit such as that in `X (µm)`, and that unit.
+pub(super) fn split_unit(cell: &str) -> (&str, Option<&'static str>) {
+    let cell = cell.trim_end_matches([')', ']', ' ']);
+    match cell.rsplit_once(['(', '[', '_', ' ', '/']) {
+        Some((name, "px" | "pixel" | "pixels" | "voxel" | "voxels")) => (name, Some("pixel")),
+        // `X_M` and `In` are more often names than metres and inches.
+        Some((name, word)) if word.len() > 1 && word != "in" => {
+            unit::symbol(word).map_or((cell, None), |unit| (name, Some(unit)))
+        }
+        _ => (cell, None),
+    }
+}
+
 fn plain_name(cell: &str) -> String {
-    cell.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let (name, _) = split_unit(cell);
+    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 pub(super) fn parse(cell: &str) -> Option<f64> {

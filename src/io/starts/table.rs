@@ -1,6 +1,7 @@
 //! Tables of seeds, boxes and outlines, with Slicer's and napari's among them.
 
 use super::columns::{Columns, Geometry};
+use super::dialects::Dialect;
 use super::placement::Placement;
 use super::sheet::{self, Row, Sheet};
 use super::{Target, surfaces};
@@ -30,16 +31,15 @@ pub(super) fn parse(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKi
     if let (Geometry::Point(point), Some(_)) = (&table.columns.geometry, table.columns.vertex) {
         return surfaces::starts(table.outlines(point)?, target);
     }
-    table.starts(&match table.columns.space {
-        Some(declared) => Placement::new(target.slicer_grid, declared)?,
-        None => target.placement()?,
-    })
+    let placement = table.placement(target)?;
+    table.starts(&placement)
 }
 
 /// A sheet whose columns are understood.
 pub(super) struct Table {
     sheet: Sheet,
     columns: Columns,
+    dialect: Dialect,
 }
 
 impl Table {
@@ -50,7 +50,7 @@ impl Table {
             |cause: &str| ErrorKind::unsuitable(format!("{cause}; start the table with {advice}"));
         let no_names = || refuse("no row names the columns");
         let text = sheet::decode(bytes);
-        let sheet = match Sheet::find(&text, |names| Columns::recognise(names).is_some()) {
+        let mut sheet = match Sheet::find(&text, |names| Columns::recognise(names).is_some()) {
             Some(sheet) => sheet,
             None => {
                 let mut sheet = Sheet::without_header(&text).ok_or_else(no_names)?;
@@ -60,13 +60,55 @@ impl Table {
                     )));
                 }
                 sheet.header = ["x", "y", "z"].into_iter().take(axes).map(str::to_owned).collect();
+                sheet.spelling = sheet.header.clone();
                 sheet
             }
         };
-        let columns = Columns::recognise(&sheet.header).ok_or_else(no_names)?;
-        columns.check(&sheet.header)?;
+        let mut columns = Columns::recognise(&sheet.header).ok_or_else(no_names)?;
+        let dialect = Dialect::of(&mut sheet, &columns.geometry.columns())?;
+        columns.check(&sheet.header, dialect == Dialect::Plain)?;
         sheet.check_widths()?;
-        Ok(Self::new(sheet, columns))
+        if dialect != Dialect::Plain {
+            sheet.check_one_frame()?;
+        }
+        // TrackMate numbers its spots from 0 and across all frames, which makes no labels.
+        if sheet.spelling.iter().any(|name| name == "POSITION_X") {
+            columns.label.take_if(|column| sheet.header[*column] == "id");
+        }
+        Ok(Self { dialect, ..Self::new(sheet, columns) })
+    }
+
+    /// The space that the table declares; else that of `--space`; else its program's.
+    fn placement<'a>(&self, target: &Target<'a>) -> Result<Placement<'a>, ErrorKind> {
+        let (grid, asked) = (target.grid, target.space);
+        match (self.columns.space, &self.dialect) {
+            (Some(declared), _) => Placement::new(target.slicer_grid, declared),
+            (_, Dialect::Plain) => target.placement(),
+            (_, Dialect::Measured("pixel")) => Placement::new(grid, Space::Voxel),
+            (_, Dialect::Measured(own @ ("um" | "nm" | "pm" | "Å")))
+                if grid.unit().is_none() && grid.spacing() == [1.0; 3] && asked.is_none() =>
+            {
+                Err(ErrorKind::unsuitable(format!(
+                    "the positions are in {own}, but the image has no voxel size; give that in {own} with --spacing"
+                )))
+            }
+            (_, Dialect::Measured(own)) => match asked.unwrap_or(Space::Physical) {
+                Space::Voxel => Placement::new(grid, Space::Voxel),
+                space => Ok(Placement::new(grid, space)?.measured_in(own)),
+            },
+            (_, Dialect::ImageJ) if asked.is_some_and(|space| space != Space::Physical) => {
+                target.placement()
+            }
+            (_, Dialect::ImageJ) => {
+                if let (Some(unit), None) = (grid.unit(), asked) {
+                    let unit = unit.escape_debug();
+                    log::warn!(
+                        "the table looks like ImageJ's, so it is read in the image's unit ({unit}); for pixels, add --space voxel"
+                    );
+                }
+                Ok(Placement::new(grid, Space::Physical)?.with_origin_at_corner())
+            }
+        }
     }
 
     /// A `label` column without a single number holds names, as Slicer's always does.
@@ -78,14 +120,18 @@ impl Table {
         };
         let names = columns.label.take_if(|column| is_slicer || is_text(column));
         columns.name = columns.name.or(names);
-        Self { sheet, columns }
+        Self { sheet, columns, dialect: Dialect::Plain }
     }
 
     /// One start per row.
     pub fn starts(&self, placement: &Placement) -> Result<Vec<Start>, ErrorKind> {
         let mut labels = HashSet::new();
-        let is_placed =
-            |row: &&Row| self.columns.defined.is_none_or(|column| row.cell(column) != "0");
+        let is_placed = |row: &&Row| {
+            let has_position =
+                || row.filled(self.columns.geometry.columns().first().copied()).is_some();
+            self.columns.defined.is_none_or(|column| !is_unplaced(row.cell(column)))
+                && (self.columns.status.is_none() || has_position())
+        };
         let start = |row: &Row| {
             let label = self.sheet.label(row, self.columns.label)?;
             if let Some(label) = label.filter(|&label| !labels.insert(label)) {
@@ -94,7 +140,12 @@ impl Table {
                      or number the points of outlines in a column named vertex"
                 )));
             }
-            let name = self.columns.name.map_or("", |column| row.cell(column)).to_owned();
+            let name = self.columns.name.map_or("", |column| row.cell(column));
+            // Pellicle's own table keeps a spreadsheet from running a name as a formula.
+            let is_guarded = self.columns.status.is_some()
+                && name.starts_with("'")
+                && name[1..].starts_with(['=', '+', '-', '@']);
+            let name = name[usize::from(is_guarded)..].to_owned();
             Ok(Start { label, name, ..self.hint(row, placement)?.into() })
         };
         self.sheet.rows.iter().filter(is_placed).map(start).collect()
@@ -104,9 +155,15 @@ impl Table {
         let hint = match &self.columns.geometry {
             Geometry::Point(centre) => {
                 let radius = self.sheet.radius(row, self.columns.radius)?;
-                placement
-                    .point(&self.numbers(row, centre)?)
-                    .map(|centre| Hint::Seed { centre, radius })
+                let mut point = self.numbers(row, centre)?;
+                let slice = self.sheet.header.iter().position(|name| name == "slice");
+                if let (Dialect::ImageJ, Some(slice), 2, 3) =
+                    (&self.dialect, slice, point.len(), placement.grid().dimensions())
+                {
+                    let step = placement.to_voxel().matrix().m33;
+                    point.push((self.sheet.number(row, slice)? - 1.0) / step);
+                }
+                placement.point(&point).map(|centre| Hint::Seed { centre, radius })
             }
             Geometry::Box([corner, opposite]) => placement
                 .corners(&self.numbers(row, corner)?, &self.numbers(row, opposite)?)
@@ -155,4 +212,11 @@ impl Table {
     fn numbers(&self, row: &Row, columns: &[usize]) -> Result<Vec<f64>, ErrorKind> {
         columns.iter().map(|&column| self.sheet.number(row, column)).collect()
     }
+}
+
+/// Whether a word says that a point of Slicer's has not been placed.
+pub(super) fn is_unplaced(status: &str) -> bool {
+    ["0", "false", "undefined", "preview", "missing"]
+        .iter()
+        .any(|word| status.trim().eq_ignore_ascii_case(word))
 }

@@ -69,7 +69,7 @@ pub fn in_16_bits(image: &Image<'_>) -> Result<Image<'static>> {
         let pairs = pairs.zip(array.as_slice().unwrap_or_default());
         pairs.for_each(|(stored, value)| *stored = (100.0 * value.to_f32()) as u16);
     });
-    Image::new(stored, image.grid().clone())
+    Ok(Image::new(stored, image.grid().clone())?)
 }
 
 /// The bytes of an image's voxels.

@@ -1,71 +1,91 @@
 //! The memory that the images in progress share.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use crate::kernel::Share;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-/// Holds back an image until there is room for it. One that needs more than all runs alone.
-pub(super) struct Budget {
+/// Holds a job back until there is room for it. One that needs more than all runs alone.
+#[derive(Debug)]
+pub struct Budget {
     limit: u64,
-    state: Mutex<State>,
+    taken: Mutex<u64>,
     changed: Condvar,
 }
 
-struct State {
-    taken: u64,
-    /// An image's needs are known only once it is read, so the last one's stand in for them.
-    expected: u64,
+/// Bytes that are given back when this is dropped.
+#[derive(Debug)]
+pub struct Admission {
+    budget: Arc<Budget>,
+    state: Mutex<State>,
 }
 
-/// Bytes that are given back when this is dropped.
-pub(super) struct Share<'a> {
-    budget: &'a Budget,
-    bytes: u64,
+#[derive(Debug)]
+struct State {
+    held: u64,
+    /// The most that the job has asked for.
+    wanted: u64,
+    /// Whether other jobs were in its way when it last asked.
+    is_crowded: bool,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Budget {
-    pub fn new(limit: u64) -> Self {
-        Self {
-            limit,
-            state: Mutex::new(State { taken: 0, expected: limit }),
-            changed: Condvar::new(),
+    pub fn new(limit: u64) -> Arc<Self> {
+        Arc::new(Self { limit, taken: Mutex::new(0), changed: Condvar::new() })
+    }
+
+    /// Waits until a job that is expected to need so many bytes has room.
+    pub fn admit(self: &Arc<Self>, expected: u64) -> Arc<Admission> {
+        let held = expected.clamp(1, self.limit.max(1));
+        let is_full = |taken: &mut u64| *taken > 0 && taken.saturating_add(held) > self.limit;
+        let taken = self.changed.wait_while(lock(&self.taken), is_full);
+        *taken.unwrap_or_else(PoisonError::into_inner) += held;
+        self.tidy_for(expected);
+        let state = Mutex::new(State { held, wanted: 0, is_crowded: false });
+        Arc::new(Admission { budget: self.clone(), state })
+    }
+
+    /// Gives freed memory back around a large job. What small ones leave is soon used again, and
+    /// stays far below the limit.
+    fn tidy_for(&self, bytes: u64) {
+        if bytes > self.limit / (2 * rayon::current_num_threads() as u64 + 2) {
+            pellicle_image::memory::release();
         }
     }
+}
 
-    /// Waits for room to read one more image.
-    pub fn admit(&self) -> Share<'_> {
-        Share { budget: self, bytes: self.take(self.state(), |state| state.expected) }
-    }
-
-    fn take(&self, state: MutexGuard<State>, need: impl Fn(&State) -> u64) -> u64 {
-        let is_full = |state: &mut State| {
-            state.taken > 0 && state.taken.saturating_add(need(state)) > self.limit
-        };
-        let mut state =
-            self.changed.wait_while(state, is_full).unwrap_or_else(PoisonError::into_inner);
-        let bytes = need(&state);
-        state.taken += bytes;
-        bytes
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+impl Share for Admission {
+    fn grow(&self, bytes: u64) -> bool {
+        let (mut taken, mut state) = (lock(&self.budget.taken), lock(&self.state));
+        let (others, held) = (*taken - state.held, state.held.max(bytes));
+        (state.wanted, state.is_crowded) = (state.wanted.max(bytes), others > 0);
+        let has_room = others == 0 || others.saturating_add(held) <= self.budget.limit;
+        if has_room {
+            (*taken, state.held) = (others + held, held);
+        }
+        has_room
     }
 }
 
-impl Share<'_> {
-    /// Waits for what the image turns out to need. It holds nothing meanwhile, or two images could
-    /// wait for each other.
-    pub fn resize(&mut self, bytes: u64) {
-        let mut state = self.budget.state();
-        state.taken -= std::mem::take(&mut self.bytes);
-        state.expected = bytes;
-        self.budget.changed.notify_all();
-        self.bytes = self.budget.take(state, |_| bytes);
+impl Admission {
+    /// The most that the job has asked for.
+    pub fn wanted(&self) -> u64 {
+        lock(&self.state).wanted
+    }
+
+    /// Whether a job that has run out of memory may do better with less company.
+    pub fn was_crowded(&self) -> bool {
+        lock(&self.state).is_crowded
     }
 }
 
-impl Drop for Share<'_> {
+impl Drop for Admission {
     fn drop(&mut self) {
-        self.budget.state().taken -= self.bytes;
+        let State { held, wanted, .. } = *lock(&self.state);
+        self.budget.tidy_for(wanted);
+        *lock(&self.budget.taken) -= held;
         self.budget.changed.notify_all();
     }
 }
@@ -76,12 +96,13 @@ mod tests {
     use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
     #[test]
-    fn images_stay_within_the_limit_or_run_alone() {
+    fn jobs_stay_within_the_limit_or_run_alone() {
         let (budget, in_use) = (Budget::new(100), AtomicU64::new(0));
         let work = |worker: usize| {
             for need in [10, 60, 250, 40, 45].into_iter().cycle().skip(worker).take(200) {
-                let mut share = budget.admit();
-                share.resize(need);
+                let hopeful = Some(budget.admit(10)).filter(|share| share.grow(need));
+                let share = hopeful.unwrap_or_else(|| budget.admit(need));
+                assert!(share.grow(need));
                 let others = in_use.fetch_add(need, SeqCst);
                 assert!(others == 0 || others + need <= 100, "{need} beside {others}");
                 std::thread::yield_now();
@@ -91,6 +112,6 @@ mod tests {
         std::thread::scope(|scope| {
             (0..6).for_each(|worker| drop(scope.spawn(move || work(worker))));
         });
-        assert_eq!(budget.state().taken, 0);
+        assert_eq!(*lock(&budget.taken), 0);
     }
 }

@@ -5,7 +5,6 @@ use super::{CONTACT_SHEET, Outcome};
 use crate::io::{ErrorKind, InFile, Result};
 use crate::report::folder::TABLE;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -25,7 +24,7 @@ pub(super) struct Ledger {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Line {
     #[serde(flatten)]
-    key: Key,
+    pub key: Key,
     pub folder: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -34,7 +33,7 @@ pub(super) struct Line {
 /// Tells one item from all others.
 #[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Key {
-    path: String,
+    pub path: String,
     channel: Option<usize>,
     frame: Option<usize>,
 }
@@ -80,9 +79,5 @@ impl Ledger {
     pub fn key(item: &Item) -> Key {
         let path = item.whole_path.to_string_lossy().into_owned();
         Key { path, channel: item.reading.channel, frame: item.reading.frame }
-    }
-
-    pub fn folders(&self) -> HashMap<&Key, &str> {
-        self.images.iter().map(|line| (&line.key, line.folder.as_str())).collect()
     }
 }

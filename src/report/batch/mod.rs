@@ -18,9 +18,12 @@
 
 mod budget;
 mod contact_sheet;
+mod earlier;
+mod inputs;
 mod items;
 mod ledger;
 mod names;
+mod outdated;
 mod plan;
 mod pursuit;
 mod sources;
@@ -62,7 +65,7 @@ pub struct Batch {
     pub track: bool,
     /// Whether results from other images, starts or settings may be replaced.
     pub overwrite: bool,
-    /// Roughly the bytes that the images in progress may take together. A larger image runs alone.
+    /// The bytes that the images in progress may take together. A larger image runs alone.
     pub memory: u64,
     /// Other files that must not be replaced, such as the manifest.
     pub files: Vec<PathBuf>,

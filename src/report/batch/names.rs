@@ -1,7 +1,7 @@
 //! A folder name for each item, which no other has on any file system.
 
 use super::items::Item;
-use super::ledger::{Ledger, OWN_FILES};
+use super::ledger::OWN_FILES;
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path};
 
@@ -9,14 +9,12 @@ use std::path::{Component, Path};
 const LONGEST: usize = 56;
 
 /// An item keeps the folder that it had, so a study can grow. Others are named after their files.
-pub(super) fn assign(items: &mut [Item], earlier: &Ledger) {
+pub(super) fn assign(items: &mut [Item], kept: Vec<Option<&str>>) {
     let mut taken: HashSet<String> = OWN_FILES.map(str::to_owned).into();
     let mut claim = |name: &str| taken.insert(name.to_lowercase());
     let wanted = wanted(items);
-    let folders = earlier.folders();
-    for item in items.iter_mut() {
-        let kept = folders.get(&Ledger::key(item)).filter(|name| is_plain(name) && claim(name));
-        item.folder = kept.map(|&name| name.to_owned()).unwrap_or_default();
+    for (item, kept) in items.iter_mut().zip(kept) {
+        item.folder = kept.filter(|name| claim(name)).unwrap_or_default().to_owned();
     }
     for (item, name) in items.iter_mut().zip(wanted).filter(|(item, _)| item.folder.is_empty()) {
         let numbered = (2_usize..).map(|number| format!("{name}-{number}"));
@@ -82,7 +80,7 @@ fn plain(text: &str) -> String {
 }
 
 /// The ledger is a file, and so may say anything.
-fn is_plain(name: &str) -> bool {
+pub(super) fn is_plain(name: &str) -> bool {
     name.chars().all(is_safe) && name.starts_with(|first| first != '.')
 }
 

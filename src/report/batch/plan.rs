@@ -1,14 +1,15 @@
 //! What is left to do in a batch's folder, and the files that sum it up.
 
+use super::earlier::{self, Found};
+use super::inputs::Inputs;
 use super::items::{self, Item};
 use super::ledger::{LEDGER, Ledger, OWN_FILES};
-use super::tables::{self, Table};
-use super::{Batch, CONTACT_SHEET, Outcome, contact_sheet, names, sources, workers};
+use super::{Batch, CONTACT_SHEET, Outcome, contact_sheet, names, tables, workers};
 use crate::Engine;
-use crate::io::{Error, InFile, Result};
+use crate::io::{Error, InFile, Result, whole_path};
 use crate::report::folder::{TABLE, write_file};
 use crate::report::staging::Staging;
-use crate::report::{SettingsFile, Summary, replacing};
+use crate::report::{Summary, replacing};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -25,15 +26,8 @@ pub struct Plan<'a> {
     items: Vec<Item<'a>>,
     /// For each item, the objects that an earlier run has found.
     finished: Vec<Option<Summary>>,
+    inputs: Inputs,
     _lock: Option<File>,
-}
-
-/// What an item's folder holds.
-enum Found {
-    Nothing,
-    Finished(Summary),
-    /// A result that is not what this run would write, and why.
-    Other(&'static str),
 }
 
 impl<'a> Plan<'a> {
@@ -49,11 +43,12 @@ impl<'a> Plan<'a> {
         check_own_files(batch, &items, earlier.is_some())?;
         let is_sweepable = lock.is_some() && earlier.is_some();
         let earlier = earlier.unwrap_or_default();
-        names::assign(&mut items, &earlier);
+        let kept = earlier::folders(batch, &items, &earlier);
+        names::assign(&mut items, kept);
 
         let series: Vec<_> = items::series(&items).collect();
         let found: Vec<_> =
-            series.par_iter().flat_map_iter(|series| survey(batch, series)).collect();
+            series.par_iter().flat_map_iter(|series| earlier::survey(batch, series)).collect();
         if !batch.overwrite {
             check_results(batch, &items, &found, &earlier)?;
         }
@@ -64,7 +59,8 @@ impl<'a> Plan<'a> {
         let finished =
             |found| if let Found::Finished(summary) = found { Some(summary) } else { None };
         let finished = found.into_iter().map(finished).collect();
-        let plan = Self { batch, items, finished, _lock: lock };
+        let inputs = Inputs::of(batch, &items);
+        let plan = Self { batch, items, finished, inputs, _lock: lock };
         plan.publish(&[LEDGER], &[])?;
         Ok(plan)
     }
@@ -93,9 +89,14 @@ impl<'a> Plan<'a> {
         let mut outcomes: Vec<_> = earlier
             .map(|(item, finished)| finished.map(|summary| item.outcome(Ok(summary))))
             .collect();
-        workers::run(self.batch, engine, &self.items, &self.finished, |index, result| {
-            watch(outcomes[index].insert(self.items[index].outcome(result)))
-        })
+        workers::run(
+            self.batch,
+            engine,
+            &self.items,
+            &self.inputs,
+            &self.finished,
+            |index, result| watch(outcomes[index].insert(self.items[index].outcome(result))),
+        )
         .in_file(&self.batch.path)?;
         let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
         self.publish(&OWN_FILES, &outcomes)?;
@@ -152,6 +153,9 @@ fn lock(path: &Path) -> Result<Option<File>> {
 fn check_own_files(batch: &Batch, items: &[Item], is_a_batch: bool) -> Result<()> {
     let starts: HashSet<_> = items.iter().filter_map(|item| item.request.from.as_ref()).collect();
     let inputs: Vec<_> = batch.files.iter().chain(starts).cloned().collect();
+    if items.iter().any(|item| item.whole_path == whole_path(&batch.path)) {
+        return refuse(&batch.path, "this folder is an input; write the results to another one");
+    }
     replacing::taken(&batch.path, &OWN_FILES, &inputs, is_a_batch || batch.overwrite).map(drop)
 }
 
@@ -184,34 +188,4 @@ fn check_results(batch: &Batch, items: &[Item], found: &[Found], earlier: &Ledge
             format!("this result is of an image that is not listed{others}; {cure}"),
         )
     })
-}
-
-/// Reads no image that comes after the last result.
-fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
-    let mut checksums = sources::checksums(series).enumerate();
-    let found = |(index, item): (usize, &Item)| {
-        let Some(run) = batch.result_folder(&item.folder).earlier_run() else {
-            return Found::Nothing;
-        };
-        let checksum = checksums.find(|&(at, _)| at == index).map_or(0, |(_, checksum)| checksum);
-        judge(batch, item, checksum, &run)
-    };
-    series.iter().enumerate().map(found).collect()
-}
-
-fn judge(batch: &Batch, item: &Item, checksum: u32, run: &SettingsFile) -> Found {
-    let folder = batch.path.join(&item.folder);
-    let mesh_format = run.options.as_ref().map(|options| options.mesh_format);
-    if !item.entry.path.exists() {
-        // Its reader will report it, and the rest go on.
-        Found::Nothing
-    } else if run.settings != batch.settings || mesh_format != Some(batch.mesh_format) {
-        Found::Other("from other settings")
-    } else if !run.sources.as_ref().is_some_and(|sources| sources.matches(item, checksum)) {
-        Found::Other("from another image or start")
-    } else {
-        let is_whole = run.outputs.iter().all(|name| folder.join(name).is_file());
-        let summary = Table::read(&folder).ok().and_then(|table| table.summary());
-        summary.filter(|_| is_whole).map_or(Found::Other("no longer whole"), Found::Finished)
-    }
 }

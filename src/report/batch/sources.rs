@@ -2,10 +2,11 @@
 
 use super::items::Item;
 use crate::io::{StartRequest, whole_path};
-use flate2::{Crc, CrcWriter};
+use crate::report::folder::checksum_of;
+use flate2::Crc;
 use serde::{Deserialize, Serialize};
-use std::fs::{self, File};
-use std::io::{self, BufReader, Write};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// A larger file is known by its length and its time of change, so that it need not be read whole.
@@ -15,7 +16,7 @@ const READ_WHOLE: u64 = 128 << 20;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sources {
     /// The CRC-32 of the image, how it is read and its starts, and of the frames before it.
-    checksum: u32,
+    pub(super) checksum: u32,
     /// Other files that these refer to, from the image's folder where they lie in it.
     companions: Vec<String>,
     companion_checksum: u32,
@@ -35,6 +36,16 @@ impl Sources {
         let companions: Vec<_> =
             files.iter().filter(|file| !is_counted(file)).map(relative).collect();
         Self { checksum, companion_checksum: of_companions(item, &companions), companions }
+    }
+
+    /// Whether any of the files is away, as on a disk that is not mounted.
+    pub(super) fn lacks_files(&self, item: &Item) -> bool {
+        let companions = self.companions.iter().map(|name| home(item).join(name));
+        let is_away = |path: PathBuf| match path.read_dir() {
+            Ok(mut entries) => entries.next().is_none(),
+            Err(_) => !path.exists(),
+        };
+        item.request.from.iter().chain([&item.entry.path]).cloned().chain(companions).any(is_away)
     }
 
     /// Whether the item's files still hold the same.
@@ -89,13 +100,14 @@ fn add(path: &Path, checksum: &mut Crc) {
 }
 
 fn of_file(path: &Path) -> io::Result<u32> {
-    let (file, mut sink) = (File::open(path)?, CrcWriter::new(io::sink()));
-    let metadata = file.metadata()?;
-    if metadata.len() > READ_WHOLE {
-        let changed = metadata.modified()?.duration_since(std::time::UNIX_EPOCH);
-        write!(sink, "{} {}", metadata.len(), changed.unwrap_or_default().as_nanos())?;
-    } else {
-        io::copy(&mut BufReader::with_capacity(1 << 18, file), &mut sink)?;
+    let metadata = path.metadata()?;
+    if metadata.len() <= READ_WHOLE {
+        return checksum_of(path);
     }
-    Ok(sink.crc().sum())
+    let changed = metadata.modified()?.duration_since(std::time::UNIX_EPOCH);
+    let mut checksum = Crc::new();
+    checksum.update(
+        format!("{} {}", metadata.len(), changed.unwrap_or_default().as_nanos()).as_bytes(),
+    );
+    Ok(checksum.sum())
 }

@@ -60,7 +60,10 @@ pub(super) fn paint(
         [(0, across), (1, down)].map(|(side, axis)| taps(view, side, canvas.size()[side], axis));
     let gain = 255.0 / (window.white - window.black);
     // Missing voxels come out black.
-    let grey = |stored: f64| ((image.rescale().apply(stored) - window.black) * gain) as u8;
+    let grey = |stored: f64| {
+        ((image.rescale().apply(stored) - window.black) * gain) as u8
+            * u8::from(!image.is_padding(stored))
+    };
     let order = [upright.axes[view.normal], down, across].map(|axis| 2 - axis.source);
     with_voxels!(image.voxels(), array => {
         let plane = array.view().permuted_axes(order).index_axis_move(ndarray::Axis(0), view.index);

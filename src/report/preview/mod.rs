@@ -21,8 +21,6 @@ pub use modes::write_modes;
 use crate::image::Image;
 use crate::job::{Object, Start};
 use canvas::{BACKGROUND, Canvas, Colour};
-use image::ImageEncoder;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use layout::{Content, HEIGHT, Panel, WIDTH};
 use rayon::prelude::*;
 use scene::Scene;
@@ -56,14 +54,13 @@ pub fn write_preview(
 fn write_png(pixels: &[Colour], width: usize, out: &mut impl Write) -> io::Result<()> {
     // The encoder would hide the kind of a failed write, which says how to cure it.
     let mut png = Vec::new();
-    PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Up)
-        .write_image(
-            pixels.as_flattened(),
-            width as u32,
-            (pixels.len() / width) as u32,
-            image::ExtendedColorType::Rgb8,
-        )
-        .map_err(io::Error::other)?;
+    let mut encoder = png::Encoder::new(&mut png, width as u32, (pixels.len() / width) as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Up);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels.as_flattened())?;
+    writer.finish()?;
     out.write_all(&png)
 }
 

@@ -31,8 +31,8 @@ mod zone;
 
 use super::quantile;
 use crate::Result;
-use crate::image::{Image, Mask};
-use crate::job::{Hint, Polarity, Start};
+use crate::image::{Grid, Image, Mask};
+use crate::job::{Hint, Polarity, Preset, Start};
 use crate::kernel::Window;
 use census::Census;
 use membranes::Membranes;
@@ -94,6 +94,17 @@ pub fn territories(
 pub fn brain(image: &Image<'_>) -> Result<Vec<Start>> {
     let Some(window) = window(image, Polarity::Bright) else { return Ok(Vec::new()) };
     Ok(Vec::from_iter(brain::ball(image, window)?))
+}
+
+/// The most memory that the search which a preset names takes, as measured on real images.
+pub(crate) fn bytes(grid: &Grid, preset: Option<Preset>) -> usize {
+    let voxels = grid.voxel_count();
+    match preset {
+        Some(Preset::Brain) => 6 * voxels,
+        Some(Preset::Membranes) => 30 * voxels,
+        Some(_) => 22 * voxels.min(2 * tiles::MOST_VOXELS),
+        None => 32 * voxels.min(2 * tiles::MOST_VOXELS),
+    }
 }
 
 fn census(image: &Image<'_>, polarity: Option<Polarity>) -> Result<Option<Census>> {

@@ -93,6 +93,7 @@ fn typical_object(
 fn crop(image: &Image<'_>, [x, y, z]: &Tile) -> Result<Image<'static>> {
     let grid = Grid::new([x.len(), y.len(), z.len()], image.grid().spacing())?;
     with_voxels!(image.voxels(), array => Image::new(array.slice(s![z.clone(), y.clone(), x.clone()]).to_owned(), grid))
+.map_err(Into::into)
 }
 
 fn middle(mask: &Mask) -> [usize; 3] {

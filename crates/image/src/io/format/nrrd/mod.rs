@@ -1,0 +1,74 @@
+//! NRRD, attached or detached, and 3D Slicer's segmentations in it.
+
+mod header;
+mod space;
+
+use crate::io::array::{Endian, Request, SampleType};
+use crate::io::codec::deflate;
+use crate::io::error::Outcome;
+use crate::io::file;
+use crate::io::header::{LabelData, LabelFormat, Stored};
+use header::Header;
+use space::Space;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+/// Reads a `.nrrd` or `.nhdr` file.
+pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
+    let header = Header::read(path)?;
+    let space = Space::new(&header.fields, is_sequence(path, &header))?;
+    let layout = space.layout()?;
+    let view = layout.view(request)?;
+    let storage = header.storage()?;
+    let files = storage.files.clone();
+    let content = storage.content(path, &layout, &view)?;
+    let mut warnings = Vec::new();
+    let grid = space.grid(view.size, &mut warnings)?;
+    let names = match request {
+        Request::Labels { layer, .. } => segment_names(&header.pairs, layer),
+        Request::Intensities(_) => BTreeMap::new(),
+    };
+    let template = Template { spatial_fields: space.spatial_fields() };
+    let stored = Stored::new("NRRD", path, content, view, grid, template).with_data_files(files);
+    Ok(Stored { warnings, names, ..stored })
+}
+
+/// Whether Slicer saved the file as a sequence, whose axis of kind `list` is time.
+fn is_sequence(path: &Path, header: &Header) -> bool {
+    let is_index = |key: &String| key.starts_with("axis ") && key.contains(" index ");
+    header.pairs.keys().any(is_index) || file::name(path).to_lowercase().contains(".seq.n")
+}
+
+/// The name of each value in one layer of a Slicer segmentation. Before Slicer 4.11 each segment
+/// had the value 1 in a layer of its own, and the header did not say so.
+fn segment_names(pairs: &BTreeMap<String, String>, layer: usize) -> BTreeMap<u32, String> {
+    let named = pairs.iter().filter_map(|(key, name)| {
+        let segment = key.strip_prefix("Segment")?.strip_suffix("_Name")?;
+        let property = |property: &str| pairs.get(&format!("Segment{segment}_{property}"));
+        let own_layer = property("Layer").map_or(segment, String::as_str).parse();
+        let value = property("LabelValue").map_or(Ok(1), |value| value.parse()).ok()?;
+        (own_layer == Ok(layer)).then(|| (value, name.clone()))
+    });
+    named.collect()
+}
+
+/// The geometry that labels copy from a NRRD image.
+#[derive(Clone, Debug)]
+pub struct Template {
+    spatial_fields: String,
+}
+
+impl LabelFormat for Template {
+    fn file_name(&self, _: SampleType) -> &'static str {
+        "labels.nrrd"
+    }
+
+    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+        let endian = if Endian::NATIVE == Endian::Big { "big" } else { "little" };
+        writeln!(out, "NRRD0004\ntype: {}\n{}", labels.sample_type.name(), self.spatial_fields)?;
+        writeln!(out, "endian: {endian}\nencoding: gzip\n")?;
+        Ok(out.write_all(&deflate::gzip(&[labels.bytes])?)?)
+    }
+}

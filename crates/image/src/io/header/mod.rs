@@ -1,0 +1,11 @@
+//! What the readers of all formats share: what they return, and the parts of their headers.
+
+pub mod geometry;
+mod stored;
+mod template;
+pub mod text;
+mod warning;
+
+pub use stored::Stored;
+pub use template::{LabelData, LabelFormat, LabelTemplate};
+pub use warning::Warning;

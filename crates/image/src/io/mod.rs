@@ -1,0 +1,23 @@
+//! Image files: reading any of them, and writing labels that overlay them.
+//!
+//! A format's reader describes its array as a `Layout`, and asks that for the `View` which holds
+//! the chosen channel and frame. It returns a `Stored`, whose samples are not decoded yet.
+//! [`ImageHeader`] and [`LabelImage`] then turn them into intensities or into label numbers.
+
+mod array;
+mod codec;
+mod error;
+mod file;
+mod format;
+mod header;
+mod image_file;
+mod label_image;
+mod resampling;
+
+pub use array::{Mapping, Selection};
+pub use error::{Error, ErrorKind, InFile, Result};
+pub use format::is_image;
+pub use header::LabelTemplate;
+pub use image_file::{ImageFile, ImageHeader, read_image};
+pub use label_image::LabelImage;
+pub use resampling::{MAX_LABELS, masks_of};
