@@ -2,7 +2,7 @@
 
 use crate::batch::{batch, desk_with, read};
 use crate::nifti::BALL;
-use crate::support::{contents, names_in, rows};
+use crate::support::{Desk, contents, names_in, rows};
 use std::fs;
 
 #[test]
@@ -13,7 +13,12 @@ fn no_result_replaces_what_another_item_reads() {
     let header =
         "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 44 40 36\nencoding: gzip\nbyte skip: -1\n";
     desk.write("start.nhdr", format!("{header}data file: out/a/labels.nii.gz\n"));
+    desk.write("slices/.keep", "");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(desk.path("out/a/preview.png"), desk.path("slices/0.png")).unwrap();
     for row in [
+        #[cfg(unix)]
+        "b.nii,slices",
         "b.nii,out/a/labels.nii.gz",
         "b.nii,out/a/objects.csv",
         "b.nii,start.nhdr",
@@ -68,6 +73,43 @@ fn results_keep_their_rows_while_their_images_are_away() {
     let again = batch(&desk, "disk/a.nii disk/b.nii");
     assert!(again.file("objects.csv") == table && again.messages.contains("are away"));
     batch(&desk, "disk/a.nii disk/b.nii --seed 3,3,3").fails("from another image or start");
+}
+
+#[test]
+fn a_file_that_is_away_does_not_excuse_those_that_are_here() {
+    let desk = desk_with(&["a.nii", "b.nii"]);
+    desk.write("start.csv", "x,y,z\n21,20,18");
+    let run = |options: &str| desk.run(&format!("batch a.nii -o out --device cpu {options}"));
+    run("--from start.csv").succeeded();
+    run("--from strat.csv").fails("from another image or start");
+    fs::remove_file(desk.path("start.csv")).unwrap();
+    run("--from start.csv").succeeded();
+    fs::copy(desk.path("b.nii"), desk.path("a.nii")).unwrap();
+    run("--from start.csv").fails("from another image or start");
+}
+
+#[test]
+fn a_tracked_movie_that_is_away_keeps_its_frames() {
+    let desk = Desk::new();
+    let header = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 40 40 3\nkinds: space space time\nencoding: raw\n\n";
+    let disc = (0..1600)
+        .map(|at: i32| if (at % 40 - 20).pow(2) + (at / 40 - 20).pow(2) < 99 { 200 } else { 9 });
+    desk.write("m.nrrd", [header.as_bytes(), &Vec::from_iter(disc).repeat(3)].concat());
+    let run = || desk.run("batch m.nrrd --track --seed 20,20 -o out --device cpu --overwrite");
+    let table = run().file("objects.csv");
+    fs::remove_file(desk.path("m.nrrd")).unwrap();
+    assert!(run().file("objects.csv") == table && rows(&table).len() == 3);
+}
+
+#[test]
+fn corrected_labels_outlive_the_result_that_replaces_them() {
+    let desk = desk_with(&["a.nii", "b.nii"]);
+    batch(&desk, "a.nii b.nii").succeeded();
+    let corrected = fs::read(desk.path("out/b/labels.nii.gz")).unwrap();
+    desk.write("out/a/labels.nii.gz", &corrected);
+    batch(&desk, "a.nii b.nii --smoothness 2 --overwrite").succeeded();
+    assert_eq!(names_in(&desk.path("out/.outdated")), ["a"]);
+    assert!(contents(&desk.path("out/.outdated/a"))["labels.nii.gz"] == corrected);
 }
 
 #[test]

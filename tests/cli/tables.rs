@@ -1,11 +1,11 @@
 //! Tables of starts, as people save them.
 
 use crate::nifti::BALL;
-use crate::support::{Desk, assert_refused, starts_in};
+use crate::support::{Desk, assert_near, assert_refused, starts_in};
 use pellicle::Grid;
 use pellicle::io::Space;
 use pellicle::io::{ErrorKind, read_shapes};
-use pellicle::job::Start;
+use pellicle::job::{Hint, Start};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -151,11 +151,13 @@ proptest! {
 fn positions_that_are_lengths_are_placed_by_the_voxel_size() {
     let grid = Grid::new([40, 40, 10], [0.5, 0.5, 2.0]).unwrap().with_unit("um");
     let seeds = |table: &str, space| starts_in(table, "csv", &grid, space).unwrap().remove(0).hint;
-    let seed = Start::seed([10.0, 20.0, 3.0]).hint;
     for (table, space) in [
         ("x,y,z\n5,10,6", Some(Space::Physical)),
         ("X (µm),Y (µm),Z (µm)\n5,10,6", None),
         ("x_nm,y_nm,z_nm\n5000,10000,6000", None),
+        ("x (m),y (m),z (m)\n5e-6,10e-6,6e-6", None),
+        ("Position X,Position Y,Position Z,Unit\n5000,10000,6000,nm", None),
+        ("Results\n\" \",\"X\",\"Y\",\"Z\"\n1,5.25,10.25,6", None),
         ("x [px],y [px],z [px]\n10,20,3", None),
         (" ,Area,X,Y,Slice\n1,78,5.25,10.25,4", None),
         ("Area,X,Y,Slice\n78,10,20,4", Some(Space::Voxel)),
@@ -165,13 +167,37 @@ fn positions_that_are_lengths_are_placed_by_the_voxel_size() {
         ),
         ("index,axis-0,axis-1,axis-2\n0,6,10,5", Some(Space::Physical)),
     ] {
-        assert_eq!(seeds(table, space), seed, "{table}");
+        let Hint::Seed { centre, .. } = seeds(table, space) else { panic!("{table}") };
+        assert_near(centre, [10.0, 20.0, 3.0], 1e-9);
+    }
+    for table in ["x,y,z,radius_px\n10,20,3,6", "x_nm,y_nm,z_nm,radius\n5000,10000,6000,3000"] {
+        assert_eq!(seeds(table, None), Start::ball([10.0, 20.0, 3.0], 3.0).hint);
     }
     let refused =
         |table: &str, grid, words| assert_refused(starts_in(table, "csv", grid, None), words);
     refused("x_um,y_um,z_nm\n1,1,1", &grid, "several units");
     refused("POSITION_X,POSITION_Y,POSITION_Z,FRAME\n1,1,1,0\n1,1,1,1", &grid, "several frames");
-    refused("x_um,y_um\n1,1", &Grid::new([9, 9, 1], [1.0; 3]).unwrap(), "--spacing");
+    refused("image,x,y,z\na,1,1,1\nb,2,2,2", &grid, "several images");
+    let plain = Grid::new([9, 9, 1], [1.0; 3]).unwrap();
+    for table in ["x_um,y_um\n1,1", "x_mm,y_mm\n1,1", "Area,X,Y\n0.003,2,2"] {
+        refused(table, &plain, "--spacing");
+    }
+    refused("x,y\n0.1,0.2\n0.3,0.1", &plain, "first pixel");
+    let shifted = nalgebra::Translation3::new(-4.0, 0.0, 0.0).to_homogeneous();
+    refused("x_mm,y_mm,z_mm\n1,1,1", &Grid::oriented([9; 3], shifted).unwrap(), "the patient's");
+}
+
+#[test]
+fn lengths_are_those_of_the_file_that_imagej_saw_and_outlines_have_units_too() {
+    let [file, given] = [1.0, 1.6].map(|side| Grid::new([40, 40, 1], [side; 3]).unwrap());
+    let target = pellicle::io::Target { grid: &given, slicer_grid: &file, space: None };
+    let hint = |table: &str| {
+        pellicle::io::parse_starts(table.as_bytes(), "csv", &target).unwrap().remove(0).hint
+    };
+    assert_eq!(hint("Area,X,Y\n314,10.5,20.5"), Start::seed([10.0, 20.0, 0.0]).hint);
+    assert_eq!(hint("Area,X,Y\n3.14,8.8,4"), Start::seed([5.0, 2.0, 0.0]).hint);
+    let Hint::Surface(outline) = hint("vertex,x_px,y_px\n0,8,8\n1,16,8\n2,8,16") else { panic!() };
+    assert_near(outline.points[1], [16.0, 8.0, 0.0], 1e-9);
 }
 
 #[test]

@@ -80,12 +80,17 @@ impl<'a> Image<'a> {
     /// The same image with NaN in place of its padding. If there is any, this is a copy in single
     /// precision.
     pub fn unpadded(self) -> Result<Self, OutOfMemory> {
-        let has_padding = self.padding.is_some()
-            && with_voxels!(&self.voxels, array => {
+        let count = |_| {
+            with_voxels!(&self.voxels, array => {
                 let blocks = array.as_slice().unwrap_or_default().par_chunks(BLOCK);
-                blocks.any(|block| block.iter().any(|voxel| self.is_padding(voxel.to_f64())))
-            });
-        if has_padding { self.mapped(|stored| stored) } else { Ok(self) }
+                blocks.map(|block| block.iter().filter(|voxel| self.is_padding(voxel.to_f64())).count()).sum()
+            })
+        };
+        let padded: usize = self.padding.as_ref().map_or(0, count);
+        if 2 * padded > self.grid.voxel_count() {
+            log::warn!("most of the image is marked as padding, and shows no boundary");
+        }
+        if padded > 0 { self.mapped(|stored| stored) } else { Ok(self) }
     }
 
     /// The real values, with NaN for padding. Unless those are the stored ones, this is a copy in

@@ -28,7 +28,7 @@ pub fn ensure(bytes: u64) -> Result<(), OutOfMemory> {
 }
 
 /// Fails unless an allocation of this size succeeds, which is all that untouched memory needs.
-pub(crate) fn probe(bytes: u64) -> Result<(), OutOfMemory> {
+pub fn probe(bytes: u64) -> Result<(), OutOfMemory> {
     let mut trial = Vec::<u8>::new();
     let outcome = trial.try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
     // An allocation that nothing reads could be optimised away.
@@ -63,6 +63,22 @@ pub fn release() {
         // Setting either threshold freezes both, so this one gets the most that it would rise to.
         libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
         libc::malloc_trim(0);
+    }
+}
+
+/// Keeps the allocator's reservations to an eighth of a limited address space, as clusters set.
+///
+/// glibc reserves 64 MiB for each thread, which would leave too little for images and for threads.
+#[allow(unsafe_code, reason = "the requests have no safe form")]
+pub fn suit_address_limit() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the only pointer is to a local of the right type.
+    unsafe {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        libc::getrlimit(libc::RLIMIT_AS, &mut limit);
+        if limit.rlim_cur != libc::RLIM_INFINITY {
+            libc::mallopt(libc::M_ARENA_MAX, (limit.rlim_cur >> 29).clamp(1, 1024) as libc::c_int);
+        }
     }
 }
 

@@ -77,7 +77,9 @@ pub fn carry_out(batch: &Batch, options: &Options, quiet: bool) -> Result<()> {
     }
     let style = ProgressStyle::with_template("{pos}/{len} {wide_bar} {elapsed_precise}{msg}")?;
     let bar = if quiet { ProgressBar::hidden() } else { progress::bar(pending as u64, style) };
-    bar.enable_steady_tick(Duration::from_millis(500));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(500));
+    }
     let outcomes = plan.run(&engine, |outcome| {
         tell(outcome, &bar, pending);
         ControlFlow::Continue(())

@@ -49,6 +49,7 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, quiet } = Cli::parse();
     start_log(quiet);
+    pellicle_image::memory::suit_address_limit();
     let outcome = match command {
         Command::Demo(arguments) => demo::run(arguments, quiet),
         Command::Segment(arguments) => segment::run(*arguments, quiet),

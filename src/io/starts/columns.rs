@@ -93,6 +93,15 @@ impl Columns {
         })
     }
 
+    /// The columns of a point, if the rows are points along outlines.
+    pub fn outline_point(&self) -> Option<&[usize]> {
+        if let Geometry::Point(point) = &self.geometry {
+            self.vertex.and(Some(point))
+        } else {
+            None
+        }
+    }
+
     /// Refuses a header that could be read in two ways, and in a table that a person made, warns
     /// of columns that go unused.
     pub fn check(&self, header: &[String], is_by_hand: bool) -> Result<(), ErrorKind> {

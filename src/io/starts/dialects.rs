@@ -2,6 +2,7 @@
 
 use super::sheet::{self, Row, Sheet, split_unit};
 use crate::io::ErrorKind;
+use pellicle_image::unit;
 
 /// Columns that ImageJ's "Measure" and "Analyze Particles" write, as it spells them.
 const IMAGEJ_COLUMNS: [&str; 10] =
@@ -13,8 +14,11 @@ pub(super) enum Dialect {
     Plain,
     /// The names, or the rows under them, give the unit of the positions.
     Measured(&'static str),
-    /// Lengths in the image's unit from the corner of its first pixel, and slices from 1.
-    ImageJ,
+    /// Lengths from the corner of the first pixel, and slices from 1.
+    ImageJ {
+        /// Whether its areas are no whole numbers, so that its lengths are not in pixels.
+        is_calibrated: bool,
+    },
 }
 
 impl Dialect {
@@ -27,10 +31,14 @@ impl Dialect {
         let further =
             if is_track_mate { sheet.rows.iter().take(3).take_while(is_words).count() } else { 0 };
         let further: Vec<Row> = sheet.rows.drain(..further).collect();
+        // Imaris has a column for the unit.
+        let in_column = sheet.column("unit").filter(|_| sheet.header[positions[0]] == "positionx");
+        let in_column =
+            in_column.zip(sheet.rows.first()).and_then(|(at, row)| unit::symbol(row.cell(at)));
         let unit_of = |&at: &usize| {
             let mut cells =
                 further.iter().map(|row| row.cell(at)).chain([sheet.spelling[at].as_str()]);
-            cells.find_map(|cell| split_unit(cell).1)
+            cells.find_map(|cell| split_unit(cell).1).or(in_column)
         };
         let units: Vec<_> = positions.iter().map(unit_of).collect();
         let has = |name: &&str| sheet.spelling.iter().any(|own| own == name);
@@ -44,7 +52,15 @@ impl Dialect {
             }
             Some(unit) => Self::Measured(unit),
             None if is_track_mate => Self::Measured(""),
-            None if is_imagej => Self::ImageJ,
+            None if is_imagej => {
+                let cells = sheet
+                    .column("area")
+                    .into_iter()
+                    .flat_map(|at| sheet.rows.iter().map(move |row| row.cell(at)));
+                Self::ImageJ {
+                    is_calibrated: cells.filter_map(sheet::parse).any(|area| area.fract() != 0.0),
+                }
+            }
             None => Self::Plain,
         })
     }

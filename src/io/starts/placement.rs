@@ -23,7 +23,7 @@ impl<'a> Placement<'a> {
         {
             return Err(ErrorKind::unsuitable(format!(
                 "the image has no orientation, so {space} coordinates cannot be placed on it; \
-                 give voxel indices, or lengths with --space physical"
+                 give voxel indices, or save the image from Slicer as NRRD and segment that"
             )));
         }
         let half_turn = scaling([-1.0, -1.0, 1.0]);

@@ -89,7 +89,9 @@ impl Sheet {
             let header = rows.by_ref().take(PREAMBLE).find(|row| is_header(&names(row)))?;
             Some(Self {
                 spelling: header.cells.iter().map(str::to_owned).collect(),
-                has_imagej_numbering: text.as_bytes().starts_with(&[b' ', delimiter]),
+                has_imagej_numbering: text.lines().nth(header.line - 1).is_some_and(|line| {
+                    line.replace('"', "").as_bytes().starts_with(&[b' ', delimiter])
+                }),
                 ..Self::new(
                     names(&header),
                     rows.filter(|row| !row.is_comment()).collect(),
@@ -142,14 +144,17 @@ impl Sheet {
         })
     }
 
-    /// Refuses the rows of several time points, which would all start objects in one.
-    pub fn check_one_frame(&self) -> Result<(), ErrorKind> {
-        let Some(column) = self.header.iter().position(|name| name == "frame") else {
-            return Ok(());
-        };
+    /// The column of a name.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.header.iter().position(|own| own == name)
+    }
+
+    /// Refuses the rows of several images or frames, which would all start objects in one.
+    pub fn check_one(&self, what: &str) -> Result<(), ErrorKind> {
+        let Some(column) = self.column(what) else { return Ok(()) };
         let other = self.rows.iter().find(|row| row.cell(column) != self.rows[0].cell(column));
         other.map_or(Ok(()), |row| {
-            Err(row.error("the rows are of several frames; keep those of one"))
+            Err(row.error(format!("the rows are of several {what}s; keep those of one")))
         })
     }
 
@@ -206,11 +211,12 @@ impl Sheet {
 
 /// A column's name without a unit such as that in `X (µm)`, and that unit.
 pub(super) fn split_unit(cell: &str) -> (&str, Option<&'static str>) {
+    let is_bracketed = cell.ends_with([')', ']']);
     let cell = cell.trim_end_matches([')', ']', ' ']);
     match cell.rsplit_once(['(', '[', '_', ' ', '/']) {
         Some((name, "px" | "pixel" | "pixels" | "voxel" | "voxels")) => (name, Some("pixel")),
         // `X_M` and `In` are more often names than metres and inches.
-        Some((name, word)) if word.len() > 1 && word != "in" => {
+        Some((name, word)) if is_bracketed || word.len() > 1 && word != "in" => {
             unit::symbol(word).map_or((cell, None), |unit| (name, Some(unit)))
         }
         _ => (cell, None),

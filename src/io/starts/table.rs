@@ -5,9 +5,12 @@ use super::dialects::Dialect;
 use super::placement::Placement;
 use super::sheet::{self, Row, Sheet};
 use super::{Target, surfaces};
+use crate::image::Grid;
 use crate::io::mesh::{Cell, Soup};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
+use nalgebra::Point3;
+use pellicle_image::unit;
 use std::collections::{HashMap, HashSet};
 
 /// The rows as points along outlines: one for each label and loop.
@@ -28,11 +31,16 @@ pub(super) fn parse(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKi
         _ => "label,x,y,z for seeds or label,x0,y0,z0,x1,y1,z1 for boxes",
     };
     let table = Table::parse(bytes, axes, advice)?;
-    if let (Geometry::Point(point), Some(_)) = (&table.columns.geometry, table.columns.vertex) {
-        return surfaces::starts(table.outlines(point)?, target);
+    let Some(point) = table.columns.outline_point() else {
+        return table.starts(&table.placement(target)?);
+    };
+    let mut soup = table.outlines(point)?;
+    if table.dialect != Dialect::Plain {
+        let to_voxel = table.placement(target)?.to_voxel();
+        soup.points.iter_mut().for_each(|point| *point = to_voxel * *point);
+        soup.space = Some(Space::Voxel);
     }
-    let placement = table.placement(target)?;
-    table.starts(&placement)
+    surfaces::starts(soup, target)
 }
 
 /// A sheet whose columns are understood.
@@ -68,8 +76,9 @@ impl Table {
         let dialect = Dialect::of(&mut sheet, &columns.geometry.columns())?;
         columns.check(&sheet.header, dialect == Dialect::Plain)?;
         sheet.check_widths()?;
-        if dialect != Dialect::Plain {
-            sheet.check_one_frame()?;
+        sheet.check_one("image")?;
+        if dialect != Dialect::Plain || columns.status.is_some() {
+            sheet.check_one("frame")?;
         }
         // TrackMate numbers its spots from 0 and across all frames, which makes no labels.
         if sheet.spelling.iter().any(|name| name == "POSITION_X") {
@@ -81,33 +90,61 @@ impl Table {
     /// The space that the table declares; else that of `--space`; else its program's.
     fn placement<'a>(&self, target: &Target<'a>) -> Result<Placement<'a>, ErrorKind> {
         let (grid, asked) = (target.grid, target.space);
-        match (self.columns.space, &self.dialect) {
-            (Some(declared), _) => Placement::new(target.slicer_grid, declared),
-            (_, Dialect::Plain) => target.placement(),
-            (_, Dialect::Measured("pixel")) => Placement::new(grid, Space::Voxel),
-            (_, Dialect::Measured(own @ ("um" | "nm" | "pm" | "Å")))
-                if grid.unit().is_none() && grid.spacing() == [1.0; 3] && asked.is_none() =>
+        let lacks_size = |grid: &Grid| {
+            grid.unit().is_none() && !grid.is_oriented() && grid.spacing() == [1.0; 3]
+        };
+        let unit = match (self.columns.space, &self.dialect) {
+            (Some(declared), _) => return Placement::new(target.slicer_grid, declared),
+            (_, Dialect::Measured("pixel")) => return Placement::new(grid, Space::Voxel),
+            (_, Dialect::Measured(unit)) if asked != Some(Space::Voxel) => unit,
+            (_, &Dialect::ImageJ { is_calibrated })
+                if matches!(asked, None | Some(Space::Physical)) =>
             {
-                Err(ErrorKind::unsuitable(format!(
-                    "the positions are in {own}, but the image has no voxel size; give that in {own} with --spacing"
-                )))
-            }
-            (_, Dialect::Measured(own)) => match asked.unwrap_or(Space::Physical) {
-                Space::Voxel => Placement::new(grid, Space::Voxel),
-                space => Ok(Placement::new(grid, space)?.measured_in(own)),
-            },
-            (_, Dialect::ImageJ) if asked.is_some_and(|space| space != Space::Physical) => {
-                target.placement()
-            }
-            (_, Dialect::ImageJ) => {
-                if let (Some(unit), None) = (grid.unit(), asked) {
+                // ImageJ saw the file's own voxel size, unless it was told another.
+                let is_told = asked.is_some() || is_calibrated && lacks_size(target.slicer_grid);
+                let seen = if is_told { grid } else { target.slicer_grid };
+                if is_calibrated && lacks_size(seen) && asked.is_none() {
+                    return Err(needs_spacing("the table's unit"));
+                } else if let (Some(unit), None) = (seen.unit(), asked) {
                     let unit = unit.escape_debug();
                     log::warn!(
                         "the table looks like ImageJ's, so it is read in the image's unit ({unit}); for pixels, add --space voxel"
                     );
                 }
-                Ok(Placement::new(grid, Space::Physical)?.with_origin_at_corner())
+                return Ok(Placement::new(seen, Space::Physical)?.with_origin_at_corner());
             }
+            _ => {
+                if asked.is_none()
+                    && !lacks_size(grid)
+                    && self.sheet.spelling.starts_with(&["", "X", "Y"].map(String::from))
+                {
+                    log::warn!(
+                        "the table is read in voxels; for ImageJ's lengths, add --space physical"
+                    );
+                }
+                return target.placement();
+            }
+        };
+        let origin = grid.voxel_to_world() * Point3::origin();
+        match asked {
+            None if lacks_size(grid) && !unit.is_empty() => Err(needs_spacing(unit)),
+            None if *unit == "mm" && origin != Point3::origin() => Err(ErrorKind::unsuitable(
+                "millimetres may count from the first voxel or be the patient's; \
+                 say which with --space physical, ras or lps",
+            )),
+            _ => Ok(Placement::new(grid, asked.unwrap_or(Space::Physical))?.measured_in(unit)),
+        }
+    }
+
+    /// How many of the image's units make one of the radii's: their own, or else the positions'.
+    fn radius_scale(&self, grid: &Grid) -> f64 {
+        let own = self.columns.radius.and_then(|at| sheet::split_unit(&self.sheet.spelling[at]).1);
+        match (own, &self.dialect) {
+            (Some("pixel"), _) => grid.spacing()[0],
+            (Some(unit), _) | (_, &Dialect::Measured(unit)) => {
+                unit::ratio(unit, grid.unit().unwrap_or(unit))
+            }
+            _ => 1.0,
         }
     }
 
@@ -148,16 +185,25 @@ impl Table {
             let name = name[usize::from(is_guarded)..].to_owned();
             Ok(Start { label, name, ..self.hint(row, placement)?.into() })
         };
-        self.sheet.rows.iter().filter(is_placed).map(start).collect()
+        let starts: Vec<Start> =
+            self.sheet.rows.iter().filter(is_placed).map(start).collect::<Result<_, _>>()?;
+        let is_at_origin = |start: &Start| matches!(start.hint, Hint::Seed { centre: [x, y, _], .. } if x.max(y) < 1.0);
+        if starts.len() > 1 && starts.iter().all(is_at_origin) {
+            return Err(ErrorKind::unsuitable(
+                "all points lie in the first pixel; give voxel indices, or name their unit as in x_mm",
+            ));
+        }
+        Ok(starts)
     }
 
     fn hint(&self, row: &Row, placement: &Placement) -> Result<Hint, ErrorKind> {
         let hint = match &self.columns.geometry {
             Geometry::Point(centre) => {
                 let radius = self.sheet.radius(row, self.columns.radius)?;
+                let radius = radius.map(|radius| radius * self.radius_scale(placement.grid()));
                 let mut point = self.numbers(row, centre)?;
-                let slice = self.sheet.header.iter().position(|name| name == "slice");
-                if let (Dialect::ImageJ, Some(slice), 2, 3) =
+                let slice = self.sheet.column("slice");
+                if let (Dialect::ImageJ { .. }, Some(slice), 2, 3) =
                     (&self.dialect, slice, point.len(), placement.grid().dimensions())
                 {
                     let step = placement.to_voxel().matrix().m33;
@@ -212,6 +258,12 @@ impl Table {
     fn numbers(&self, row: &Row, columns: &[usize]) -> Result<Vec<f64>, ErrorKind> {
         columns.iter().map(|&column| self.sheet.number(row, column)).collect()
     }
+}
+
+fn needs_spacing(unit: &str) -> ErrorKind {
+    ErrorKind::unsuitable(format!(
+        "the positions are lengths, but the image has no voxel size; give that in {unit} with --spacing"
+    ))
 }
 
 /// Whether a word says that a point of Slicer's has not been placed.

@@ -1,6 +1,7 @@
 //! The memory that the images in progress share.
 
 use crate::kernel::Share;
+use pellicle_image::memory;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 /// Holds a job back until there is room for it. One that needs more than all runs alone.
@@ -51,7 +52,7 @@ impl Budget {
     /// stays far below the limit.
     fn tidy_for(&self, bytes: u64) {
         if bytes > self.limit / (2 * rayon::current_num_threads() as u64 + 2) {
-            pellicle_image::memory::release();
+            memory::release();
         }
     }
 }
@@ -61,7 +62,9 @@ impl Share for Admission {
         let (mut taken, mut state) = (lock(&self.budget.taken), lock(&self.state));
         let (others, held) = (*taken - state.held, state.held.max(bytes));
         (state.wanted, state.is_crowded) = (state.wanted.max(bytes), others > 0);
-        let has_room = others == 0 || others.saturating_add(held) <= self.budget.limit;
+        // Under a limit on the address space, two jobs could each count on the same free bytes.
+        let total = others.saturating_add(held);
+        let has_room = others == 0 || total <= self.budget.limit && memory::probe(total).is_ok();
         if has_room {
             (*taken, state.held) = (others + held, held);
         }

@@ -38,10 +38,10 @@ pub(super) fn folders<'a>(
     }
     if !unlisted.is_empty() && kept.iter().any(Option::is_none) {
         let series: Vec<_> = items::series(items).collect();
-        let checksums: Vec<u32> =
+        let checksums: Vec<_> =
             series.par_iter().flat_map_iter(|series| sources::checksums(series)).collect();
         for ((item, checksum), kept) in items.iter().zip(checksums).zip(&mut kept) {
-            let Some(alike) = unlisted.get_mut(&checksum).filter(|_| kept.is_none()) else {
+            let Some(alike) = unlisted.get_mut(&checksum.all).filter(|_| kept.is_none()) else {
                 continue;
             };
             // Among copies of one image, it is the one whose path ends most like the item's.
@@ -59,22 +59,27 @@ pub(super) fn folders<'a>(
 /// What the folders of a series hold. Reads no image that comes after the last result.
 pub(super) fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
     let (mut checksums, mut is_away) = (sources::checksums(series).enumerate(), false);
+    let mut is_same = true;
     let found = |(index, item): (usize, &Item)| {
         let folder = batch.result_folder(&item.folder);
         let Some(run) = folder.earlier_run() else { return Found::Nothing };
         let (Some(options), Some(sources)) = (&run.options, &run.sources) else {
             return Found::Other("from another image or start");
         };
+        let now = checksums.find(|&(at, _)| at == index).unwrap_or_default().1;
         // The checksum of a frame covers those before it.
         is_away |= sources.lacks_files(item);
-        let is_same = if is_away {
-            let typed = |request: &StartRequest| StartRequest { from: None, ..request.clone() };
-            options.reading == item.reading
-                && (item.follows || typed(&options.starts) == typed(&item.request))
+        is_same = if is_away {
+            let by_name = |request: &StartRequest| StartRequest {
+                from: request.from.as_ref().and_then(|path| Some(path.file_name()?.into())),
+                ..request.clone()
+            };
+            is_same
+                && options.reading == item.reading
+                && (item.follows || by_name(&options.starts) == by_name(&item.request))
+                && sources.matches_in_part(item, now)
         } else {
-            checksums
-                .find(|&(at, _)| at == index)
-                .is_some_and(|(_, sum)| sources.matches(item, sum))
+            sources.matches(item, now)
         };
         if run.settings != batch.settings || options.mesh_format != batch.mesh_format {
             return Found::Other("from other settings");
@@ -86,7 +91,7 @@ pub(super) fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
         {
             Some(summary) if is_away => {
                 log::warn!(
-                    "the files of {} are away, so its result is kept unchecked",
+                    "files that the result of {} came from are away, so it is kept unchecked",
                     item.entry.name
                 );
                 Found::Finished(summary)

@@ -37,7 +37,7 @@ impl Inputs {
     }
 }
 
-/// A path, and the data files that it names.
+/// A path, and the data files that it names or holds links to.
 fn with_data_files(path: &Path) -> Vec<PathBuf> {
     let is_header =
         |ending: &std::ffi::OsStr| HEADERS.iter().any(|own| ending.eq_ignore_ascii_case(own));
@@ -46,5 +46,8 @@ fn with_data_files(path: &Path) -> Vec<PathBuf> {
         .extension()
         .filter(|ending| is_header(ending))
         .and_then(|_| ImageHeader::open(path, first).ok());
-    header.iter().flat_map(|header| header.files().to_vec()).chain([path.to_owned()]).collect()
+    let entries = path.read_dir().into_iter().flatten().flatten();
+    let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+    let named = header.iter().flat_map(|header| header.files().to_vec());
+    named.chain(links.map(|link| link.path())).chain([path.to_owned()]).collect()
 }

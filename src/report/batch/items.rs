@@ -1,5 +1,6 @@
 //! From a batch's entries to its fits, one for each image or frame.
 
+use super::ledger::{self, Ledger};
 use super::{Batch, Outcome};
 use crate::io::{self, Entry, ImageFile, Reading, StartRequest, whole_path};
 use crate::report::Summary;
@@ -41,8 +42,17 @@ impl Item<'_> {
 /// The items in order, with no folders yet.
 pub(super) fn of(batch: &Batch) -> Vec<Item<'_>> {
     let entries = distinct(batch);
+    let earlier = Ledger::read(&batch.path).ok().flatten().unwrap_or_default();
+    // A movie that is away keeps the frames that it had.
+    let remembered = |entry: &Entry| {
+        let (channel, first) = chosen(batch, entry);
+        match earlier.count_tracked(&whole_path(&entry.path), channel) {
+            count @ 2.. => first.unwrap_or(0).saturating_add(count),
+            _ => 0,
+        }
+    };
     let count = |entry: &&Entry| match batch.track {
-        true => ImageFile::count_frames(&entry.path).unwrap_or(0),
+        true => ImageFile::count_frames(&entry.path).unwrap_or_else(|_| remembered(entry)),
         false => 1,
     };
     let counts: Vec<_> = entries.par_iter().map(count).collect();
@@ -92,7 +102,7 @@ fn distinct(batch: &Batch) -> Vec<&Entry> {
     let (mut seen, own) = (HashSet::new(), whole_path(&batch.path));
     let is_new = |entry: &&Entry| {
         let path = whole_path(&entry.path);
-        if path == own && super::ledger::is_in(&own) {
+        if path == own && ledger::is_in(&own) {
             return false;
         }
         let is_new = seen.insert((path, chosen(batch, entry)));

@@ -76,6 +76,12 @@ impl Ledger {
         writeln!(out)
     }
 
+    /// How many frames of a file's channel were tracked.
+    pub fn count_tracked(&self, path: &Path, channel: Option<usize>) -> usize {
+        let keys = self.images.iter().map(|line| &line.key);
+        keys.filter(|key| Path::new(&key.path) == path && key.channel == channel).count()
+    }
+
     pub fn key(item: &Item) -> Key {
         let path = item.whole_path.to_string_lossy().into_owned();
         Key { path, channel: item.reading.channel, frame: item.reading.frame }

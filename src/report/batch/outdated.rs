@@ -1,14 +1,28 @@
-//! The old result of an image that now fails, which must neither pass for current nor be lost.
+//! Old results that must neither pass for current nor be lost: that of an image which now fails,
+//! and one whose labels someone has corrected.
 
 use super::Batch;
 use crate::io::{InFile, Result};
-use crate::report::folder::is_output;
+use crate::report::folder::{checksum_of, is_output};
 use crate::report::replacing::is_among;
 use std::fs;
 use std::path::PathBuf;
 
 /// The folder for such results, within the batch's.
 const OUTDATED: &str = ".outdated";
+
+/// Sets a result aside that is about to be replaced, if its labels are no longer the fit's.
+pub(super) fn spare_corrections(batch: &Batch, name: &str, inputs: &[PathBuf]) -> Result<()> {
+    let folder = batch.result_folder(name);
+    let is_edited = |(name, recorded): (String, u32)| {
+        name.starts_with("labels.")
+            && checksum_of(&folder.path.join(name)).is_ok_and(|now| now != recorded)
+    };
+    match folder.earlier_run().is_some_and(|run| run.checksums.into_iter().any(is_edited)) {
+        true => set_aside(batch, name, inputs),
+        false => Ok(()),
+    }
+}
 
 /// Moves the result in an item's folder away, if there is one and it holds no input.
 pub(super) fn set_aside(batch: &Batch, name: &str, inputs: &[PathBuf]) -> Result<()> {

@@ -17,6 +17,9 @@ const READ_WHOLE: u64 = 128 << 20;
 pub struct Sources {
     /// The CRC-32 of the image, how it is read and its starts, and of the frames before it.
     pub(super) checksum: u32,
+    /// Those of the image and of the file of starts alone, for when the other is away.
+    #[serde(default)]
+    parts: Option<[u32; 2]>,
     /// Other files that these refer to, from the image's folder where they lie in it.
     companions: Vec<String>,
     companion_checksum: u32,
@@ -24,10 +27,12 @@ pub struct Sources {
 
 impl Sources {
     /// `files` are those that the item's image and starts were read from.
-    pub(super) fn new(item: &Item, checksum: u32, files: &[PathBuf]) -> Self {
+    pub(super) fn new(item: &Item, Checksums { all, parts }: Checksums, files: &[PathBuf]) -> Self {
         let is_counted = |file: &Path| {
-            let named = [Some(&item.entry.path), item.request.from.as_ref()];
-            named.into_iter().flatten().any(|path| file == path || file.parent() == Some(path))
+            named(item)
+                .into_iter()
+                .flatten()
+                .any(|path| file == path || file.parent() == Some(path))
         };
         let relative = |file: &PathBuf| {
             let file = whole_path(file);
@@ -35,41 +40,76 @@ impl Sources {
         };
         let companions: Vec<_> =
             files.iter().filter(|file| !is_counted(file)).map(relative).collect();
-        Self { checksum, companion_checksum: of_companions(item, &companions), companions }
+        let companion_checksum = of_companions(item, &companions);
+        Self { checksum: all, parts: Some(parts), companions, companion_checksum }
     }
 
     /// Whether any of the files is away, as on a disk that is not mounted.
     pub(super) fn lacks_files(&self, item: &Item) -> bool {
-        let companions = self.companions.iter().map(|name| home(item).join(name));
-        let is_away = |path: PathBuf| match path.read_dir() {
-            Ok(mut entries) => entries.next().is_none(),
-            Err(_) => !path.exists(),
-        };
-        item.request.from.iter().chain([&item.entry.path]).cloned().chain(companions).any(is_away)
+        self.lacks_companions(item) || named(item).into_iter().flatten().any(|path| is_away(path))
     }
 
     /// Whether the item's files still hold the same.
-    pub(super) fn matches(&self, item: &Item, checksum: u32) -> bool {
-        self.checksum == checksum
-            && self.companion_checksum == of_companions(item, &self.companions)
+    pub(super) fn matches(&self, item: &Item, now: Checksums) -> bool {
+        self.checksum == now.all && self.companions_match(item)
+    }
+
+    /// The same for those of them that are here.
+    pub(super) fn matches_in_part(&self, item: &Item, now: Checksums) -> bool {
+        let is_same = |(at, path): (usize, Option<&PathBuf>)| {
+            path.is_none_or(|path| is_away(path))
+                || self.parts.is_some_and(|parts| parts[at] == now.parts[at])
+        };
+        named(item).into_iter().enumerate().all(is_same)
+            && (self.lacks_companions(item) || self.companions_match(item))
+    }
+
+    fn lacks_companions(&self, item: &Item) -> bool {
+        self.companions.iter().any(|name| is_away(&home(item).join(name)))
+    }
+
+    fn companions_match(&self, item: &Item) -> bool {
+        self.companion_checksum == of_companions(item, &self.companions)
     }
 }
 
-/// The checksum of each item of a series, as it is asked for. Each covers those before it.
-pub(super) fn checksums<'a>(series: &'a [Item]) -> impl Iterator<Item = u32> + 'a {
-    let (mut checksum, mut last_path) = (Crc::new(), None);
+/// What an item's files hold now, as [`Sources`] records it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Checksums {
+    pub all: u32,
+    parts: [u32; 2],
+}
+
+/// The checksums of each item of a series, as they are asked for.
+pub(super) fn checksums<'a>(series: &'a [Item]) -> impl Iterator<Item = Checksums> + 'a {
+    let (mut all, mut parts, mut last_path) = (Crc::new(), [0; 2], None);
     series.iter().map(move |item| {
+        let add_part = |path: &Path, all: &mut Crc| {
+            let mut own = Crc::new();
+            add(path, &mut own);
+            all.combine(&own);
+            own.sum()
+        };
         if !item.follows {
             let request = StartRequest { from: None, ..item.request.clone() };
-            checksum.update(&serde_json::to_vec(&request).unwrap_or_default());
-            item.request.from.iter().for_each(|path| add(path, &mut checksum));
+            all.update(&serde_json::to_vec(&request).unwrap_or_default());
+            parts[1] = item.request.from.as_ref().map_or(0, |path| add_part(path, &mut all));
         }
         if last_path.replace(&item.whole_path) != Some(&item.whole_path) {
-            add(&item.entry.path, &mut checksum);
+            parts[0] = add_part(&item.entry.path, &mut all);
         }
-        checksum.update(&serde_json::to_vec(&item.reading).unwrap_or_default());
-        checksum.sum()
+        all.update(&serde_json::to_vec(&item.reading).unwrap_or_default());
+        Checksums { all: all.sum(), parts }
     })
+}
+
+/// The item's image and its file of starts.
+fn named<'a>(item: &'a Item) -> [Option<&'a PathBuf>; 2] {
+    [Some(&item.entry.path), item.request.from.as_ref()]
+}
+
+fn is_away(path: &Path) -> bool {
+    path.read_dir().map_or_else(|_| !path.exists(), |mut entries| entries.next().is_none())
 }
 
 fn home<'a>(item: &'a Item) -> &'a Path {

@@ -8,7 +8,7 @@ use super::budget::Budget;
 use super::inputs::Inputs;
 use super::items::{self, Item};
 use super::pursuit::pursue;
-use super::sources::{self, Sources};
+use super::sources::{self, Checksums, Sources};
 use super::{Batch, outdated, trail};
 use crate::io::{self, ErrorKind, InFile, Mapping, Unread};
 use crate::kernel::{Allowance, Purpose};
@@ -118,7 +118,7 @@ impl Crew<'_> {
     fn fit(
         &self,
         item: &Item,
-        checksum: u32,
+        checksum: Checksums,
         earlier: &[PathBuf],
         is_checked: bool,
     ) -> io::Result<Summary> {
@@ -154,7 +154,7 @@ impl Crew<'_> {
     fn attempt(
         &self,
         item: &Item,
-        checksum: u32,
+        checksum: Checksums,
         earlier: &[PathBuf],
         image: Unread,
         mut allowance: Allowance,
@@ -190,6 +190,7 @@ impl Crew<'_> {
         };
         let segmentation = &fitted.in_file(path)?;
         let summary = Summary::of_fitted(&segmentation.objects, path)?;
+        outdated::spare_corrections(self.batch, &item.folder, &input.files)?;
         folder.write_from(Some(sources), &Run { input: &input, settings, device, segmentation })?;
         Ok(summary)
     }

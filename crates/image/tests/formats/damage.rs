@@ -91,6 +91,42 @@ fn a_stack_with_a_zeroed_directory_does_not_lose_its_last_pages() {
     assert_refused(Folder::new().write("a.tif", bytes), "directory of a page is blank");
 }
 
+#[test]
+fn a_zeroed_sector_is_refused_in_streams_with_no_checksum() {
+    let noise =
+        |count: u32| (0..count).map(|at| (at.wrapping_mul(at).wrapping_mul(7919) >> 9) as u8);
+    let mut jpeg = Vec::new();
+    let mut encoder = image::codecs::jpeg::JpegEncoder::new(&mut jpeg);
+    encoder.encode(&Vec::from_iter(noise(96 * 96)), 96, 96, image::ExtendedColorType::L8).unwrap();
+    let deflated = dicom::DataSet::image(96, 96, noise(96 * 96).map(i16::from))
+        .file_in(dicom_dictionary_std::uids::DEFLATED_EXPLICIT_VR_LITTLE_ENDIAN);
+    let mut fax = fax::encoder::Encoder::new(fax::VecWriter::new());
+    for row in Vec::from_iter(noise(96 * 96)).chunks(96) {
+        let colours =
+            row.iter().map(|&grey| [fax::Color::White, fax::Color::Black][usize::from(grey > 127)]);
+        fax.encode_line(colours, 96).unwrap();
+    }
+    let fax = fax.finish().unwrap().finish();
+    let in_tiff = |strip| {
+        let page = Page::of_width(96, &[0; 96 * 96]).tag(COMPRESSION, 4).tag(crate::tiff::BITS, 1);
+        tiff("", [1, 1], &[page.with_strips(vec![strip])])
+    };
+    let (folder, alone) = (Folder::new(), std::convert::identity::<Vec<u8>>);
+    let cases: [(_, _, &dyn Fn(_) -> _); 3] =
+        [("a.jpg", jpeg, &alone), ("a.dcm", deflated, &alone), ("a.tif", fax, &in_tiff)];
+    for (name, sound, file) in cases {
+        open(folder.write(name, file(sound.clone())));
+        for at in (512..sound.len() - 600).step_by(512) {
+            let mut bytes = sound.clone();
+            bytes[at..at + 512].fill(0);
+            assert!(
+                ImageFile::open(folder.write(name, file(bytes)), FIRST).is_err(),
+                "{name} at {at}"
+            );
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(2000))]
 

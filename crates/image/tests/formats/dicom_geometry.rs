@@ -111,3 +111,37 @@ fn tiles_and_films_are_not_taken_for_slices_or_frames() {
         "lies beside",
     );
 }
+
+#[test]
+fn one_image_a_heartbeat_is_ordered_by_acquisition_and_not_by_its_trigger() {
+    let beats = [172.5, 170.0, 175.0].into_iter().zip(0..).map(|(trigger, number)| {
+        let time = DataSet::slice(0.0, number).text(
+            tags::ACQUISITION_TIME,
+            "TM",
+            format!("12000{number}"),
+        );
+        time.decimals(tags::TRIGGER_TIME, &[trigger])
+    });
+    let folder = series(beats);
+    assert_eq!([0, 1, 2].map(|frame| chosen(folder.path(), None, Some(frame))[0]), [0.0, 1.0, 2.0]);
+}
+
+#[test]
+fn slices_with_no_orientation_are_spaced_by_what_they_have() {
+    let stack = |numbers: &[u8], place: fn(DataSet, f64) -> DataSet| {
+        series(numbers.iter().map(|&number| {
+            let slice = DataSet::image(1, 1, [0]).text(tags::INSTANCE_NUMBER, "IS", number);
+            place(slice.decimals(tags::SLICE_THICKNESS, &[5.0]), -2.0 * f64::from(number))
+        }))
+    };
+    for place in [
+        |slice: DataSet, z| slice.at([z, 0.0, 0.0]),
+        |slice: DataSet, z| slice.decimals(tags::SLICE_LOCATION, &[z]),
+    ] {
+        assert_eq!(open(stack(&[1, 2, 3], place).path()).image.grid().spacing()[2], 2.0);
+        assert_refused(stack(&[1, 2, 4], place).path(), "not evenly spaced");
+    }
+    assert_warns(&open(stack(&[1, 2, 4], |slice, _| slice).path()).warnings, "numbering skips");
+    let unplaced = DataSet::slice(0.0, 0).decimals(tags::IMAGE_POSITION_PATIENT, &[]);
+    assert_refused(series([DataSet::slice(0.0, 0), unplaced]).path(), "has no position");
+}

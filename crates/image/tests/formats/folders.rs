@@ -16,15 +16,21 @@ fn pictures(name: impl Fn(u8) -> String) -> Folder {
 
 #[test]
 fn pictures_that_are_numbered_by_time_or_channel_are_no_slices() {
-    for (before, after) in
-        [("t00", ""), ("img_channel000_time00", "_z000"), ("img_00000000", "_GFP_000")]
-    {
+    for (before, after) in [
+        ("t00", ""),
+        ("time_", ""),
+        ("z1t", ""),
+        ("img_channel000_time00", "_z000"),
+        ("img_00000000", "_GFP_000"),
+    ] {
         let folder = pictures(|number| format!("{before}{number}{after}.tif"));
         assert_refused(folder.path(), "3 frames");
         assert_eq!(chosen(folder.path(), None, Some(2)), [2.0; 2]);
     }
     assert_refused(pictures(|number| format!("a_ch{number}.tif")).path(), "3 channels");
-    for before in ["ct", "T1_", "img_", "img_000000000_GFP_", "t3_z"] {
+    for before in
+        ["ct", "T1_", "img_", "img_000000000_GFP_", "t3_z", "T2w", "mouse_7T", "specimen_C_"]
+    {
         let folder = pictures(|number| format!("{before}{number}.tif"));
         assert_eq!(first_pixels(values(&open(folder.path()).image)), floats(0..3), "{before}");
     }
@@ -45,8 +51,11 @@ fn a_slice_that_is_empty_or_cut_short_is_named() {
     assert_refused(folder.path(), "IM2");
 
     folder.write("IM2", last);
+    folder.write("volume.raw", little([8_u16, 3, 5, 0].repeat(99)));
     folder.write("a91f", "");
     assert_warns(&open(folder.path()).warnings, "a91f is empty");
+    folder.write("E6C", [0; 999]);
+    assert_refused(folder.path(), "E6C");
 }
 
 #[test]

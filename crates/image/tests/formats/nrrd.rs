@@ -153,3 +153,14 @@ fn the_list_of_a_sequence_is_time() {
     refused("a.nrrd", "axis 0 index type:=numeric\n", "3 frames");
     refused("a.nrrd", "labels: \"frame\" \"\" \"\"\n", "3 frames");
 }
+
+#[test]
+fn each_axis_may_have_its_own_unit() {
+    for fields in [
+        "spacings: 500 500 2\nunits:",
+        "space dimension: 3\nspace directions: (500,0,0) (0,500,0) (0,0,2)\nspace units:",
+    ] {
+        let file = nrrd("2 2 2", &format!(r#"{fields} "nm" "nm" "um""#), &ramp(8));
+        assert_spacing(read("a.nrrd", file).image.grid(), [500.0, 500.0, 2000.0], Some("nm"));
+    }
+}

@@ -246,7 +246,7 @@ fn a_huge_imagej_stack_has_one_directory() {
         tiff(&format!("ImageJ=1.54\nimages={images}"), [1, 1], std::slice::from_ref(&page))
     };
     assert_eq!(values(&read("a.tif", file(3)).image), floats(0..6));
-    assert_refused(Folder::new().write("a.tif", file(1_000_000_000)), TRUNCATED);
+    assert_refused(Folder::new().write("a.tif", file(1_000_000_000)), "promises more planes");
 }
 
 #[test]

@@ -228,6 +228,7 @@ fn a_meta_series_is_ordered_by_light_and_height() {
         pages_in(&series(&[("a", 0.0), ("a", 1.0), ("a", 0.0), ("a", 1.0)]), 0, 1),
         [2.0, 3.0]
     );
+    assert_eq!(pages_in(&series(&[0.0, 0.225, 0.375, 0.6].map(|z| ("a", z))), 0, 0), floats(0..4));
     assert_refused(series(&[("a", 5.0); 3]), "3 frames");
     assert_refused(series(&[("a", 0.0), ("a", 1.0), ("a", 5.0)]), "MetaMorph");
 }
@@ -251,4 +252,28 @@ fn labels_are_turned_as_their_image_is() {
     image.template.write(&Labels::empty([1, 2, 1], 1), &path).unwrap();
     let mut decoder = ::tiff::decoder::Decoder::new(std::fs::File::open(path).unwrap()).unwrap();
     assert_eq!(decoder.get_tag_u32(::tiff::tags::Tag::Orientation).unwrap(), 4);
+}
+
+#[test]
+fn arrays_that_tifffile_appended_are_one_only_if_they_are_alike() {
+    let folder = Folder::new();
+    let pages = |descriptions: [&str; 3]| {
+        let pages = numbered(3).into_iter().zip(descriptions);
+        file(&folder, "", &Vec::from_iter(pages.map(|(page, text)| page.text(DESCRIPTION, text))))
+    };
+    assert_refused(
+        pages([r#"{"shape": [1, 2]}"#, r#"{"shape": [2, 1, 2]}"#, ""]),
+        "several shapes",
+    );
+    assert_refused(pages([r#"{"shape": [1, 1, 2], "axes": "TYX"}"#; 3]), "3 frames");
+}
+
+#[test]
+fn ome_may_leave_its_count_of_planes_at_zero_but_no_pages_out_in_silence() {
+    let read = |size| {
+        let description = ome(&[(size, r#"<TiffData IFD="0" PlaneCount="0"/>"#)]);
+        open(file(&Folder::new(), &description, &numbered(4)))
+    };
+    assert_eq!(first_pixels(values(&read(r#"SizeZ="4""#).image)), floats(0..4));
+    assert_warns(&read(r#"SizeZ="2""#).warnings, "2 of its 4 pages");
 }

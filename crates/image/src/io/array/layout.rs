@@ -91,6 +91,9 @@ impl Layout {
             [Axis::Channel, Axis::Frame, Axis::Colour].map(|axis| self.length(axis));
         let (Selection { channel, frame }, colours_are_channels) = match request {
             Request::Intensities(selection) => (selection, channels == 1 && colours >= 3),
+            Request::Labels { frame: None, .. } if frames > 1 => {
+                return Err(needs_one_frame(frames));
+            }
             Request::Labels { layer, frame } => {
                 (Selection { channel: Some(layer), frame: frame.filter(|_| frames > 1) }, false)
             }
@@ -143,6 +146,13 @@ pub fn choose(what: &str, choice: Option<usize>, count: usize) -> Outcome<usize>
             "the image has no {what} {index}; choose one from 0 to {last}"
         ))),
     }
+}
+
+/// The refusal of labels with frames, where no image has chosen one.
+fn needs_one_frame(count: usize) -> ErrorKind {
+    ErrorKind::NeedsChoice(format!(
+        "the labels have {count} frames; save the one that you want as a file of its own"
+    ))
 }
 
 /// One channel of one frame within a stored array. Distances are in samples.

@@ -11,6 +11,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 /// A JPEG spends at least one bit on each block of 8 x 8 pixels.
 pub const MAX_PIXELS_PER_BYTE: usize = 8 * 64;
 
+const PROGRESSIVE_FRAME: u8 = 0xc2;
 const LOSSLESS_FRAME: u8 = 0xc3;
 const JFIF: u8 = 0xe0;
 const EXIF: u8 = 0xe1;
@@ -46,6 +47,8 @@ impl<'a> Jpeg<'a> {
             return Err(unsupported("with lossy samples of 12 bits"));
         } else if !matches!(colours, 1 | 3) {
             return Err(unsupported("in CMYK, or with two or four channels"));
+        } else if process < PROGRESSIVE_FRAME && segments.has_hole() {
+            return Err(ErrorKind::damaged("zeros interrupt its JPEG stream"));
         }
         let (colours, sample_size) = (colours.into(), precision.div_ceil(8).into());
         let shape = Shape { width: word(c, d), height: word(a, b), colours, sample_size };

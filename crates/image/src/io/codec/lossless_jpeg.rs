@@ -4,13 +4,9 @@
 //! `jpeg-decoder` does not start its predictions afresh after a restart marker.
 
 use super::Shape;
-use super::markers::{Segments, word};
+use super::markers::{MAX_CODE, Segments, word};
 
-const HUFFMAN_TABLES: u8 = 0xc4;
 const RESTART_INTERVAL: u8 = 0xdd;
-
-/// The most bits in a Huffman code.
-const MAX_CODE: usize = 16;
 
 /// The bits that are looked up at once; few enough for the table to stay in the nearest cache.
 const SHORT_CODE: usize = 10;
@@ -54,23 +50,11 @@ struct Scan {
 
 impl Scan {
     fn new(stream: &Segments, precision: u8, shape: Shape) -> Option<Self> {
-        let (mut interval, mut tables) = (0, [None; 4]);
-        for &(marker, mut body) in &stream.before {
-            match (marker, body) {
-                (RESTART_INTERVAL, &[high, low]) => interval = word(high, low),
-                (HUFFMAN_TABLES, _) => {
-                    while let Some(&slot) = body.split_off_first() {
-                        let counts = body.split_off(..MAX_CODE)?;
-                        let values =
-                            body.split_off(..counts.iter().map(|&count| usize::from(count)).sum())?;
-                        if let Some(table) = tables.get_mut(usize::from(slot)) {
-                            *table = Some((counts, values));
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
+        let mut segments = stream.before.iter().rev();
+        let interval = match segments.find(|(marker, _)| *marker == RESTART_INTERVAL) {
+            Some(&(_, &[high, low])) => word(high, low),
+            _ => 0,
+        };
         let &[_, ref colours @ .., predictor @ 1..=7, _, dropped_bits] = stream.scan else {
             return None;
         };
@@ -81,7 +65,8 @@ impl Scan {
             return None;
         }
         let tables = colours.chunks(2).map(|colour| {
-            let (counts, values) = (*tables.get(usize::from(colour[1] >> 4))?)?;
+            let own = stream.huffman_tables().filter(|&(slot, ..)| slot == colour[1] >> 4);
+            let (_, counts, values) = own.last()?;
             Some(Table::new(counts, values))
         });
         Some(Self {

@@ -64,14 +64,22 @@ pub fn read(folder: &Path, request: Request) -> Outcome<Stored> {
 
 /// Refuses a file that is named as the slices are but holds no image, and warns of any empty one.
 fn check_others<'a>(
-    others: &[PathBuf],
+    others: &'a [PathBuf],
     slices: impl Iterator<Item = &'a PathBuf>,
     warnings: &mut Vec<Warning>,
 ) -> Outcome<()> {
-    let words = |path: &PathBuf| Numbered::new(&file::name(path)).words;
-    let patterns: HashSet<_> = slices.take_while(|_| !others.is_empty()).map(words).collect();
+    // Some discs name their slices by random letters and digits, all equally many.
+    let (words, length) =
+        (|path| Numbered::new(&file::name(path)).words, |path| file::name(path).len());
+    let slices = slices.take_while(|_| !others.is_empty()).map(PathBuf::as_path);
+    let (patterns, lengths): (HashSet<_>, HashSet<_>) =
+        slices.map(|path| (words(path), length(path))).unzip();
     for path in others {
-        if patterns.contains(&words(path)) {
+        let mut start = [1; 256];
+        let is_zeroed = path.extension().is_none()
+            && file::read_at(path, 0, &mut start).is_ok()
+            && start == [0; 256];
+        if patterns.contains(&words(path)) || is_zeroed && lengths.contains(&length(path)) {
             let cause = "it is named as the slices are, but is empty or holds no image";
             return Err(Error::new(path, ErrorKind::damaged(cause)).into());
         } else if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {

@@ -32,21 +32,31 @@ impl Numbered {
 
     /// What one of the numbers counts, by the word before it.
     fn axis(&self, number: usize) -> Axis {
-        let words: Vec<_> = self.words.iter().map(String::as_str).collect();
-        let before = words.get(number).copied().unwrap_or_default();
-        let word = before.rsplit(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
-        match (word, number, &words[..], self.numbers.len()) {
-            ("t" | "tp" | "time" | "timepoint", ..) => Axis::Frame,
-            ("c" | "ch" | "channel" | "w", ..) => Axis::Channel,
-            // Micro-Manager 1.4 writes `img_TIME_CHANNEL_SLICE`.
-            (_, 0, ["img_", channel, .., last] | ["img_", channel @ last], 2..)
-                if channel.len() > 1 && channel.starts_with('_') && last.ends_with('_') =>
-            {
-                Axis::Frame
-            }
+        let before = self.words.get(number).map_or("", String::as_str);
+        let is_apart = before.ends_with(['_', '-', ' ']);
+        let letters = &before[..before.len() - usize::from(is_apart)];
+        let word =
+            letters.rsplit(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
+        // A word straight after a number is its suffix, as in `7T`, unless they take turns: `z1t2`.
+        let follows_number = number > 0 && word == letters;
+        let is_suffix = follows_number && !self.words[number - 1].ends_with(char::is_alphabetic);
+        match word {
+            _ if is_suffix => Axis::Z,
+            "t" | "tp" | "time" | "timepoint" => Axis::Frame,
+            "ch" | "channel" => Axis::Channel,
+            "c" if !is_apart => Axis::Channel,
+            // Not that of `T2w`.
+            "w" if !is_apart && !follows_number => Axis::Channel,
             _ => Axis::Z,
         }
     }
+}
+
+/// Whether a name is Micro-Manager 1.4's `img_TIME_CHANNEL_SLICE`, whose time has nine digits.
+fn begins_with_time(path: &Path) -> bool {
+    let name = file::name(path);
+    let time = name.strip_prefix("img_").and_then(|rest| rest.split_once('_'));
+    time.is_some_and(|(time, _)| time.len() == 9 && time.parse::<u32>().is_ok())
 }
 
 /// What sorted files run over. Refuses names that differ in more than one number, and warns of a
@@ -77,5 +87,9 @@ pub fn axis_of(paths: &[&Path], warnings: &mut Vec<Warning>) -> Outcome<Axis> {
         }
     }
     warnings.extend(gap.map(Warning::from));
-    Ok(first_step.map_or(Axis::Z, |(number, _)| Numbered::of_stem(paths[0]).axis(number)))
+    Ok(match first_step {
+        Some((0, _)) if begins_with_time(paths[0]) => Axis::Frame,
+        Some((number, _)) => Numbered::of_stem(paths[0]).axis(number),
+        None => Axis::Z,
+    })
 }

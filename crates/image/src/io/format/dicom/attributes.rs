@@ -34,6 +34,7 @@ pub fn representation(tag: Tag) -> Option<VR> {
         | CINE_RATE | IMAGE_POSITION_PATIENT | IMAGE_ORIENTATION_PATIENT | SLICE_THICKNESS
         | SPACING_BETWEEN_SLICES | SLICE_LOCATION_VECTOR | GRID_FRAME_OFFSET_VECTOR | PIXEL_SPACING
         | IMAGER_PIXEL_SPACING | NOMINAL_SCANNED_PIXEL_SPACING | IMAGE_PLANE_PIXEL_SPACING
+        | ACQUISITION_NUMBER | ACQUISITION_DATE | ACQUISITION_TIME | SLICE_LOCATION
         | PIXEL_ASPECT_RATIO | RESCALE_SLOPE | RESCALE_INTERCEPT | DOSE_GRID_SCALING => VR::DS,
         SAMPLES_PER_PIXEL | PLANAR_CONFIGURATION | ROWS | COLUMNS | BITS_ALLOCATED | BITS_STORED
         | HIGH_BIT | PIXEL_REPRESENTATION | PIXEL_PADDING_VALUE | PIXEL_PADDING_RANGE_LIMIT
@@ -77,7 +78,7 @@ impl Value {
             VR::SL => binary(4, |bits| (bits as i32).into()),
             VR::FL => binary(4, |bits| f32::from_bits(bits as u32).into()),
             VR::FD => binary(8, f64::from_bits),
-            VR::DS | VR::IS => {
+            VR::DS | VR::IS | VR::DA | VR::TM => {
                 // Some writers use their language's decimal comma.
                 let number = |word: &str| word.trim().replace(',', ".").parse().ok();
                 let text = text();

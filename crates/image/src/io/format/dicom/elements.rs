@@ -8,7 +8,7 @@ use crate::io::array::Endian;
 use crate::io::error::{ErrorKind, Outcome};
 use dicom_core::{Tag, VR};
 use dicom_dictionary_std::tags;
-use std::io::{BufRead, Seek};
+use std::io::{BufRead, Cursor, Seek};
 use std::ops::Range;
 
 const ITEM: Tag = Tag(0xfffe, 0xe000);
@@ -64,15 +64,21 @@ pub struct Reader<R> {
     length: u64,
 }
 
-/// Whether bytes begin as a data set with no preamble does: with an early element of the file meta
-/// group or of the group that identifies an image.
+/// Whether bytes begin as a data set with no preamble does: with two early elements in order, from
+/// the file meta group or the group that identifies an image.
 pub fn is_bare(start: &[u8]) -> bool {
-    let Some(start) = start.first_chunk::<8>() else { return false };
-    let endian = if start[0] == 0 { Endian::Big } else { Endian::Little };
-    let [group, element] = [0, 2].map(|at| endian.unsigned(&start[at..][..2]));
-    let is_short =
-        VR::from_binary([start[4], start[5]]).is_some() || endian.unsigned(&start[4..]) < 256;
-    start.starts_with(b"DICM") || matches!(group, 2 | 8) && element < 0x100 && is_short
+    let mut reader = Reader::new(Cursor::new(start), start.len() as u64);
+    let mut is_in_order = || {
+        let mut syntax = Syntax { endian: reader.guess_endian().ok()?, is_explicit: None };
+        let Header { tag, length, .. } = reader.header(&mut syntax).ok()?;
+        reader.skip(length).ok()?;
+        let next = reader.header(&mut syntax).ok()?.tag;
+        let is_early = |Tag(group, element)| matches!(group, 2 | 8) && element < 0x100;
+        let is_next =
+            next > tag && (is_early(next) || matches!(next.group(), 0x10 | 0x18 | 0x20 | 0x28));
+        Some(is_early(tag) && is_next)
+    };
+    start.starts_with(b"DICM") || is_in_order() == Some(true)
 }
 
 impl<R: BufRead + Seek> Reader<R> {
@@ -130,6 +136,20 @@ impl<R: BufRead + Seek> Reader<R> {
             }
         }
         Ok(Pixels::None)
+    }
+
+    /// Passes over what follows the pixels, which must be whole elements of later groups.
+    pub fn rest(&mut self) -> Outcome<()> {
+        let mut syntax = Syntax { endian: Endian::Little, is_explicit: Some(true) };
+        // One byte may be padding.
+        while self.position + 1 < self.length {
+            let header = self.header(&mut syntax)?;
+            if header.tag <= tags::PIXEL_DATA {
+                return Err(ErrorKind::damaged("it goes on beyond its pixels"));
+            }
+            self.element(header, syntax, Keep::Nothing, 0, &mut DataSet::default())?;
+        }
+        Ok(())
     }
 
     fn bytes<const N: usize>(&mut self) -> Outcome<[u8; N]> {

@@ -46,7 +46,10 @@ impl DicomFile {
             let bytes = inflated.insert(Vec::new());
             inflate::Stream::bare(reader.into_source()).read_to_end(bytes)?;
             let mut reader = Reader::new(Cursor::new(&bytes), bytes.len() as u64);
-            (reader.data_set(Endian::Little, &mut attributes)?, Endian::Little)
+            let pixels = reader.data_set(Endian::Little, &mut attributes)?;
+            // The stream has no checksum, but damage changes its length.
+            reader.rest()?;
+            (pixels, Endian::Little)
         } else {
             let endian = reader.guess_endian()?;
             let pixels = reader.data_set(endian, &mut attributes)?;

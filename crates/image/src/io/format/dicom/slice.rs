@@ -21,10 +21,13 @@ const PIXEL_SPACINGS: [Tag; 5] = [
 const VOLUME_NUMBERS: [Tag; 3] =
     [tags::TEMPORAL_POSITION_INDEX, tags::TEMPORAL_POSITION_IDENTIFIER, tags::ECHO_NUMBERS];
 
-/// What else orders the slices at one place.
-const TIMES: [Tag; 6] = [
+/// What else orders the slices at one place. With one image a heartbeat, trigger times only jitter.
+const TIMES: [Tag; 9] = [
     tags::ECHO_TIME,
     tags::EFFECTIVE_ECHO_TIME,
+    tags::ACQUISITION_NUMBER,
+    tags::ACQUISITION_DATE,
+    tags::ACQUISITION_TIME,
     tags::TRIGGER_TIME,
     tags::NOMINAL_CARDIAC_TRIGGER_DELAY_TIME,
     tags::FRAME_REFERENCE_TIME,
@@ -44,7 +47,7 @@ impl Slice<'_> {
         self.frames.file.numbers(self.index, tag)
     }
 
-    fn number(&self, tag: Tag) -> Option<f64> {
+    pub fn number(&self, tag: Tag) -> Option<f64> {
         self.frames.file.number(self.index, tag)
     }
 
@@ -62,7 +65,7 @@ impl Slice<'_> {
 
     /// The order of slices at one place.
     pub fn time(&self) -> Vec<i64> {
-        // Times are milliseconds, with decimals.
+        // Times have decimals.
         let times = TIMES.map(|tag| (1e3 * self.number(tag).unwrap_or(0.0)) as i64);
         let dimensions =
             self.numbers(tags::DIMENSION_INDEX_VALUES).iter().map(|&index| index as i64);

@@ -5,6 +5,7 @@ use super::slice::Slice;
 use crate::Grid;
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::header::{Warning, geometry, text};
+use dicom_dictionary_std::tags;
 use nalgebra::Vector3;
 use std::collections::HashMap;
 
@@ -44,9 +45,14 @@ impl<'a> Stack<'a> {
                 "its regions have pixels of several sizes, which are taken as 1",
             ));
         }
-        let has_positions = first.orientation().is_some()
-            && slices.iter().all(|slice| slice.stated_position().is_some());
-        let places = places(place(&slices, has_positions, warnings))?;
+        let has_positions = has_positions(&slices)?;
+        let heights = (!has_positions).then(|| heights(&slices, warnings)).flatten();
+        let places = places(match heights {
+            Some(heights) => {
+                slices.iter().zip(heights).map(|(&one, z)| (one, one.normal() * z)).collect()
+            }
+            None => place(&slices, has_positions, warnings),
+        })?;
 
         let ([x, y], lowest) =
             (first.steps(), places.iter().map(|slices| slices[0]).collect::<Vec<_>>());
@@ -84,6 +90,42 @@ fn check_alike(slices: &[Slice]) -> Outcome<()> {
             slices[0].name()
         )))
     })
+}
+
+/// Whether the slices lie in a space. Refuses a series of which only some do.
+fn has_positions(slices: &[Slice]) -> Outcome<bool> {
+    let is_placed = |slice: &&Slice| slice.orientation().and(slice.stated_position()).is_some();
+    match (slices.iter().find(is_placed), slices.iter().find(|slice| !is_placed(slice))) {
+        (Some(placed), Some(odd)) => Err(ErrorKind::unsuitable(format!(
+            "{} has no position, but {} has; keep only the slices of one stack",
+            odd.name(),
+            placed.name()
+        ))),
+        (placed, _) => Ok(placed.is_some()),
+    }
+}
+
+/// How far along their stack single slices lie that have no orientation or no position, rising from
+/// the first to the last. Without that, only their numbers can show a gap.
+fn heights(slices: &[Slice], warnings: &mut Vec<Warning>) -> Option<Vec<f64>> {
+    slices.iter().all(|slice| slice.frames.count == 1).then_some(())?;
+    let along = |place: &dyn Fn(&Slice) -> Option<Vector3<f64>>| {
+        let places: Vec<_> = slices.iter().map(place).collect::<Option<_>>()?;
+        let axis = (places.last()? - places[0]).try_normalize(0.0)?;
+        Some(places.iter().map(|place| (place - places[0]).dot(&axis)).collect())
+    };
+    let heights = along(&|slice| slice.stated_position())
+        .or_else(|| along(&|slice| Some(Vector3::z() * slice.number(tags::SLICE_LOCATION)?)));
+    let step = |[a, b]: &[Slice; 2]| b.order()[1].saturating_sub(a.order()[1]);
+    let usual =
+        slices.array_windows().map(step).min().filter(|&step| step > 0 && heights.is_none());
+    if let Some([before, _]) =
+        slices.array_windows().find(|pair| usual.is_some_and(|usual| step(pair) > usual))
+    {
+        let name = before.name();
+        warnings.push(format!("the numbering skips after {name}; a slice may be missing").into());
+    }
+    heights
 }
 
 /// Gives each slice a position. A file may state one for each frame, one for its first frame with

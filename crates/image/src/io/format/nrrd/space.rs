@@ -1,10 +1,10 @@
 //! What the axes of a NRRD array mean, and where they lie.
 
-use crate::Grid;
 use crate::io::array::{Axis, Layout};
 use crate::io::error::Outcome;
 use crate::io::header::text::{self, Fields};
 use crate::io::header::{Warning, geometry};
+use crate::{Grid, unit};
 use nalgebra::Vector3;
 
 /// The format's limit on axes.
@@ -75,13 +75,13 @@ impl<'a> Space<'a> {
         if self.directions.is_empty() {
             let steps = self.fields.numbers("spacings", self.lengths.len())?.unwrap_or_default();
             let mut steps = spatial_only(&self.meanings, steps);
-            let steps = std::array::from_fn(|_| steps.next().unwrap_or(1.0));
-            let grid = Grid::new(size, geometry::usable_spacing(steps, size, warnings))?;
             let units = words(self.fields.get("units").unwrap_or_default());
-            return Ok(geometry::with_unit(
-                grid,
-                spatial_only(&self.meanings, units).next().map(unquote),
-            ));
+            let (unit, ratios) = in_first_unit(spatial_only(&self.meanings, units));
+            let steps = std::array::from_fn(|axis: usize| {
+                steps.next().map_or(1.0, |step: f64| step * ratios[axis])
+            });
+            let grid = Grid::new(size, geometry::usable_spacing(steps, size, warnings))?;
+            return Ok(geometry::with_unit(grid, unit));
         }
         let signs = match self.space_name().unwrap_or_default().to_ascii_lowercase().as_str() {
             "ras" | "right-anterior-superior" => Vector3::new(1.0, 1.0, 1.0),
@@ -90,8 +90,10 @@ impl<'a> Space<'a> {
         };
         let steps: Vec<_> = self.directions.iter().map(|step| geometry::vector(step)).collect();
         let origin = geometry::vector(self.origin.as_deref().unwrap_or_default());
-        let unit = words(self.fields.get("space units").unwrap_or_default()).next().map(unquote);
-        Ok(geometry::with_unit(geometry::oriented(size, &steps, origin, signs)?, unit))
+        let (unit, ratios) =
+            in_first_unit(words(self.fields.get("space units").unwrap_or_default()));
+        let factors = signs.component_mul(&ratios);
+        Ok(geometry::with_unit(geometry::oriented(size, &steps, origin, factors)?, unit))
     }
 
     /// The header lines that give an array of the spatial axes alone the same place.
@@ -134,6 +136,13 @@ impl<'a> Space<'a> {
             ["RAST", "LAST", "LPST"].iter().any(|short| name.eq_ignore_ascii_case(short));
         Some(if is_short_with_time { &name[..3] } else { name.trim_end_matches("-time") })
     }
+}
+
+/// The first axis's unit, and how many of it make one of each axis's own.
+fn in_first_unit<'a>(units: impl Iterator<Item = &'a str>) -> (Option<&'a str>, Vector3<f64>) {
+    let units: Vec<_> = units.map(unquote).collect();
+    let ratio = |axis, _| units.get(axis).map_or(1.0, |own: &&str| unit::ratio(own, units[0]));
+    (units.first().copied(), Vector3::from_fn(ratio))
 }
 
 /// Of one item per axis, those of x, y and z.

@@ -136,18 +136,20 @@ fn zstandard(data: &[u8], chunk: &mut [u8]) -> Outcome<usize> {
     }
 }
 
+/// Fax codes have no checksum. Damage shows as a stream that ends early.
 fn fax(data: &[u8], width: usize, chunk: &mut [u8]) -> Outcome<usize> {
-    let (length, row_bytes) = (chunk.len(), width.div_ceil(8));
-    let height = Some((length / row_bytes) as u32);
+    let (mut filled, row_bytes) = (0, width.div_ceil(8));
     chunk.fill(0);
-    let mut rows = chunk.chunks_mut(row_bytes);
-    let decoded = fax::decoder::decode_g4(data.iter().copied(), width as u32, height, |changes| {
-        let Some(row) = rows.next() else { return };
+    let decoded = fax::decoder::decode_g4(data.iter().copied(), width as u32, None, |changes| {
+        let Some(row) = chunk.get_mut(filled..filled + row_bytes) else { return };
         for (x, colour) in fax::decoder::pels(changes, width as u32).enumerate() {
             row[x / 8] |= u8::from(colour == fax::Color::Black) << (7 - x % 8);
         }
+        filled += row_bytes;
     });
-    decoded.map(|()| length).ok_or_else(|| ErrorKind::damaged("its fax codes are not valid"))
+    // A full chunk needs no end mark.
+    let is_sound = decoded.is_some() || filled == chunk.len();
+    is_sound.then_some(filled).ok_or_else(|| ErrorKind::damaged("its fax codes are not valid"))
 }
 
 impl Decoders {

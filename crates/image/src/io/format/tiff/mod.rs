@@ -57,8 +57,17 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
     let spacing = geometry::usable_spacing(spacing, view.size, &mut warnings);
 
     let content = if let Planes::Contiguous = planes {
-        let start = page.plain_bytes().ok_or(ErrorKind::Truncated)?.start;
-        Storage::raw(path, start, form.sample_type, tiff.endian).content(path, &layout, &view)?
+        let following = page.plain_bytes().ok_or(ErrorKind::Truncated).and_then(|first| {
+            let storage = Storage::raw(path, first.start, form.sample_type, tiff.endian);
+            storage.content(path, &layout, &view)
+        });
+        following.map_err(|cause| match cause {
+            ErrorKind::Truncated => ErrorKind::malformed(
+                "its description promises more planes than it holds, so it is cut short or is \
+                 one page of a stack; use the whole stack, or save the page without its description",
+            ),
+            cause => cause,
+        })?
     } else {
         let pages = pages_of(&mut view, page.form, &planes, &directories)?;
         content_of(path, pages, view, tiff.endian)

@@ -176,7 +176,7 @@ impl Page {
                 None => end.saturating_sub(offset),
             };
             if offset == 0 {
-                return Err(ErrorKind::damaged("a strip or tile is missing"));
+                return Err(unsupported("strips or tiles that are left out"));
             }
             let is_whole = length >= least && offset.saturating_add(length) <= end;
             is_whole.then(|| offset..offset + length).ok_or(ErrorKind::Truncated)

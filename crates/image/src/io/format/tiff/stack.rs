@@ -100,12 +100,17 @@ impl Stack {
         match self.plane_count() {
             2.. if page_count == 1 => self.planes = Planes::Contiguous,
             planes if planes > page_count => return Err(ErrorKind::Truncated),
-            planes if planes < page_count => self.warnings.push(
-                format!("its description covers {planes} of its {page_count} pages; the rest are left out").into(),
-            ),
-            _ => {}
+            _ => self.warn_of_spare(page_count),
         }
         Ok(self)
+    }
+
+    /// Warns if there are more pages than planes.
+    pub fn warn_of_spare(&mut self, pages: usize) {
+        let planes = self.plane_count();
+        let text =
+            format!("its description covers {planes} of its {pages} pages; the rest are left out");
+        self.warnings.extend((planes < pages).then(|| text.into()));
     }
 }
 

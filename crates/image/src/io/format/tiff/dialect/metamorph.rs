@@ -20,8 +20,8 @@ const UIC3: Tag = Tag::Unknown(33630);
 /// The numbers in [`UIC1`] of the switch for calibration, a pixel's width and height, and the unit.
 const CALIBRATION: [u64; 4] = [3, 4, 5, 6];
 
-/// How much the steps of a focus drive may differ, as a share of the first.
-const STEP_TOLERANCE: f64 = 0.25;
+/// How much the steps of a focus drive may differ, as a share of the usual one.
+const STEP_TOLERANCE: f64 = 0.5;
 
 pub fn is_stk(first: &Directory) -> bool {
     first.entry(UIC2).is_some()
@@ -124,9 +124,13 @@ fn count_channels<T: PartialEq>(lights: &[T]) -> Option<usize> {
 /// The number of slices and their step, if the heights climb evenly, once or again and again.
 fn count_slices(heights: &[f64]) -> Option<(usize, Option<f64>)> {
     let steps: Vec<f64> = heights.array_windows().map(|[a, b]| b - a).collect();
-    let Some(&step) = steps.first().filter(|_| steps.iter().any(|&step| step != 0.0)) else {
+    if steps.iter().all(|&step| step == 0.0) {
         return Some((1, None));
-    };
+    }
+    let mut by_size = steps.clone();
+    by_size.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
+    // With two slices, every other step is the way back.
+    let step = by_size[(steps.len() - 1) / 2].copysign(steps[0]);
     let is_even = |own: &f64| (own - step).abs() < STEP_TOLERANCE * step.abs();
     let slices = steps.iter().take_while(|own| is_even(own)).count() + 1;
     let repeats = steps.chunks(slices).all(|run| run.iter().take(slices - 1).all(is_even));

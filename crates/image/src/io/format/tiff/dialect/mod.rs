@@ -77,7 +77,7 @@ pub fn stack(path: &Path, directories: &[Directory], request: Request) -> Outcom
         metamorph::meta_series(directories, pages)?
     } else {
         let stack = match descriptions.iter().find_map(|text| tifffile::Shaped::parse(text)) {
-            Some(shaped) => shaped.stack(form, pages)?,
+            Some(shaped) => shaped.stack(form, pages, directories)?,
             None => plain(first, &descriptions, pages)?,
         };
         let voxel_size = VoxelSize::in_micrometres(resolution.micrometres(), None);

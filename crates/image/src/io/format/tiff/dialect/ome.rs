@@ -5,7 +5,7 @@ use crate::io::array::Axis;
 use crate::io::error::Outcome;
 use crate::io::file;
 use crate::io::format::tiff::directory::Directory;
-use crate::io::format::tiff::page::Page;
+use crate::io::format::tiff::page::{self, Page};
 use crate::io::format::tiff::stack::{self, Description, Planes, Stack, VoxelSize};
 use crate::io::header::text::{self, Fields};
 use crate::unit;
@@ -79,6 +79,9 @@ pub fn stack(xml: &str, path: &Path, directories: &[Directory]) -> Outcome<Optio
             "its OME-XML is that of an image of another size, so its voxel size may be wrong";
         stack.warnings.push(warning.into());
     }
+    let is_full =
+        |page: &&Directory| page::size(page).is_ok_and(|size| size == [form.width, form.height]);
+    stack.warn_of_spare(directories.iter().filter(is_full).count());
     Ok(Some(stack))
 }
 
@@ -150,7 +153,9 @@ fn runs(
         }
         let first = fields.number::<usize>("IFD")?;
         let count = fields.number("PlaneCount")?.or(fields.number("NumPlanes")?);
-        let (count, first) = (count.or(first.map(|_| 1)).unwrap_or(page_count), first.unwrap_or(0));
+        // Some writers leave the count at 0.
+        let count = count.or(first.map(|_| 1)).filter(|&count| count > 0);
+        let (count, first) = (count.unwrap_or(page_count), first.unwrap_or(0));
         Ok((plane, first..first.saturating_add(if *is_here { count } else { 0 })))
     };
     blocks.iter().map(run).collect()

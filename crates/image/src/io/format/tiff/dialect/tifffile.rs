@@ -2,10 +2,12 @@
 
 use crate::io::array::Axis;
 use crate::io::error::{ErrorKind, Outcome};
+use crate::io::format::tiff::directory::Directory;
 use crate::io::format::tiff::page::Form;
 use crate::io::format::tiff::stack::{self, Stack};
+use tiff::tags::Tag;
 
-#[derive(serde::Deserialize)]
+#[derive(PartialEq, serde::Deserialize)]
 pub struct Shaped {
     shape: Vec<usize>,
     #[serde(default)]
@@ -26,11 +28,12 @@ impl Shaped {
         Some(Self { shape, axes: String::new(), truncated: false })
     }
 
-    pub fn stack(self, form: Form, pages: &[usize]) -> Outcome<Stack> {
+    pub fn stack(self, form: Form, pages: &[usize], directories: &[Directory]) -> Outcome<Stack> {
         // Each axis's letter and length, fastest first. Q stands for an axis with no name.
         let names = self.axes.to_ascii_uppercase();
         let names = names.chars().chain(std::iter::repeat('Q'));
-        let mut outer: Vec<_> = names.zip(self.shape).filter(|&(_, length)| length != 1).collect();
+        let mut outer: Vec<_> =
+            names.zip(self.shape.iter().copied()).filter(|&(_, length)| length != 1).collect();
         outer.reverse();
         let mut samples = None;
         for (axis, _) in form.axes().into_iter().filter(|&(_, length)| length != 1) {
@@ -64,14 +67,26 @@ impl Shaped {
         };
 
         let (planes, has_z) = (stack.plane_count(), z.is_some() || samples == Some(Axis::Z));
+        let is_other = |&page: &usize| {
+            let texts = directories[page].texts(Tag::ImageDescription).unwrap_or_default();
+            texts.iter().filter_map(|text| Self::parse(text)).any(|next| next != self)
+        };
+        let several = || stack::several("arrays of several shapes");
         match (&stack.axes[..], pages.len()) {
+            _ if pages.iter().step_by(planes.max(1)).any(is_other) => return Err(several()),
             (_, count) if count == planes || self.truncated => {}
             // Arrays that were appended one by one: pictures make a volume, and volumes a film.
             (_, count) if count % planes.max(1) == 0 => {
-                stack.axes.push((if has_z { Axis::Frame } else { Axis::Z }, count / planes.max(1)));
+                let axis = match (self.axes.chars().next(), self.shape.first()) {
+                    (Some('C' | 'c'), Some(1)) => Axis::Channel,
+                    (Some('T' | 't'), _) => Axis::Frame,
+                    _ if has_z => Axis::Frame,
+                    _ => Axis::Z,
+                };
+                stack.axes.push((axis, count / planes.max(1)));
             }
             ([(Axis::Z, _)], count) => stack.axes = vec![(Axis::Z, count)],
-            (_, count) if count > planes => return Err(stack::several("arrays of several shapes")),
+            (_, count) if count > planes => return Err(several()),
             _ => return Err(ErrorKind::Truncated),
         }
         // Unless told otherwise, tifffile writes three or four slices as planes of colour.
