@@ -45,7 +45,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 fn crossing(vertex: u32) -> vec4f {
     let normal = vertices[first + vertex].normal;
     // An edge is as wide as a voxel is along the normal.
-    let width = length(normal / frame.voxels_per_unit);
+    let width = length(normal / space.voxels_per_unit);
     let across = normal * max(report.volume / max(4.0 * report.area, EPSILON), 0.75 * width);
     // A wall is compared with the cell inside it; any other boundary, across itself.
     let middle = position(vertex) - select(vec3f(), across, jobs[job].plan.evidence.measure == MEASURE_RIDGE);

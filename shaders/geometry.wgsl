@@ -5,7 +5,7 @@ const PI = 3.14159265;
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
     begin(group.y, index);
-    let dimensions = f32(frame.dimensions);
+    let dimensions = f32(space.dimensions);
     var low = vec3(1e30);
     var high = vec3(-1e30);
     // Moments of the cones from the origin, with the area and the volume in the spare lanes.
@@ -48,7 +48,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 }
 
 fn measure_solid(firsts: vec4f, squares: vec4f, products: vec3f) {
-    let dimensions = f32(frame.dimensions);
+    let dimensions = f32(space.dimensions);
     let area = firsts.w;
     let volume = max(squares.w, 1e-12);
     let centroid = firsts.xyz * (dimensions / (dimensions + 1.0) / volume);

@@ -13,7 +13,7 @@
 
 var<private> model: PlacedModel;
 var<private> integrand: Integrand;
-var<private> frame: Frame;
+var<private> space: ObjectSpace;
 var<private> thread: u32;
 
 var<workgroup> shared_model: PlacedModel;
@@ -32,7 +32,7 @@ fn begin(model_index: u32, thread_index: u32) -> vec2u {
     let loaded = workgroupUniformLoad(&shared_model);
     model = loaded;
     integrand = loaded.integrand;
-    frame = loaded.integrand.frame;
+    space = loaded.integrand.space;
     return vec2(loaded.columns, loaded.rows);
 }
 

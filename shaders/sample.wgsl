@@ -14,7 +14,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     let direction = rays[first + vertex].direction;
     var point = position(vertex) + direction * distance;
     if jobs[job].plan.position.open_border != 0u {
-        let nearest = clamp(point, frame.first / frame.voxels_per_unit, frame.last / frame.voxels_per_unit);
+        let nearest = clamp(point, space.first / space.voxels_per_unit, space.last / space.voxels_per_unit);
         point = select(point, nearest, abs(direction) < vec3(HEAD_ON));
     }
     var value = intensity_at(point);
@@ -30,7 +30,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 @compute @workgroup_size(THREADS)
 fn probe(@builtin(global_invocation_id) id: vec3u) {
     let lattice = probes[id.y].lattice;
-    frame = probes[id.y].frame;
+    space = probes[id.y].space;
     let size = vec3u(lattice.size);
     let index = vec3(id.x % size.x, id.x / size.x % size.y, id.x / (size.x * size.y));
     if index.z < size.z {

@@ -79,8 +79,8 @@ fn halfway(value: f32, ray: Ray, evidence: Evidence) -> f32 {
     if abs(contrast) < EPSILON || contrast * evidence.polarity < 0.0 {
         return 0.0;
     }
-    let doubt = 0.3 * report.spread;
-    let trust = contrast * contrast / (contrast * contrast + doubt * doubt);
+    let uniform_share = 0.3 * report.spread;
+    let trust = contrast * contrast / (contrast * contrast + uniform_share * uniform_share);
     return saturated(4.0 * ((value - ray.outer) / contrast - evidence.level)) * trust;
 }
 
@@ -106,14 +106,14 @@ fn radial(point: vec3f, prior: Position) -> f32 {
 }
 
 // The squared radius in a claim's ellipsoid, and the distance from its start.
-fn standing(point: vec3f, claim: Claim) -> vec2f {
-    let depth = depth_in(point, claim.centre, claim.squares, claim.products);
-    return vec2(depth, length(point - claim.start) - claim.start_radius);
+fn standing(point: vec3f, occupant: Occupant) -> vec2f {
+    let depth = depth_in(point, occupant.centre, occupant.squares, occupant.products);
+    return vec2(depth, length(point - occupant.start) - occupant.start_radius);
 }
 
 // The evidence against places to which a neighbour has the better claim.
 fn contact(point: vec3f, prior: Position) -> f32 {
-    let own = standing(point, jobs[job].plan.claim);
+    let own = standing(point, jobs[job].plan.occupant);
     var best = vec2(1e30);
     for (var i = 0u; i < jobs[job].plan.rival_count; i++) {
         best = min(best, standing(point, jobs[job].plan.rivals[i]));

@@ -40,8 +40,8 @@ fn component(axis: u32, own: vec3f) -> vec3f {
 
 // Whether the frame cuts the surface at a vertex. How it bends there is forgotten.
 fn is_cut(vertex: u32) -> bool {
-    let low = (frame.first - 0.5) / frame.voxels_per_unit;
-    let high = (frame.last + 0.5) / frame.voxels_per_unit;
+    let low = (space.first - 0.5) / space.voxels_per_unit;
+    let high = (space.last + 0.5) / space.voxels_per_unit;
     let near = min(position(vertex) - low, high - position(vertex)) < vec3(CUT_WITHIN);
     return jobs[job].plan.position.open_border != 0u && (any(near.xy) || (near.z && !is_outline()));
 }
@@ -50,7 +50,7 @@ fn is_cut(vertex: u32) -> bool {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
     begin(group.y, index);
     stiffness = jobs[job].plan.stiffness;
-    for (var axis = 0u; axis < select(1u, frame.dimensions, stiffness.per_axis != 0u); axis++) {
+    for (var axis = 0u; axis < select(1u, space.dimensions, stiffness.per_axis != 0u); axis++) {
         for (var v = thread; v < report.count; v += THREADS) {
             let bend = select(-LAPLACIAN_SCALE * f32(degree(v)) * umbrella(v), vec3f(), is_cut(v));
             set_entry(ONCE, v, dot(bend, component(axis, vertices[first + v].normal)));

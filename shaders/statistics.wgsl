@@ -21,7 +21,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         local_levels(evidence);
     }
 
-    let outside = mix(density(), 1.0 / f32(BINS), evidence.doubt);
+    let outside = mix(density(), 1.0 / f32(BINS), evidence.uniform_share);
     var difference = 0.0;
     if thread < BINS {
         let inside = evidence.inside_bias * regions[slot].inside[thread];
@@ -31,7 +31,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     let sums = total(vec4(edge_sum, difference, 0.0, 0.0));
 
     let prior = jobs[job].plan.position;
-    let extent = dot(report.high - report.low, prior.inverse_radii) / f32(2u * frame.dimensions);
+    let extent = dot(report.high - report.low, prior.inverse_radii) / f32(2u * space.dimensions);
     report.typical_edge = max(sums.x / f32(report.count), evidence.edge_floor) + EPSILON;
     report.separation = sums.y;
     report.pressure = evidence.pressure + evidence.balloon * max(0.5 - sums.y, 0.0)

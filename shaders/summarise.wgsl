@@ -1,7 +1,7 @@
 // The sum and the range of the finite stored values in each run of voxels.
 
-@group(0) @binding(0) var<storage, read> runs: array<Run>;
-@group(0) @binding(1) var<storage, read_write> summaries: array<Summary>;
+@group(0) @binding(0) var<storage, read> runs: array<RowSpan>;
+@group(0) @binding(1) var<storage, read_write> summaries: array<SpanStatistics>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(global_invocation_id) id: vec3u) {
@@ -9,7 +9,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let run = runs[id.x];
-    var summary = Summary();
+    var summary = SpanStatistics();
     for (var x = 0; x < i32(run.length); x++) {
         let voxel = stored_at(run.first + vec3(x, 0, 0));
         if voxel.is_finite {

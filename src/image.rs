@@ -4,4 +4,6 @@
 //! voxel centres. A picture is a volume of one slice.
 
 pub use pellicle_image::memory::OutOfMemory;
-pub use pellicle_image::{Error, Grid, Image, Labels, MAX_VOXELS, Mask, Rescale, Voxel, Voxels};
+pub use pellicle_image::{
+    Bounds, Error, Grid, Image, Labels, MAX_VOXELS, Mask, Rescale, Voxel, Voxels,
+};

@@ -2,9 +2,9 @@
 
 use nalgebra::Vector3;
 use ndarray::{Array3, s};
+use pellicle::find;
 use pellicle::job::{Hint, Polarity, Preset};
 use pellicle::phantom::{Figure, Nuclei, Phantom};
-use pellicle::start::find;
 use pellicle::{Engine, Grid, Image, Settings, Start};
 
 type Point = Vector3<f64>;

@@ -5,8 +5,8 @@
 //! semi-implicit step is solved by conjugate gradients; and it stops as soon as it is at rest.
 
 use crate::force::Force;
-use pellicle::cpu::Cpu;
-use pellicle::kernel::{
+use pellicle::internals::Cpu;
+use pellicle::internals::{
     Backend, Contents, Index3, Kernel, Lattice, Meshing, Plan, Ring, Slot, Vec3,
 };
 use pellicle::{Grid, Labels, Result};
@@ -42,7 +42,7 @@ pub async fn evolve(
     };
     let (plan, mut slot) =
         (Plan { meshing, ..first.1 }, Slot { capacity: 100_000, ..first.0.clone() });
-    let (origin, mut cpu, mut steps) = (plan.frame.origin.cast::<f32>(), Cpu::default(), 0);
+    let (origin, mut cpu, mut steps) = (plan.space.origin.cast::<f32>(), Cpu::default(), 0);
     let (mut volume, mut calm) = (f32::INFINITY, 0);
     loop {
         cpu.load_batch(vec![slot]).await?;
@@ -105,8 +105,8 @@ fn solve(
 
 /// The voxels inside a surface.
 pub async fn labels(slot: Slot, plan: &Plan, grid: &Grid) -> Result<Labels> {
-    let ([low, high], mut cpu) = (plan.frame.bounds(), Cpu::default());
-    let lattice = Lattice::filling(low, high, Index3::from(grid.size().map(|side| side as i32)));
+    let (bounds, mut cpu) = (plan.space.bounds(), Cpu::default());
+    let lattice = Lattice::filling(bounds, Index3::from(grid.size().map(|side| side as i32)));
     cpu.load_batch(vec![slot]).await?;
     let bits = cpu.rasterise(&[lattice]).await?.remove(0);
     Ok(Labels::U8(ndarray::Array3::from_shape_fn(grid.shape(), |(z, y, x)| {

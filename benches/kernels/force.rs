@@ -2,8 +2,8 @@
 //! origin and weaken with distance.
 
 use crate::fft::Cube;
-use pellicle::cpu::Cpu;
-use pellicle::kernel::{Backend, Field, Frame, Index3, Lattice, Vec3, Window};
+use pellicle::internals::Cpu;
+use pellicle::internals::{Backend, Field, Index3, Lattice, ObjectSpace, Vec3, Window};
 use pellicle::{Image, Result};
 
 /// How far the kernel reaches, in voxels.
@@ -41,12 +41,17 @@ pub struct Force {
 impl Force {
     /// The edge map is the squared gradient of the image under a Gaussian, as in the paper's
     /// equation 3, less its mean, so that noise does not pull towards the image's middle.
-    pub async fn new(image: &Image<'_>, frame: Frame, sigma: f64, kernel: &Kernel) -> Result<Self> {
+    pub async fn new(
+        image: &Image<'_>,
+        space: ObjectSpace,
+        sigma: f64,
+        kernel: &Kernel,
+    ) -> Result<Self> {
         let size @ [width, height, depth] = image.grid().size();
-        let (mut cpu, [low, high]) = (Cpu::default(), frame.bounds());
+        let (mut cpu, bounds) = (Cpu::default(), space.bounds());
         cpu.load_field(&Field::whole(image, Window::of(image)?, sigma)).await?;
-        let voxels = Lattice::filling(low, high, Index3::from(size.map(|side| side as i32)));
-        let smoothed = cpu.probe(&[(frame, voxels)]).await?.remove(0);
+        let voxels = Lattice::filling(bounds, Index3::from(size.map(|side| side as i32)));
+        let smoothed = cpu.probe(&[(space, voxels)]).await?.remove(0);
 
         let strides = [1, width, width * height];
         let mut edges = vec![0.0; smoothed.len()];

@@ -6,11 +6,11 @@
 
 use crate::conventional::{self, Descent};
 use crate::force::{Force, Kernel};
+use pellicle::internals::PlacedStart;
+use pellicle::internals::{Plan, Slot};
 use pellicle::job::Preset;
-use pellicle::kernel::{Plan, Slot};
 use pellicle::phantom::{Figure, Phantom};
-use pellicle::start::Target;
-use pellicle::{Engine, Image, Labels, Result, Settings, Start, das};
+use pellicle::{Engine, Image, Labels, Result, Settings, Start};
 use std::time::Instant;
 
 const RUNS: usize = 5;
@@ -49,7 +49,8 @@ fn compare_on(phantom: &Phantom) -> Result<()> {
     let (image, grid) = (phantom.image(), phantom.grid());
     let start = Start::ball(grid.size().map(|side| (side - 1) as f64 / 2.0), 45.0);
     let published = Settings { preset: Some(Preset::Published), ..Settings::default() };
-    let first = das::first_round(&Target::new(&start, 1, grid)?, &published, 0);
+    let first =
+        pellicle::internals::first_round(&PlacedStart::new(&start, 1, grid)?, &published, 0);
     let show = |method: &str, (seconds, found): (f64, Found), baseline: f64| {
         let (Found { labels, vertices, iterations }, ratio) = (found, baseline / seconds);
         let (time, dice) = (seconds * 1e3, phantom.dice(&labels));
@@ -58,7 +59,7 @@ fn compare_on(phantom: &Phantom) -> Result<()> {
 
     let (sigma, decay, descent) = tune(phantom, &image, &first)?;
     let kernel = Kernel::new(grid.size(), decay);
-    let force = || pollster::block_on(Force::new(&image, first.1.frame, sigma, &kernel));
+    let force = || pollster::block_on(Force::new(&image, first.1.space, sigma, &kernel));
     let (for_force, _) = time(force)?;
     let whole = time(|| descend(&image, &first, &force()?, descent))?;
     let baseline = whole.0;
@@ -109,7 +110,7 @@ fn tune(phantom: &Phantom, image: &Image<'_>, first: &(Slot, Plan)) -> Result<(f
     for decay in DECAYS {
         let kernel = Kernel::new(image.grid().size(), decay);
         for sigma in SIGMAS {
-            let force = pollster::block_on(Force::new(image, first.1.frame, sigma, &kernel))?;
+            let force = pollster::block_on(Force::new(image, first.1.space, sigma, &kernel))?;
             for descent in descents() {
                 let found = descend(image, first, &force, descent)?;
                 tried.push((

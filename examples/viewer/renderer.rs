@@ -3,7 +3,7 @@
 use crate::gpu::Gpu;
 use crate::layout::{Layout, Pane};
 use nalgebra::Matrix4;
-use pellicle::kernel::Window;
+use pellicle::Window;
 use pellicle::wgpu::util::DeviceExt;
 use pellicle::{Scene, SurfaceVertex, wgpu};
 use wgpu::{BindingResource, RenderPipeline, Texture, TextureFormat, TextureView};

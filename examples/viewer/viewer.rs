@@ -5,8 +5,8 @@ use crate::layout::Layout;
 use crate::renderer::Renderer;
 use crate::study::Study;
 use anyhow::{Result, ensure};
+use pellicle::Window;
 use pellicle::job::Model;
-use pellicle::kernel::Window;
 use pellicle::report::Summary;
 use pellicle::{Engine, Scene, Start, Volume, wgpu};
 

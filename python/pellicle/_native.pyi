@@ -22,6 +22,9 @@ __all__ = [
     "devices",
     "find_masks",
     "masks_of",
+    "neighbours",
+    "owned",
+    "paint",
     "read",
     "train",
 ]
@@ -63,5 +66,18 @@ def find_masks(
     array: NDArray[Any], geometry: _Fields, knobs: _Knobs, threads: int | None
 ) -> list[_Patch]: ...
 def masks_of(labels: NDArray[Any], geometry: _Fields, threads: int | None) -> list[_Patch]: ...
+def neighbours(
+    own: list[Any], others: list[Any], radius: float | None, shape: list[int], geometry: _Fields
+) -> list[int]: ...
+def owned(
+    corner: list[int],
+    shape: list[int],
+    margin: list[int],
+    found: list[_Patch],
+    earlier: list[_Patch],
+) -> list[bool]: ...
+def paint(
+    patches: list[_Patch], corner: list[int], shape: list[int], geometry: _Fields
+) -> NDArray[np.uint32]: ...
 def read(path: _Path, channel: int | None, frame: int | None) -> tuple[NDArray[Any], _Fields]: ...
 def train(sources: list[object], name: str, shape: str, order: int | None) -> Prior: ...

@@ -14,6 +14,7 @@ mod results;
 mod settings;
 mod shapes;
 mod threads;
+mod tiles;
 
 use pyo3::prelude::*;
 
@@ -26,6 +27,7 @@ mod _native {
         masks::{find_masks, masks_of},
         prior::{Prior, train},
         shapes::{describe, descriptors},
+        tiles::{neighbours, owned, paint},
     };
     use pyo3::prelude::*;
 

@@ -6,9 +6,9 @@ use crate::image::{Geometry, borrow, into_numpy, view};
 use crate::settings::Knobs;
 use crate::threads::{self, ALL_CORES};
 use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pellicle::find;
 use pellicle::image::Mask;
 use pellicle::job::{Hint, Preset};
-use pellicle::start::find;
 use pellicle::{Grid, io};
 use pyo3::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use crate::errors::{Raise, invalid};
 use crate::image::rows;
-use crate::shapes::Source;
+use crate::shapes::ShapeSource;
 use crate::threads::{self, ALL_CORES};
 use pellicle::fourier::{self, PRIOR_ORDER, instance};
 use pellicle::io::{read_examples, read_prior};
@@ -77,7 +77,7 @@ impl Prior {
 #[pyfunction]
 pub fn train(
     py: Python<'_>,
-    sources: Vec<Source<'_>>,
+    sources: Vec<ShapeSource<'_>>,
     name: String,
     shape: &str,
     order: Option<u32>,

@@ -23,14 +23,14 @@ type SeriesFields<'py> = (String, u32, Bound<'py, PyAny>);
 
 /// Where shapes come from.
 #[derive(FromPyObject)]
-pub enum Source<'py> {
+pub enum ShapeSource<'py> {
     File(PathBuf),
     Labels(LabelArray<'py>, Geometry),
     Outline(Vec<[f64; 2]>, Vec<[u32; 2]>),
     Mesh(Vec<[f64; 3]>, Vec<[u32; 3]>),
 }
 
-impl Source<'_> {
+impl ShapeSource<'_> {
     /// The same source, or each file of a folder.
     pub fn unfolded(self) -> PyResult<Vec<Self>> {
         Ok(match self {
@@ -95,7 +95,7 @@ pub fn series_fields<'py>(py: Python<'py>, series: &Series) -> PyResult<SeriesFi
 #[pyfunction]
 pub fn describe<'py>(
     py: Python<'py>,
-    source: Source<'py>,
+    source: ShapeSource<'py>,
     shape: &str,
     order: Option<u32>,
 ) -> PyResult<Vec<(u32, SeriesFields<'py>)>> {

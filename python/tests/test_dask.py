@@ -109,6 +109,21 @@ def test_starts_have_the_labels_of_the_unchunked_run(starts):
     assert partners.tolist() == list(range(1, 81))
 
 
+@pytest.mark.parametrize("kind", ["seeds", "labels"])
+def test_objects_that_touch_across_a_seam_share_their_voxels_as_in_the_whole(kind):
+    rows, columns = np.indices((48, 96))
+    left, right = (np.hypot(rows - 24, columns - middle) for middle in (38, 58))
+    truth = np.where(np.minimum(left, right) < 12, 1 + (right < left), 0)
+    starts = {"seeds": [(24, 38), (24, 58)], "radius": 7} if kind == "seeds" else {"labels": truth}
+    image = noisy(truth)
+    whole = pellicle.segment(image, preset="nuclei", **starts)
+    chunked = pellicle.dask.segment(
+        da.from_array(image, chunks=48), preset="nuclei", overlap=36, **starts
+    )
+    assert (chunked.labels.compute() != whole.labels).sum() <= 4
+    np.testing.assert_allclose(chunked.table["voxels"], whole.table["voxels"], atol=4)
+
+
 def test_meshes_and_series_lie_in_the_whole_array():
     options = {"spacing": (1.1, 0.9), "seeds": CENTRES, "order": 2}
     result = pellicle.dask.segment(CHUNKED, keep_meshes=True, **options)

@@ -9,7 +9,7 @@ struct Scratch {
     flag: u32,
 }
 
-@group(0) @binding(0) var<storage, read> jobs: array<Job>;
+@group(0) @binding(0) var<storage, read> jobs: array<SlotJob>;
 @group(0) @binding(1) var<storage, read_write> reports: array<Report>;
 @group(0) @binding(2) var<storage, read_write> regions: array<Regions>;
 @group(0) @binding(3) var<storage, read_write> vertices: array<Vertex>;
@@ -26,7 +26,7 @@ var<private> slot: u32;
 var<private> first: u32;
 // The object's report as the kernel found it.
 var<private> report: Report;
-var<private> frame: Frame;
+var<private> space: ObjectSpace;
 // The length that edges aim for, and the distance between the nodes of a ray.
 var<private> edge: f32;
 var<private> spacing: f32;
@@ -37,7 +37,7 @@ fn begin(job_index: u32, thread_index: u32) {
     slot = jobs[job].plan.slot;
     first = jobs[job].first_vertex;
     report = reports[slot];
-    frame = jobs[job].plan.frame;
+    space = jobs[job].plan.space;
     let meshing = jobs[job].plan.meshing;
     edge = edge_length(meshing, report.scale);
     spacing = meshing.reach * max(edge / 7.0, min(report.scale / 8.0, 0.5));
@@ -48,7 +48,7 @@ fn edge_length(meshing: Meshing, scale: f32) -> f32 {
 }
 
 fn is_outline() -> bool {
-    return frame.dimensions == 2u;
+    return space.dimensions == 2u;
 }
 
 // The squared radius of a point in an ellipsoid.

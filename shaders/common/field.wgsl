@@ -10,14 +10,14 @@ fn blend(start: vec4f, end: vec4f, share: f32) -> vec4f {
 
 // A field at a point of object space; MISSING outside the frame's voxels.
 fn interpolate(field: texture_3d<f32>, point: vec3f) -> vec4f {
-    let voxel = point * frame.voxels_per_unit;
-    let held = clamp(voxel, frame.first, frame.last);
+    let voxel = point * space.voxels_per_unit;
+    let held = clamp(voxel, space.first, space.last);
     if any(abs(voxel - held) > vec3(0.5)) {
         return vec4(MISSING);
     }
     let whole = floor(held);
     let share = held - whole;
-    let a = vec3i(whole) + frame.origin - crop.corner;
+    let a = vec3i(whole) + space.origin - crop.corner;
     let b = min(a + 1, crop.size - 1);
     let near = blend(
         blend(textureLoad(field, a, 0), textureLoad(field, vec3(b.x, a.yz), 0), share.x),
@@ -47,11 +47,11 @@ struct Slope {
 }
 
 fn slope_at(point: vec3f) -> Slope {
-    let voxel = point * frame.voxels_per_unit;
-    let held = clamp(voxel, frame.first, frame.last);
+    let voxel = point * space.voxels_per_unit;
+    let held = clamp(voxel, space.first, space.last);
     let whole = floor(held);
     let share = held - whole;
-    let a = vec3i(whole) + frame.origin - crop.corner;
+    let a = vec3i(whole) + space.origin - crop.corner;
     let b = min(a + 1, crop.size - 1);
     let low = column_at(a.x, a, b);
     let rise = column_at(b.x, a, b) - low;
@@ -64,11 +64,11 @@ fn slope_at(point: vec3f) -> Slope {
         along_y.x + (along_y.y - along_y.x) * share.z,
         slices.y - slices.x,
     );
-    let within = (voxel >= frame.first) & (voxel < frame.last);
+    let within = (voxel >= space.first) & (voxel < space.last);
     let value = slices.x + slopes.z * share.z;
-    let gradient = select(vec3(0.0), slopes, within) * frame.voxels_per_unit;
+    let gradient = select(vec3(0.0), slopes, within) * space.voxels_per_unit;
     let known = value - dot(abs(gradient), vec3(1.0)) > PRESENT;
-    let beyond = (voxel - held) / frame.voxels_per_unit;
+    let beyond = (voxel - held) / space.voxels_per_unit;
     return Slope(select(0.0, value, known), select(vec3(0.0), gradient, known), beyond, known);
 }
 

@@ -2,16 +2,17 @@
 
 use super::lanes::{Lanes, departure, only, present};
 use super::ring::{Quad, average_twice};
-use super::sample::Volume;
+use super::sample::ScalarField;
+use crate::geometry::Vec3;
 use crate::kernel::constants::{EPSILON, FULL_SUPPORT, LANES, MEASURE_RIDGE, SUPPORT_OVER_NOISE};
-use crate::kernel::{Plan, Slot, Vec3};
+use crate::kernel::{Plan, Slot};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 #[simd]
 pub fn assess<S: Simd>(
     simd: S,
-    volume: &Volume,
+    volume: &ScalarField,
     plan: &Plan,
     slot: &mut Slot,
     quads: &mut [Vec<Quad>; 2],
@@ -28,14 +29,14 @@ pub fn assess<S: Simd>(
         let mut outer = inner;
         for (lane, vertex) in chunk.iter().enumerate() {
             // An edge is as wide as a voxel is along the normal.
-            let width = vertex.normal.component_div(&plan.frame.voxels_per_unit).norm();
+            let width = vertex.normal.component_div(&plan.space.voxels_per_unit).norm();
             let across = vertex.normal * least_reach.max(0.75 * width);
             for axis in 0..3 {
                 inner[axis][lane] = vertex.position[axis] + inward * across[axis];
                 outer[axis][lane] = vertex.position[axis] + outward * across[axis];
             }
         }
-        let (inner, outer) = (volume.sample(&plan.frame, inner), volume.sample(&plan.frame, outer));
+        let (inner, outer) = (volume.sample(&plan.space, inner), volume.sample(&plan.space, outer));
         let (known, polarity) = (present(inner) & present(outer), plan.evidence.polarity);
         let rise =
             departure(outer, report.median, polarity) - departure(inner, report.median, polarity);

@@ -4,12 +4,13 @@
 //! derivatives are those of the interpolant itself, and so agree with the measure exactly.
 
 use super::lanes::{Lanes, only, splat};
-use super::sample::{Slope, Volume};
+use super::sample::{ScalarField, Slope};
 use super::triple::Triple;
+use crate::geometry::Vec3;
+use crate::kernel::Integrand;
 use crate::kernel::constants::{
     BOUNDARY_EITHER_WAY, BOUNDARY_FLUX, BOUNDARY_LINE, BOUNDARY_MAGNITUDE, BOUNDARY_MAP, SOFTNESS,
 };
-use crate::kernel::{Integrand, Vec3};
 use fearless_simd::prelude::*;
 
 /// The measure per unit of area, and the derivatives of the measure times the area element.
@@ -23,14 +24,14 @@ pub struct Boundary<S: Simd> {
 
 #[inline(always)]
 pub fn boundary<S: Simd>(
-    volume: &Volume,
+    volume: &ScalarField,
     integrand: &Integrand,
     point: Triple<S>,
     normal: Triple<S>,
 ) -> Boundary<S> {
     let simd = point.0[0].simd;
     let (one, nowhere) = (splat(simd, 1.0), Triple::splat(simd, Vec3::zeros()));
-    let here = volume.slope(&integrand.frame, point);
+    let here = volume.slope(&integrand.space, point);
     let Signal { vector, rows, known } = signal(volume, integrand, point, &here);
     let damping = one / (vector.dot(vector) * integrand.saturation + 1.0).sqrt();
     let saturated = vector * damping;
@@ -77,7 +78,7 @@ struct Signal<S: Simd> {
 
 #[inline(always)]
 fn signal<S: Simd>(
-    volume: &Volume,
+    volume: &ScalarField,
     integrand: &Integrand,
     point: Triple<S>,
     here: &Slope<S>,
@@ -93,8 +94,8 @@ fn signal<S: Simd>(
     for axis in 0..3 - integrand.planar as usize {
         let reach = integrand.reach[axis];
         let offset = Triple::splat(simd, Vec3::ith(axis, reach));
-        let after = volume.slope(&integrand.frame, point + offset);
-        let before = volume.slope(&integrand.frame, point - offset);
+        let after = volume.slope(&integrand.space, point + offset);
+        let before = volume.slope(&integrand.space, point - offset);
         signal.known = signal.known & after.known & before.known;
         if integrand.boundary == BOUNDARY_LINE {
             let gain = splat(simd, integrand.gain / (reach * reach));

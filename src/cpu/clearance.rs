@@ -1,10 +1,11 @@
 //! How far each vertex is from the parts of the surface that face it.
 
 use super::lanes::{Lanes, indices, splat};
+use crate::geometry::Vec3;
 use crate::kernel::constants::{
     CLEARANCE, FACING_COSINE, HOLLOW_BELOW, LANES, LOOK_ACROSS, LOOK_ALONG, MOST_SUSPECTS,
 };
-use crate::kernel::{Slot, Vec3, Vertex};
+use crate::kernel::{Slot, Vertex};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -65,19 +66,19 @@ pub fn clearance<S: Simd>(
         (point - report.low).zip_map(&size, |x, n| ((x * cells_per_unit) as usize).min(n - 1))
     };
     let flat = |x: usize, y: usize, z: usize| (z * size.y + y) * size.x + x;
-    let home = |vertex: &Vertex| {
+    let bucket = |vertex: &Vertex| {
         let cell = cell(vertex.position);
         flat(cell.x, cell.y, cell.z)
     };
     let Scratch { starts, sorted } = scratch;
     starts.clear();
     starts.resize(size.product() + 1, 0);
-    slot.vertices.iter().for_each(|vertex| starts[home(vertex)] += 1);
+    slot.vertices.iter().for_each(|vertex| starts[bucket(vertex)] += 1);
     (1..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
     sorted.iter_mut().for_each(|values| values.resize(count + LANES, 0.0));
     sorted[6][count..].fill(0.0);
     for (vertex, ray) in slot.vertices.iter().zip(&slot.rays) {
-        let start = &mut starts[home(vertex)];
+        let start = &mut starts[bucket(vertex)];
         *start -= 1;
         sorted[6][*start as usize] = ray.area;
         for axis in 0..3 {

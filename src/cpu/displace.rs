@@ -2,11 +2,12 @@
 
 use super::clearance::{self, Room};
 use super::ring::{outward, umbrella, unit, usual, vector_area};
+use crate::geometry::Vec3;
 use crate::kernel::constants::{
     CLEARANCE, FOLD_COSINE, LONGEST_ADVANCE, LONGEST_RETREAT, MOVING_ABOVE, PINCHED_WEIGHT,
     THINNEST, UNFOLD_PASSES,
 };
-use crate::kernel::{Plan, Ray, Ring, Slot, Vec3, Vertex};
+use crate::kernel::{Plan, Ray, Ring, Slot, Vertex};
 use fearless_simd::Simd;
 
 #[derive(Default)]

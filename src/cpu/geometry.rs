@@ -1,11 +1,12 @@
 //! Normals, search directions, wanted sizes, and the solid's measures.
 
 use super::ring::{Quad, average_twice, umbrella, unit, vector_area};
-use crate::kernel::{Plan, Report, Slot, Vec3};
+use crate::geometry::{Vec3, ball_radius};
+use crate::kernel::{Plan, Report, Slot};
 use std::f32::consts::PI;
 
 pub fn geometry(plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
-    let dimensions = plan.frame.dimensions as f32;
+    let dimensions = plan.space.dimensions as f32;
     let adaptive = plan.meshing.finest < plan.meshing.coarsest;
     let (mut low, mut high) = (Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN));
     let (mut area, mut volume) = (0.0, 0.0);
@@ -43,11 +44,9 @@ pub fn geometry(plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
     let covariance = products * to_moment - centroid.component_mul(&centroid.yzx());
     let (squares, products) =
         invert_symmetric(variance * (dimensions + 2.0), covariance * (dimensions + 2.0));
-    let (radius, area_radius) = if dimensions == 2.0 {
-        ((volume / PI).sqrt(), area / (2.0 * PI))
-    } else {
-        ((volume * 0.75 / PI).cbrt(), (area / (4.0 * PI)).sqrt())
-    };
+    let radius = ball_radius(volume, dimensions == 2.0);
+    let area_radius =
+        if dimensions == 2.0 { area / (2.0 * PI) } else { (area / (4.0 * PI)).sqrt() };
     let plumpness = dimensions * volume / (area * area_radius).max(1e-12);
     slot.report = Report {
         low,

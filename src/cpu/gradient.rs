@@ -1,13 +1,13 @@
 //! The gradient of the smoothed field, by central differences, per unit of object space.
 
-use super::sample::Volume;
+use super::sample::ScalarField;
 use crate::kernel::Field;
 use crate::kernel::constants::PRESENT;
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 
 /// Fills all three components in one pass over the field.
-pub fn gradient(smoothed: &Volume, field: &Field<'_>, components: &mut [Volume; 3]) {
+pub fn gradient(smoothed: &ScalarField, field: &Field<'_>, components: &mut [ScalarField; 3]) {
     let ([width, height, _], level) = (field.size, Level::new());
     let [x, y, z] = components
         .each_mut()

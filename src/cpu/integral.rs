@@ -5,10 +5,11 @@
 
 use super::boundary::boundary;
 use super::lanes::{self, Lanes, load, splat};
-use super::sample::Volume;
+use super::sample::ScalarField;
 use super::triple::Triple;
+use crate::geometry::Vec3;
 use crate::kernel::constants::LANES;
-use crate::kernel::{Model, Profile, Sums, Vec3};
+use crate::kernel::{Profile, SeriesModel, Sums};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -16,15 +17,15 @@ use fearless_simd_macros::simd;
 const WAVES: usize = 4 * LANES;
 
 /// For each factor in u, the sum of its terms along one row, and its slope along v.
-type Row = [[Vec3; 2]; WAVES];
+type RowSums = [[Vec3; 2]; WAVES];
 
 /// What the points of a row say about each factor in u, by block of factors. The entries are the
-/// derivatives of the measure by the sums of a [`Row`] and by their slopes, then those of the area.
+/// derivatives of the measure by the sums of a [`RowSums`] and by their slopes, then those of the area.
 type Adjoint<S> = [[[Lanes<S>; 3]; 4]; WAVES / LANES];
 
 #[simd]
-pub fn integrate<S: Simd>(simd: S, volume: &Volume, model: &Model) -> Sums {
-    let (Model { integrand, table, coefficients }, zero) = (model, splat(simd, 0.0));
+pub fn integrate<S: Simd>(simd: S, volume: &ScalarField, model: &SeriesModel) -> Sums {
+    let (SeriesModel { integrand, table, coefficients }, zero) = (model, splat(simd, 0.0));
     let terms = if integrand.derivatives != 0 { coefficients.len() } else { 0 };
     let (mut measure, mut area, mut derivatives) = (zero, zero, vec![[Vec3::zeros(); 2]; terms]);
     let mut row = [[Vec3::zeros(); 2]; WAVES];
@@ -51,7 +52,7 @@ pub fn integrate<S: Simd>(simd: S, volume: &Volume, model: &Model) -> Sums {
 }
 
 #[simd]
-pub fn profiles<S: Simd>(simd: S, volume: &Volume, model: &Model) -> Vec<Profile> {
+pub fn profiles<S: Simd>(simd: S, volume: &ScalarField, model: &SeriesModel) -> Vec<Profile> {
     let (table, distances) = (&model.table, lanes::sample_steps(simd) * model.integrand.step);
     let (mut row, mut profiles) = ([[Vec3::zeros(); 2]; WAVES], Vec::new());
     for across in table.across.chunks(model.coefficients.len()) {
@@ -61,7 +62,7 @@ pub fn profiles<S: Simd>(simd: S, volume: &Volume, model: &Model) -> Vec<Profile
             for lane in 0..LANES {
                 let pick = |Triple([x, y, z]): Triple<S>| Vec3::new(x[lane], y[lane], z[lane]);
                 let points = lanes::along(pick(point), pick(normal), distances);
-                profiles.push(volume.sample(&model.integrand.frame, points).to_array());
+                profiles.push(volume.sample(&model.integrand.space, points).to_array());
             }
         }
     }
@@ -69,7 +70,7 @@ pub fn profiles<S: Simd>(simd: S, volume: &Volume, model: &Model) -> Vec<Profile
 }
 
 #[inline(always)]
-fn sum_row(model: &Model, across: &[[f32; 2]], row: &mut Row) {
+fn sum_row(model: &SeriesModel, across: &[[f32; 2]], row: &mut RowSums) {
     for (sums, wave) in row.iter_mut().zip(&model.table.waves) {
         *sums = [Vec3::zeros(); 2];
         for (coefficient, &[value, slope]) in
@@ -91,7 +92,7 @@ struct Patch<S: Simd> {
 }
 
 #[inline(always)]
-fn patch<S: Simd>(simd: S, model: &Model, row: &Row, column: usize) -> Patch<S> {
+fn patch<S: Simd>(simd: S, model: &SeriesModel, row: &RowSums, column: usize) -> Patch<S> {
     let (table, [mut point, mut u, mut v]) =
         (&model.table, [Triple::splat(simd, Vec3::zeros()); 3]);
     for (wave, &[sum, slope]) in row[..table.waves.len()].iter().enumerate() {
@@ -112,7 +113,12 @@ fn patch<S: Simd>(simd: S, model: &Model, row: &Row, column: usize) -> Patch<S> 
 
 /// Lanes are points on the way in and factors on the way out, so nothing is summed across them.
 #[inline(always)]
-fn spread<S: Simd>(model: &Model, column: usize, pulls: [Triple<S>; 5], adjoint: &mut Adjoint<S>) {
+fn spread<S: Simd>(
+    model: &SeriesModel,
+    column: usize,
+    pulls: [Triple<S>; 5],
+    adjoint: &mut Adjoint<S>,
+) {
     let (simd, table) = (pulls[0].0[0].simd, &model.table);
     let mut scalars = [[[0.0; LANES]; 3]; 5];
     for (scalars, pull) in
@@ -139,7 +145,7 @@ fn spread<S: Simd>(model: &Model, column: usize, pulls: [Triple<S>; 5], adjoint:
 
 #[inline(always)]
 fn gather<S: Simd>(
-    model: &Model,
+    model: &SeriesModel,
     across: &[[f32; 2]],
     adjoint: &Adjoint<S>,
     derivatives: &mut [[Vec3; 2]],

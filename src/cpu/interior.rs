@@ -2,19 +2,26 @@
 
 use super::lanes::{Lanes, load};
 use super::rasterise::rasterise;
-use super::sample::Volume;
+use super::sample::ScalarField;
 use super::statistics::Histogram;
+use crate::geometry::{Index3, Vec3};
 use crate::kernel::constants::{
     EPSILON, FIRST_OUTER, INTERIOR_SIDE_2D, INTERIOR_SIDE_3D, LANES, PRESENT, REGION_SAMPLES,
 };
-use crate::kernel::{Bits, Index3, Lattice, Plan, Slot, Vec3};
+use crate::kernel::{Bits, Lattice, Plan, Slot};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 type Samples = [f32; REGION_SAMPLES];
 
 #[simd]
-pub fn interior<S: Simd>(simd: S, volume: &Volume, plan: &Plan, slot: &mut Slot, bits: &mut Bits) {
+pub fn interior<S: Simd>(
+    simd: S,
+    volume: &ScalarField,
+    plan: &Plan,
+    slot: &mut Slot,
+    bits: &mut Bits,
+) {
     let inside = sample_inside(simd, volume, plan, slot, 0.0, bits);
     let middle = median(&inside, |value| value);
     slot.report.median = middle;
@@ -59,16 +66,15 @@ pub fn interior<S: Simd>(simd: S, volume: &Volume, plan: &Plan, slot: &mut Slot,
 #[inline(always)]
 fn sample_inside<S: Simd>(
     simd: S,
-    volume: &Volume,
+    volume: &ScalarField,
     plan: &Plan,
     slot: &Slot,
     inset: f32,
     bits: &mut Bits,
 ) -> Samples {
-    let (low, high) = (slot.report.low, slot.report.high);
     let (flat, solid) = (INTERIOR_SIDE_2D as i32, INTERIOR_SIDE_3D as i32);
     let size = if slot.is_outline() { Index3::new(flat, flat, 1) } else { Index3::repeat(solid) };
-    let lattice = Lattice { inset, ..Lattice::filling(low, high, size) };
+    let lattice = Lattice { inset, ..Lattice::filling(slot.report.bounds(), size) };
     rasterise(slot, &lattice, bits);
 
     let total: usize = bits.iter().map(|word| word.count_ones() as usize).sum();
@@ -89,7 +95,7 @@ fn sample_inside<S: Simd>(
 #[inline(always)]
 fn sample_at<S: Simd>(
     simd: S,
-    volume: &Volume,
+    volume: &ScalarField,
     plan: &Plan,
     points: &[Vec3; REGION_SAMPLES],
 ) -> Samples {
@@ -100,7 +106,7 @@ fn sample_at<S: Simd>(
             (coordinates[0][lane], coordinates[1][lane], coordinates[2][lane]) =
                 (point.x, point.y, point.z);
         }
-        *out = volume.sample(&plan.frame, coordinates).to_array();
+        *out = volume.sample(&plan.space, coordinates).to_array();
     }
     samples
 }

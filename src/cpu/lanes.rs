@@ -1,9 +1,10 @@
 //! A ray's samples as one SIMD vector.
 
+use crate::geometry::Vec3;
+use crate::kernel::Evidence;
 use crate::kernel::constants::{
     CENTRE, LANES, MEASURE_GRADIENT, MEASURE_RIDGE, MISSING, PRESENT, RIDGE_FLANK,
 };
-use crate::kernel::{Evidence, Vec3};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
 /// One value per sample or per node.

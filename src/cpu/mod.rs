@@ -29,12 +29,12 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Allowance, Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Ray,
-    Report, Slot, Sums, Trellis,
+    Allowance, Backend, Bits, Contents, Field, Kernel, Lattice, ObjectSpace, Plan, Profile, Ray,
+    Report, SeriesModel, Slot, Sums, Trellis,
 };
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
-use sample::Volume;
+use sample::ScalarField;
 use std::cell::RefCell;
 use std::mem::swap;
 
@@ -50,8 +50,8 @@ pub struct Cpu {
 
 #[derive(Debug, Default)]
 struct Fields {
-    intensity: Volume,
-    gradient: [Volume; 3],
+    intensity: ScalarField,
+    gradient: [ScalarField; 3],
 }
 
 /// Each thread's working memory, so that an iteration allocates nothing.
@@ -73,6 +73,7 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
+#[cfg(any(feature = "bench", feature = "internals"))]
 impl Cpu {
     /// A back end whose slots keep what kernels hand to each other, so that kernels can be run one
     /// call at a time. By default each thread lends that memory to the object it is working on.
@@ -98,9 +99,9 @@ impl Backend for Cpu {
         self.load_field(field).await
     }
 
-    async fn probe(&mut self, lattices: &[(Frame, Lattice)]) -> Result<Vec<Vec<f32>>> {
+    async fn probe(&mut self, lattices: &[(ObjectSpace, Lattice)]) -> Result<Vec<Vec<f32>>> {
         let (level, volume) = (Level::new(), &self.fields.intensity);
-        let probe = |(frame, lattice): &_| dispatch!(level, simd => sample::probe(simd, volume, frame, lattice));
+        let probe = |(space, lattice): &_| dispatch!(level, simd => sample::probe(simd, volume, space, lattice));
         Ok(lattices.par_iter().map(probe).collect())
     }
 
@@ -155,13 +156,13 @@ impl Backend for Cpu {
         Ok(self.slots.clone())
     }
 
-    async fn integrate(&mut self, models: &[Model]) -> Result<Vec<Sums>> {
+    async fn integrate(&mut self, models: &[SeriesModel]) -> Result<Vec<Sums>> {
         let (level, volume) = (Level::new(), &self.fields.intensity);
         let integrate = |model| dispatch!(level, simd => integral::integrate(simd, volume, model));
         Ok(models.par_iter().map(integrate).collect())
     }
 
-    async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>> {
+    async fn profiles(&mut self, models: &[SeriesModel]) -> Result<Vec<Vec<Profile>>> {
         let (level, volume) = (Level::new(), &self.fields.intensity);
         let profiles = |model| dispatch!(level, simd => integral::profiles(simd, volume, model));
         Ok(models.par_iter().map(profiles).collect())

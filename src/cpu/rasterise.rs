@@ -1,7 +1,7 @@
 //! Finds the lattice points inside a surface, by the parity of its crossings along x.
 
-use crate::kernel::{Bits, Lattice, Slot, Vec3};
-use crate::shape::Cells;
+use crate::geometry::{Cells, Vec3};
+use crate::kernel::{Bits, Lattice, Slot};
 use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, prelude::*};
 
 /// The side of a square of rows that fills a SIMD vector.

@@ -1,6 +1,7 @@
 //! What a vertex's neighbours say about it.
 
-use crate::kernel::{Ring, Vec3, Vertex};
+use crate::geometry::Vec3;
+use crate::kernel::{Ring, Vertex};
 use nalgebra::Vector4;
 use std::ops::{Add, Mul};
 

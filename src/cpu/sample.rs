@@ -3,21 +3,22 @@
 use super::Fields;
 use super::lanes::{self, Lanes, along, only, splat};
 use super::triple::Triple;
+use crate::geometry::{Index3, Vec3};
 use crate::kernel::constants::{HEAD_ON, LANES, MEASURE_GRADIENT, MISSING};
-use crate::kernel::{Field, Frame, Index3, Lattice, Plan, Slot, Vec3};
+use crate::kernel::{Field, Lattice, ObjectSpace, Plan, Slot};
 use fearless_simd::{i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 /// A crop of a scalar field.
 #[derive(Debug, Default)]
-pub struct Volume {
+pub struct ScalarField {
     corner: [usize; 3],
     size: [usize; 3],
     /// Padded, so that the last voxels have neighbours to read with no weight.
     values: Vec<f32>,
 }
 
-impl Volume {
+impl ScalarField {
     /// Makes it the size of a field's crop, and returns the voxels to be overwritten. Memory that is
     /// already there is kept, since faulting in fresh pages costs more than smoothing.
     pub fn reshaped(&mut self, field: &Field<'_>) -> &mut [f32] {
@@ -49,8 +50,8 @@ impl Volume {
 
     /// The field at points of object space; [`MISSING`] outside the frame's voxels.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, frame: &Frame, points: [Lanes<S>; 3]) -> Lanes<S> {
-        let Cell { rows, share, excess: [x, y, z], .. } = self.cell(frame, points);
+    pub fn sample<S: Simd>(&self, space: &ObjectSpace, points: [Lanes<S>; 3]) -> Lanes<S> {
+        let Corners { rows, share, excess: [x, y, z], .. } = self.cell(space, points);
         let (near, far) = (mix(rows[0], rows[1], share[1]), mix(rows[2], rows[3], share[1]));
         let within = x.abs().max(y.abs()).max(z.abs()).simd_le(0.5);
         within.select(mix(near, far, share[2]), splat(x.simd, MISSING))
@@ -58,16 +59,16 @@ impl Volume {
 
     /// The interpolant at points of object space, continued unchanged beyond the frame's voxels.
     #[inline(always)]
-    pub fn slope<S: Simd>(&self, frame: &Frame, points: Triple<S>) -> Slope<S> {
-        let Cell { rows, rises, share: [_, y, z], excess } = self.cell(frame, points.0);
+    pub fn slope<S: Simd>(&self, space: &ObjectSpace, points: Triple<S>) -> Slope<S> {
+        let Corners { rows, rises, share: [_, y, z], excess } = self.cell(space, points.0);
         let (near, far) = (mix(rows[0], rows[1], y), mix(rows[2], rows[3], y));
         let along_x = mix(mix(rises[0], rises[1], y), mix(rises[2], rises[3], y), z);
         let mut gradient = [along_x, mix(rows[1] - rows[0], rows[3] - rows[2], z), far - near];
         let (value, mut beyond, mut steepness) = (mix(near, far, z), excess, splat(z.simd, 0.0));
         for axis in 0..3 {
-            let scale = frame.voxels_per_unit[axis];
+            let scale = space.voxels_per_unit[axis];
             let voxel = points.0[axis] * scale;
-            let within = voxel.simd_ge(frame.first[axis]) & voxel.simd_lt(frame.last[axis]);
+            let within = voxel.simd_ge(space.first[axis]) & voxel.simd_lt(space.last[axis]);
             gradient[axis] = only(within, gradient[axis]) * scale;
             steepness += gradient[axis].abs();
             beyond[axis] *= 1.0 / scale;
@@ -79,18 +80,18 @@ impl Volume {
     }
 
     #[inline(always)]
-    fn cell<S: Simd>(&self, frame: &Frame, points: [Lanes<S>; 3]) -> Cell<S> {
+    fn cell<S: Simd>(&self, space: &ObjectSpace, points: [Lanes<S>; 3]) -> Corners<S> {
         let simd = points[0].simd;
         let [row, slice] = self.strides();
         let mut index = i32x16::splat(simd, 0);
         let (mut share, mut excess) = (points, points);
         for (axis, stride) in [1, row, slice].into_iter().enumerate() {
-            let voxel = points[axis] * frame.voxels_per_unit[axis];
-            let held = voxel.max_precise(frame.first[axis]).min(frame.last[axis]);
+            let voxel = points[axis] * space.voxels_per_unit[axis];
+            let held = voxel.max_precise(space.first[axis]).min(space.last[axis]);
             let whole = held.floor();
             (share[axis], excess[axis]) = (held - whole, voxel - held);
             // Indices past 2^31 wrap, and are read back as unsigned.
-            let origin = frame.origin[axis] - self.corner[axis] as i32;
+            let origin = space.origin[axis] - self.corner[axis] as i32;
             index += (whole.to_int::<i32x16<S>>() + origin) * stride as i32;
         }
         let mut pairs = [[[0.0; 2]; LANES]; 4];
@@ -100,7 +101,7 @@ impl Volume {
                 pairs[lane] = [cell[offset], cell[offset + 1]];
             }
         }
-        let mut cell = Cell { rows: [share[0]; 4], rises: [share[0]; 4], share, excess };
+        let mut cell = Corners { rows: [share[0]; 4], rises: [share[0]; 4], share, excess };
         for (index, pairs) in pairs.iter().enumerate() {
             let (first, second) = pairs.as_flattened().split_at(LANES);
             let (low, high) =
@@ -112,7 +113,7 @@ impl Volume {
 }
 
 /// The voxels around sixteen points, blended along x.
-struct Cell<S: Simd> {
+struct Corners<S: Simd> {
     rows: [Lanes<S>; 4],
     /// Each row's step along x.
     rises: [Lanes<S>; 4],
@@ -141,7 +142,7 @@ pub fn sample<S: Simd>(simd: S, fields: &Fields, plan: &Plan, slot: &mut Slot) {
     let gradient = plan.evidence.measure == MEASURE_GRADIENT;
     let steps = if gradient { lanes::node_steps(simd) } else { lanes::sample_steps(simd) };
     let distances = steps * plan.meshing.step(&slot.report);
-    let Frame { first, last, voxels_per_unit, .. } = plan.frame;
+    let ObjectSpace { first, last, voxels_per_unit, .. } = plan.space;
     let [first, last] = [first, last].map(|voxel| voxel.component_div(&voxels_per_unit));
     for ((vertex, ray), column) in slot.vertices.iter().zip(&slot.rays).zip(&mut slot.trellis) {
         let mut points = along(vertex.position, ray.direction, distances);
@@ -151,11 +152,11 @@ pub fn sample<S: Simd>(simd: S, fields: &Fields, plan: &Plan, slot: &mut Slot) {
                 points[axis] = points[axis].max(first[axis] - beyond).min(last[axis] + beyond);
             }
         }
-        let mut values = fields.intensity.sample(&plan.frame, points);
+        let mut values = fields.intensity.sample(&plan.space, points);
         if gradient {
             let mut energy = splat(simd, 0.0);
             for component in &fields.gradient {
-                let slope = component.sample(&plan.frame, points);
+                let slope = component.sample(&plan.space, points);
                 energy += slope * slope;
             }
             values = lanes::present(values).select(energy, values);
@@ -166,14 +167,19 @@ pub fn sample<S: Simd>(simd: S, fields: &Fields, plan: &Plan, slot: &mut Slot) {
 
 /// The field at each point of a lattice.
 #[simd]
-pub fn probe<S: Simd>(simd: S, volume: &Volume, frame: &Frame, lattice: &Lattice) -> Vec<f32> {
+pub fn probe<S: Simd>(
+    simd: S,
+    volume: &ScalarField,
+    space: &ObjectSpace,
+    lattice: &Lattice,
+) -> Vec<f32> {
     let mut values = Vec::with_capacity(lattice.count());
     let (width, across) = (lattice.size.x as usize, Vec3::new(lattice.step.x, 0.0, 0.0));
     for row in 0..lattice.rows() as i32 {
         let origin = lattice.point(Index3::new(0, row % lattice.size.y, row / lattice.size.y));
         for x in (0..width).step_by(LANES) {
             let found =
-                volume.sample(frame, along(origin, across, lanes::indices(simd) + x as f32));
+                volume.sample(space, along(origin, across, lanes::indices(simd) + x as f32));
             values.extend_from_slice(&found.as_slice()[..LANES.min(width - x)]);
         }
     }

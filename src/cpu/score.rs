@@ -6,8 +6,9 @@
 use super::lanes::{self, Lanes, along, edges, load, only, present, splat};
 use super::ring::unit;
 use super::statistics::bin_position;
+use crate::geometry::Vec3;
 use crate::kernel::constants::{BINS, CENTRE, EPSILON, INERTIA, PIN_WEIGHT};
-use crate::kernel::{Claim, Evidence, Pin, Plan, Position, Ray, Report, Slot, Vec3};
+use crate::kernel::{Evidence, Occupant, Pin, Plan, Position, Ray, Report, Slot};
 use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -121,21 +122,21 @@ fn radial<S: Simd>(points: [Lanes<S>; 3], position: &Position) -> Lanes<S> {
 
 /// The squared radius in a claim's ellipsoid, and the distance from its start.
 #[inline(always)]
-fn standing<S: Simd>(points: [Lanes<S>; 3], claim: &Claim) -> (Lanes<S>, Lanes<S>) {
+fn standing<S: Simd>(points: [Lanes<S>; 3], occupant: &Occupant) -> (Lanes<S>, Lanes<S>) {
     let ([x, y, z], squares, products) =
-        (offsets(points, claim.centre), claim.squares, 2.0 * claim.products);
+        (offsets(points, occupant.centre), occupant.squares, 2.0 * occupant.products);
     let depth = x * (x * squares.x + y * products.x)
         + y * (y * squares.y + z * products.y)
         + z * (z * squares.z + x * products.z);
-    let [x, y, z] = offsets(points, claim.start);
-    (depth, (x * x + y * y + z * z).sqrt() - claim.start_radius)
+    let [x, y, z] = offsets(points, occupant.start);
+    (depth, (x * x + y * y + z * z).sqrt() - occupant.start_radius)
 }
 
 /// The evidence against places to which a neighbour has the better claim.
 #[inline(always)]
 fn contact<S: Simd>(points: [Lanes<S>; 3], plan: &Plan) -> Lanes<S> {
     let simd = points[0].simd;
-    let (own_depth, own_distance) = standing(points, &plan.claim);
+    let (own_depth, own_distance) = standing(points, &plan.occupant);
     let (mut deepest, mut nearest) = (splat(simd, f32::MAX), splat(simd, f32::MAX));
     for rival in plan.rivals.iter().take(plan.rival_count as usize) {
         let (depth, distance) = standing(points, rival);

@@ -3,8 +3,9 @@
 use super::lanes::{argmin, edges, load, node_steps};
 use super::ring::{sum_over, unit};
 use super::viterbi;
+use crate::geometry::Vec3;
 use crate::kernel::constants::{CENTRE, FARTHEST_INWARD, PIN_MARGIN, PIN_WEIGHT, SWEEPS};
-use crate::kernel::{Claim, Plan, Ray, Report, Slot, Vec3};
+use crate::kernel::{Occupant, Plan, Ray, Report, Slot};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -60,7 +61,7 @@ fn add_pulls(plan: &Plan, report: &Report, edge: f32, position: Vec3, ray: &mut 
         ray.offset += (towards.dot(&direction) - ray.offset) * weight / ray.weight;
     };
     if plan.stiffness.roundness > 0.0 {
-        let radius = Claim::of(report).depth(position).max(0.25).sqrt();
+        let radius = Occupant::of(report).depth(position).max(0.25).sqrt();
         pull((position - report.centroid) * (1.0 / radius - 1.0), plan.stiffness.roundness);
     }
     for pin in plan.pins.iter().take(plan.pin_count as usize) {

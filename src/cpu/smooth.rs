@@ -1,7 +1,7 @@
 //! Normalises and smooths an image with a separable Gaussian, in one pass over memory.
 
 use super::lanes::load;
-use super::sample::Volume;
+use super::sample::ScalarField;
 use crate::kernel::Field;
 use crate::kernel::constants::{LANES, LEAST_COVER, MISSING, PRESENT};
 
@@ -16,12 +16,12 @@ const BLOCK: usize = 4 * LANES;
 
 /// The field's voxels, x fastest.
 pub fn smoothed(field: &Field<'_>) -> Vec<f32> {
-    let mut volume = Volume::default();
+    let mut volume = ScalarField::default();
     smooth(field, &mut volume);
     volume.into_voxels()
 }
 
-pub fn smooth(field: &Field<'_>, volume: &mut Volume) {
+pub fn smooth(field: &Field<'_>, volume: &mut ScalarField) {
     let [width, height, depth] = field.size;
     let taps = [0, 1, 2].map(|axis| field.taps(axis));
     // Each slab filters its neighbours' outer slices again, so there are few of them.

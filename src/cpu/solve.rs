@@ -3,8 +3,9 @@
 //! `W` holds the measurements' weights, and `Q = membrane K + plate K²` for the Laplacian `K`.
 
 use super::ring::sum_over;
+use crate::geometry::{Bounds, Vec3};
 use crate::kernel::constants::{CUT_WITHIN, LANES, LAPLACIAN_SCALE};
-use crate::kernel::{Frame, Plan, Ring, Slot, Stiffness, Vec3};
+use crate::kernel::{ObjectSpace, Plan, Ring, Slot, Stiffness};
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -33,7 +34,7 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
             * LAPLACIAN_SCALE
     }));
     if plan.position.open_border != 0 {
-        free_the_cut(&plan.frame, slot, &mut scratch.bends);
+        free_the_cut(&plan.space, slot, &mut scratch.bends);
     }
     fill(&mut scratch.weights, padded, slot.rays.iter().map(|ray| ray.weight));
     let diagonal = slot.rays.iter().zip(&slot.rings).map(|(ray, ring)| {
@@ -46,7 +47,7 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
     }
     slot.rays.iter_mut().for_each(|ray| ray.displacement = Vec3::zeros());
 
-    for axis in 0..if per_axis != 0 { plan.frame.dimensions as usize } else { 1 } {
+    for axis in 0..if per_axis != 0 { plan.space.dimensions as usize } else { 1 } {
         let component = |normal: Vec3| if per_axis != 0 { Vec3::ith(axis, 1.0) } else { normal };
         let bends = scratch.bends.iter().zip(&slot.vertices);
         fill(
@@ -68,11 +69,11 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
 }
 
 /// Forgets how the surface bends where the frame cuts it.
-fn free_the_cut(frame: &Frame, slot: &Slot, bends: &mut [Vec3]) {
-    let [low, high] = frame.bounds();
+fn free_the_cut(space: &ObjectSpace, slot: &Slot, bends: &mut [Vec3]) {
+    let Bounds { low, high } = space.bounds();
     for (bend, vertex) in bends.iter_mut().zip(&slot.vertices) {
         let room = (vertex.position - low).inf(&(high - vertex.position));
-        if room.iter().take(frame.dimensions as usize).any(|&room| room < CUT_WITHIN) {
+        if room.iter().take(space.dimensions as usize).any(|&room| room < CUT_WITHIN) {
             *bend = Vec3::zeros();
         }
     }

@@ -66,7 +66,7 @@ pub fn statistics<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, quads: &mut [V
     let mut difference = 0.0;
     let regions = &mut slot.regions;
     for (bin, around) in around.density().into_iter().enumerate() {
-        let outside = around + evidence.doubt * (1.0 / BINS as f32 - around);
+        let outside = around + evidence.uniform_share * (1.0 / BINS as f32 - around);
         let inside = evidence.inside_bias * regions.inside[bin];
         regions.evidence[bin] = (inside - outside) / (inside + outside + EPSILON);
         difference += (regions.inside[bin] - outside).abs() / 2.0;
@@ -74,7 +74,7 @@ pub fn statistics<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, quads: &mut [V
 
     let position = &plan.position;
     let extent = (report.high - report.low).dot(&position.inverse_radii)
-        / (2 * plan.frame.dimensions) as f32;
+        / (2 * plan.space.dimensions) as f32;
     let shortfall = |share: f32| {
         (5.0 * (1.0 - share - (1.0 - share).clamp(-position.leeway, position.leeway)))
             .clamp(-1.0, 1.0)

@@ -1,7 +1,7 @@
 //! Sixteen vectors at once.
 
 use super::lanes::{Lanes, splat};
-use crate::kernel::Vec3;
+use crate::geometry::Vec3;
 use fearless_simd::prelude::*;
 use std::ops::{Add, Mul, Sub};
 

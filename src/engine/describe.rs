@@ -3,9 +3,9 @@
 use super::Source;
 use super::outcome::Outcome;
 use super::tally::Tally;
+use crate::geometry::{Measures, Surface};
 use crate::image::{Grid, Labels};
 use crate::job::{Object, Start, Status};
-use crate::shape::{Measures, Surface};
 use nalgebra::Point3;
 
 /// `tally` is `None` for a shape that has no inside.

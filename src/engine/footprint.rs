@@ -8,7 +8,7 @@ use crate::kernel::Field;
 
 /// For each start: its target, its first mesh, and the copy of both in its group.
 pub fn of_starts(starts: &[(u32, &Start)], grid: &Grid) -> usize {
-    let per_vertex = 2 * crate::das::VERTEX_BYTES;
+    let per_vertex = 2 * crate::mesh::VERTEX_BYTES;
     let of_start = |(_, start): &(u32, &Start)| match &start.hint {
         Hint::Mask(mask) => {
             let (voxels, axes) = (mask.inside.len(), grid.dimensions() as f64);

@@ -1,9 +1,9 @@
 //! Cuts a job into groups of nearby objects, each of which is fitted on its own crop.
 
 use super::outcome::Outcome;
+use crate::geometry::{Bounds, Vec3, tiles};
 use crate::image::Grid;
-use crate::kernel::Vec3;
-use crate::start::{Guess, Target, bounds};
+use crate::start::{Kind, PlacedStart};
 
 /// The most voxels in a crop that several objects share: 512 cubed.
 const MOST_VOXELS: f32 = (1 << 27) as f32;
@@ -12,8 +12,6 @@ const LARGE_VOXELS: usize = 1 << 25;
 const LARGE_SIDE: usize = 2048;
 /// Those surroundings reach this many of the seed's radii, and at least this many voxels.
 const SEED_REACH: (f32, f32) = (6.0, 64.0);
-/// The radius that a click is taken to have until the image has been looked at.
-const CLICK_RADIUS: f32 = 10.0;
 
 /// Objects that are fitted together, by their places in the job.
 #[derive(Clone, Debug)]
@@ -34,46 +32,37 @@ impl Group {
     }
 
     /// Whether two crops would be better than this group's one: it is too large, or mostly unread.
-    pub fn is_too_wide(&self, targets: &[Target]) -> bool {
-        let voxels = |[low, high]: [Vec3; 2]| (high - low).add_scalar(1.0).product();
-        let each = || self.members.iter().map(|&index| readable(&targets[index]));
-        let (whole, largest) =
-            (voxels(bounds(each().flatten())), each().map(voxels).fold(0.0, f32::max));
+    pub fn is_too_wide(&self, targets: &[PlacedStart]) -> bool {
+        let voxels = |bounds: Bounds| bounds.diagonal().add_scalar(1.0).product();
+        let each = || self.members.iter().map(|&index| targets[index].space.readable());
+        let whole = voxels(each().fold(Bounds::empty(), Bounds::union));
+        let largest = each().map(voxels).fold(0.0, f32::max);
         let is_sparse =
             whole > LARGE_VOXELS as f32 && whole > 4.0 * each().map(voxels).sum::<f32>();
         is_sparse || whole > MOST_VOXELS.max(2.0 * largest)
     }
 
     /// The members on either side of the middle of their longest extent; `None` for one member.
-    pub fn halves(&self, targets: &[Target]) -> Option<[Self; 2]> {
-        let origin = |&index: &usize| targets[index].frame.origin.cast::<f32>();
-        let [low, high] = bounds(self.members.iter().map(origin));
-        let axis = (high - low).imax();
-        let (near, far): (Vec<_>, Vec<_>) =
-            self.members.iter().partition(|index| origin(index)[axis] <= (low + high)[axis] / 2.0);
-        (!far.is_empty()).then(|| [near, far].map(|members| self.part(members, targets)))
+    pub fn halves(&self, targets: &[PlacedStart], extents: &[Bounds]) -> Option<[Self; 2]> {
+        let origin = |&index: &usize| targets[index].space.origin.map(|at| at as usize);
+        let [first, _] = tiles::halves(Bounds::around(self.members.iter().map(origin)))?;
+        let (near, far) = self.members.iter().partition(|index| first.contains(origin(index)));
+        Some([near, far].map(|members| self.part(members, extents)))
     }
 
     /// Some of the members, in ascending order, with those of the others that they may touch.
-    pub fn part(&self, members: Vec<usize>, targets: &[Target]) -> Self {
-        let own: Vec<[Vec3; 2]> =
-            members.iter().map(|&index| likely_extent(&targets[index])).collect();
-        let all = bounds(own.iter().flatten().copied());
-        let is_neighbour = |index: &usize| {
-            let [low, high] = likely_extent(&targets[*index]);
-            let meets =
-                |[other_low, other_high]: &[Vec3; 2]| low <= *other_high && *other_low <= high;
-            meets(&all) && members.binary_search(index).is_err() && own.iter().any(meets)
-        };
-        Self { neighbours: self.everyone().filter(is_neighbour).collect(), members }
+    pub fn part(&self, members: Vec<usize>, extents: &[Bounds]) -> Self {
+        let others = self.everyone().filter(|index| members.binary_search(index).is_err());
+        let own = members.iter().map(|&index| extents[index]);
+        Self { neighbours: tiles::neighbours(own, others.map(|at| (at, extents[at]))), members }
     }
 }
 
 /// Keeps a seed in a large image to its surroundings, so that memory follows the object.
-pub fn confine(target: &mut Target, grid: &Grid) {
+pub fn confine(target: &mut PlacedStart, grid: &Grid) {
     let is_large =
         grid.voxel_count() > LARGE_VOXELS || grid.size().into_iter().any(|side| side > LARGE_SIDE);
-    if is_large && matches!(target.guess, Guess::Ball) {
+    if is_large && matches!(target.kind, Kind::Ball) {
         let points = target.line.iter().chain(target.pins.iter().map(|pin| &pin.point));
         let farthest = points.map(|point| point.amax()).fold(0.0, f32::max);
         set_reach(
@@ -85,15 +74,16 @@ pub fn confine(target: &mut Target, grid: &Grid) {
 }
 
 /// If a seed's object has come near the end of its surroundings, widens them and returns true.
-pub fn widen(target: &mut Target, outcome: &Outcome, grid: &Grid) -> bool {
-    let ([first, last], end) =
-        (readable(target), Vec3::from(grid.size().map(|side| side as f32 - 1.0)));
+pub fn widen(target: &mut PlacedStart, outcome: &Outcome, grid: &Grid) -> bool {
+    let (Bounds { low: first, high: last }, end) =
+        (target.space.readable(), Vec3::from(grid.size().map(|side| side as f32 - 1.0)));
     let is_cut = |axis: usize| [first[axis] > 0.0, last[axis] < end[axis]];
-    if !matches!(target.guess, Guess::Ball) || (0..3).all(|axis| is_cut(axis) == [false; 2]) {
+    if !matches!(target.kind, Kind::Ball) || (0..3).all(|axis| is_cut(axis) == [false; 2]) {
         return false;
     }
     let points = outcome.shape.iter().flat_map(|(surface, _)| &surface.points);
-    let [low, high] = bounds(points.map(|point| (grid.world_to_voxel() * point).coords.cast()));
+    let Bounds { low, high } =
+        Bounds::around(points.map(|point| (grid.world_to_voxel() * point).cast::<f32>()));
     let margin = (last - first) / 16.0;
     let is_cramped = |axis: usize| {
         let is_near =
@@ -101,10 +91,10 @@ pub fn widen(target: &mut Target, outcome: &Outcome, grid: &Grid) -> bool {
         is_cut(axis).into_iter().zip(is_near).any(|(is_cut, is_near)| is_cut && is_near)
     };
     let reach = target
-        .frame
+        .space
         .last
-        .sup(&-target.frame.first)
-        .component_div(&target.frame.voxels_per_unit)
+        .sup(&-target.space.first)
+        .component_div(&target.space.voxels_per_unit)
         .max();
     // No boundary within a click's reach may mean that its object is larger than that.
     let is_lost = outcome.shape.is_none() && reach < 2.0 * SEED_REACH.1 && target.is_click();
@@ -115,25 +105,9 @@ pub fn widen(target: &mut Target, outcome: &Outcome, grid: &Grid) -> bool {
     widens
 }
 
-fn set_reach(target: &mut Target, reach: f32, grid: &Grid) {
-    let (frame, end) = (&mut target.frame, Vec3::from(grid.size().map(|side| side as f32 - 1.0)));
+fn set_reach(target: &mut PlacedStart, reach: f32, grid: &Grid) {
+    let (space, end) = (&mut target.space, Vec3::from(grid.size().map(|side| side as f32 - 1.0)));
     let (origin, voxels) =
-        (frame.origin.cast::<f32>(), (frame.voxels_per_unit * reach).map(f32::ceil));
-    (frame.first, frame.last) = (-voxels.inf(&origin), voxels.inf(&(end - origin)));
-}
-
-/// The first and the last voxel that a target may read.
-pub fn readable(target: &Target) -> [Vec3; 2] {
-    [target.frame.first, target.frame.last].map(|corner| corner + target.frame.origin.cast())
-}
-
-/// The voxels that a target's object is likely to stay within.
-fn likely_extent(target: &Target) -> [Vec3; 2] {
-    let radii = match target.guess {
-        _ if target.is_click() => Vec3::repeat(2.0 * CLICK_RADIUS),
-        Guess::Ball => 2.0 * target.ellipsoid.radii,
-        _ => 1.2 * target.ellipsoid.radii,
-    };
-    [-radii, radii]
-        .map(|offset| target.frame.to_voxel(target.ellipsoid.centre + offset).coords.cast())
+        (space.origin.cast::<f32>(), (space.voxels_per_unit * reach).map(f32::ceil));
+    (space.first, space.last) = (-voxels.inf(&origin), voxels.inf(&(end - origin)));
 }

@@ -1,18 +1,20 @@
 //! Image, starts and settings in; segmentation out.
 
 mod describe;
+#[cfg(feature = "report")]
+pub mod device;
 mod effort;
 mod footprint;
 mod groups;
-mod job;
 mod outcome;
 mod paint;
+mod pipeline;
 mod scene;
-mod series;
 mod source;
 mod starts;
 mod stopwatch;
 mod tally;
+pub mod tiles;
 
 pub use scene::Scene;
 pub use source::Source;
@@ -210,7 +212,7 @@ impl Engine {
                 source.lend_to(&mut gpu);
                 *gpu.allowance() = allowance.clone();
                 Box::pin(async move {
-                    job::segment(&mut gpu, &name, source, starts, settings, watch).await
+                    pipeline::segment(&mut gpu, &name, source, starts, settings, watch).await
                 })
             });
             let falls_back = !matches!(self.choice, Choice::Gpu(_)) && source.volume().is_none();
@@ -223,7 +225,7 @@ impl Engine {
         }
         let mut cpu = Cpu::default();
         *cpu.allowance() = allowance;
-        job::segment(&mut cpu, "CPU", &source, starts, settings, &mut watch).await
+        pipeline::segment(&mut cpu, "CPU", &source, starts, settings, &mut watch).await
     }
 }
 
@@ -246,6 +248,6 @@ fn task<'a>(
     let name = device.info().name;
     Task::new(device, async move |gpu| {
         source.lend_to(gpu);
-        job::segment(gpu, &name, &source, starts, settings, unwatched).await
+        pipeline::segment(gpu, &name, &source, starts, settings, unwatched).await
     })
 }

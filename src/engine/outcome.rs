@@ -2,13 +2,12 @@
 
 use super::footprint;
 use super::paint::Stencil;
-use super::series::of_series;
+use crate::geometry::{Measures, Surface};
 use crate::image::Grid;
 use crate::job::{FourierFit, Model, Settings, Status};
-use crate::kernel::{Backend, Claim, Field, Lattice, Purpose};
-use crate::shape::{Measures, Surface};
-use crate::start::{Target, bounds, surface_of};
-use crate::{Result, das, fourier};
+use crate::kernel::{Backend, Field, Lattice, Purpose};
+use crate::start::PlacedStart;
+use crate::{Result, fourier, mesh};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
 
@@ -29,7 +28,7 @@ pub struct Outcome {
 pub async fn fit(
     backend: &mut impl Backend,
     field: &Field<'_>,
-    targets: &[Target],
+    targets: &[PlacedStart],
     labels: &[u32],
     settings: &Settings,
     watch: impl FnMut(f32) -> ControlFlow<()>,
@@ -38,13 +37,19 @@ pub async fn fit(
     if settings.model == Model::Fourier {
         backend.allowance().claim(Purpose::Fit, footprint::of_series(targets.len(), grid))?;
         let fitted = fourier::fit(backend, field, targets, labels, settings, watch).await?;
-        return Ok(fitted
-            .into_par_iter()
-            .zip(targets)
-            .map(|(fitted, target)| of_series(fitted, target, grid, settings))
-            .collect());
+        let outcome = |(fitted, target): (_, &PlacedStart)| {
+            let finished = fourier::finish(&fitted, &target.space, grid, settings);
+            let solid = finished.as_ref().and_then(|finished| finished.solid.as_ref());
+            let stencil = solid.map(|solid| Stencil::of_surface(solid, target.space));
+            let was_tangled = finished.as_ref().is_some_and(|finished| finished.was_tangled);
+            let status = if was_tangled { Status::NotConverged } else { fitted.status };
+            let (shape, fourier) = finished.map(|finished| (finished.shape, finished.fit)).unzip();
+            let (support, iterations) = (fitted.support, fitted.evaluations);
+            Outcome { status, shape, stencil, support, iterations, fourier }
+        };
+        return Ok(fitted.into_par_iter().zip(targets).map(outcome).collect());
     }
-    let fitted = das::fit(backend, targets, labels, settings, watch).await?;
+    let fitted = mesh::fit(backend, targets, labels, settings, watch).await?;
     let mut outcomes: Vec<Outcome> = fitted
         .par_iter()
         .zip(targets)
@@ -61,21 +66,20 @@ pub async fn fit(
 }
 
 /// The stencil has no bits yet.
-fn of_mesh(das::Fitted { slot, status }: &das::Fitted, target: &Target, grid: &Grid) -> Outcome {
-    let frame = target.frame;
+fn of_mesh(
+    mesh::Fitted { slot, status }: &mesh::Fitted,
+    target: &PlacedStart,
+    grid: &Grid,
+) -> Outcome {
+    let space = target.space;
     let shape = || {
-        let surface = surface_of(slot, |position| frame.to_voxel(position))
+        let surface = slot
+            .placed_surface(|position| space.to_voxel(position))
             .transformed(grid.voxel_to_world());
         let measures = surface.measures();
         (surface, measures)
     };
-    let stencil = || {
-        Stencil::around(
-            frame,
-            bounds(slot.vertices.iter().map(|vertex| vertex.position)),
-            Claim::of(&slot.report),
-        )
-    };
+    let stencil = || Stencil::around(space, slot.bounds(), slot.report.ellipsoid());
     Outcome {
         status: *status,
         shape: status.is_fitted().then(shape),

@@ -1,16 +1,21 @@
 //! From each object's own voxels to one label image, in which no voxel has two owners.
 
-use crate::image::{Grid, Labels};
-use crate::kernel::{Bits, Claim, Frame, Index3, Lattice, Vec3};
+use crate::cpu::rasterise_cells;
+use crate::geometry::{Bounds, Ellipsoid, Index3, Surface, Vec3};
+use crate::image::{Grid, Labels, Mask};
+use crate::kernel::{Bits, Lattice, ObjectSpace};
 use crate::{Result, with_labels};
+use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// The voxels inside one object's surface.
 #[derive(Clone)]
 pub struct Stencil {
-    frame: Frame,
-    claim: Claim,
+    space: ObjectSpace,
+    /// The ellipsoid in its bounds, and that of its moments.
+    inscribed: Ellipsoid,
+    moments: Ellipsoid,
     /// The voxel of the lattice's first point.
     corner: Index3,
     /// The centres of the voxels within the surface's bounds.
@@ -20,17 +25,22 @@ pub struct Stencil {
 
 impl Stencil {
     /// A stencil that covers some bounds in object space, with no bits yet.
-    pub fn around(frame: Frame, [low, high]: [Vec3; 2], claim: Claim) -> Self {
-        let first = low.component_mul(&frame.voxels_per_unit).map(f32::ceil).sup(&frame.first);
-        let last = high.component_mul(&frame.voxels_per_unit).map(f32::floor).inf(&frame.last);
+    pub fn around(
+        space: ObjectSpace,
+        bounds @ Bounds { low, high }: Bounds,
+        moments: Ellipsoid,
+    ) -> Self {
+        let first = low.component_mul(&space.voxels_per_unit).map(f32::ceil).sup(&space.first);
+        let last = high.component_mul(&space.voxels_per_unit).map(f32::floor).inf(&space.last);
         let (size, step) = (
             (last - first).map(|span| (span as i32 + 1).max(0)),
-            frame.voxels_per_unit.map(f32::recip),
+            space.voxels_per_unit.map(f32::recip),
         );
         Self {
-            frame,
-            claim,
-            corner: frame.origin + first.inf(&frame.last).map(|index| index as i32),
+            space,
+            inscribed: Ellipsoid::inscribed(bounds),
+            moments,
+            corner: space.origin + first.inf(&space.last).map(|index| index as i32),
             lattice: Lattice { origin: first.component_mul(&step), step, size, ..Lattice::ZERO },
             bits: Bits::new(),
         }
@@ -40,11 +50,49 @@ impl Stencil {
         Self { bits, ..self }
     }
 
-    /// The voxels of its lattice, x first.
-    pub fn region(&self) -> [Range<usize>; 3] {
-        [0, 1, 2].map(|axis| {
-            self.corner[axis] as usize..(self.corner[axis] + self.lattice.size[axis]) as usize
-        })
+    /// The voxels inside a closed surface in object space.
+    pub fn of_surface(solid: &Surface, space: ObjectSpace) -> Self {
+        let (measures, covariance) = solid.measures_and_covariance();
+        let moments = Ellipsoid::of_moments(measures.centroid.coords, covariance, space.is_flat());
+        let points: Vec<Vec3> = solid.points.iter().map(|point| point.coords.cast()).collect();
+        let stencil = Self::around(space, Bounds::around(points.iter().copied()), moments);
+        let bits = rasterise_cells(&points, &solid.cells, &stencil.lattice);
+        stencil.filled(bits)
+    }
+
+    /// Those of a mask's voxels that lie on a grid, which begins at the voxel `corner`.
+    pub fn of_mask(mask: &Mask, grid: &Grid, corner: [usize; 3]) -> Self {
+        let on_grid =
+            |voxel: [usize; 3]| Point3::from(voxel).cast::<f64>() - Vector3::from(corner).cast();
+        let space = ObjectSpace::at(on_grid(mask.corner).coords.map(|at| at as i32), grid);
+        let points = || mask.voxels().map(|voxel| space.to_object(on_grid(voxel)).cast::<f64>());
+        let count = mask.count() as f64;
+        let mean = points().sum::<Vector3<f64>>() / count;
+        let spread: Matrix3<f64> =
+            points().map(|point| (point - mean) * (point - mean).transpose()).sum();
+        // A voxel's own variance keeps one slice of them from being flat.
+        let moments = Ellipsoid::of_moments(
+            mean,
+            spread / count + Matrix3::identity() / 12.0,
+            space.is_flat(),
+        );
+        let bounds = mask.bounds().map(|voxel| on_grid(voxel.into()).coords).grown(0.4);
+        let stencil = Self::around(space, bounds.map(|at| space.to_object(at.into())), moments);
+        let (width, words) = (stencil.lattice.size.x as usize, stencil.lattice.row_words());
+        let mut bits = vec![0; stencil.lattice.rows() * words];
+        for (index, voxel) in stencil.region().voxels().enumerate() {
+            let is_inside = mask.holds([0, 1, 2].map(|axis| voxel[axis] + corner[axis]));
+            bits[index / width * words + index % width / 32] |=
+                u32::from(is_inside) << (index % width % 32);
+        }
+        stencil.filled(bits)
+    }
+
+    /// The voxels of its lattice.
+    pub fn region(&self) -> Bounds<usize> {
+        let [corner, size] =
+            [self.corner, self.lattice.size].map(|index| index.map(|at| at as usize));
+        Bounds::sized(corner.into(), size.into())
     }
 
     pub fn slices(&self) -> Range<usize> {
@@ -74,21 +122,16 @@ impl Stencil {
         }
     }
 
-    /// Whether this object lies within the bounds of a larger one.
-    fn is_nested_in(&self, other: &Self) -> bool {
-        let slack = (self.corner - other.corner)
-            .inf(&(other.corner + other.lattice.size - self.corner - self.lattice.size));
-        slack.min() >= -1 && self.lattice.count() < other.lattice.count()
+    fn encloses(&self, other: &Self) -> bool {
+        self.inscribed.encloses(&other.inscribed, other.space.offset_to(&self.space))
     }
 
     /// Of nested objects the inner one owns a voxel, and of others the one it lies deeper in.
     fn takes_from(&self, owner: &Self, voxel: [usize; 3]) -> bool {
-        let depth = |stencil: &Self| {
-            let from_origin = Index3::from(voxel.map(|index| index as i32)) - stencil.frame.origin;
-            let point: Vec3 = from_origin.cast().component_div(&stencil.frame.voxels_per_unit);
-            stencil.claim.depth(point)
-        };
-        self.is_nested_in(owner) || (!owner.is_nested_in(self) && depth(self) < depth(owner))
+        let voxel = Point3::from(voxel.map(|index| index as f64));
+        let reach = |stencil: &Self| stencil.moments.reach(stencil.space.to_object(voxel));
+        let is_inner = owner.encloses(self);
+        if is_inner == self.encloses(owner) { reach(self) < reach(owner) } else { is_inner }
     }
 }
 

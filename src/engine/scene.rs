@@ -1,14 +1,14 @@
 //! Live fits in a renderer's frames.
 
-use super::job::{self, Placed};
 use super::outcome::Outcome;
+use super::pipeline::{self, Placements};
 use super::starts::{completed, in_label_order};
 use super::stopwatch::Stopwatch;
 use super::{Source, unwatched};
-use crate::gpu::{Board, Canvas, Device, Gpu, Runner, Shelf, Surfaces};
+use crate::gpu::{Canvas, Device, FieldCache, Gpu, LiveShapes, Runner, Surfaces};
 use crate::image::{Grid, Labels};
 use crate::job::{Object, Segmentation, Settings, Start};
-use crate::{Error, Result, das};
+use crate::{Error, Result, mesh};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
@@ -22,7 +22,7 @@ use std::task::Poll;
 pub struct Scene {
     device: Device,
     source: Arc<Source<'static>>,
-    shelf: Shelf,
+    cache: FieldCache,
     canvas: Canvas,
     fits: Vec<Fit>,
     finished: BTreeMap<u32, (Start, Outcome)>,
@@ -36,7 +36,7 @@ pub struct Scene {
 /// Starts that were added together.
 struct Fit {
     job: Stepped<BTreeMap<u32, Outcome>>,
-    board: Board,
+    live: LiveShapes,
     /// Those that are still wanted. The others run on unseen, since their neighbours feel them.
     starts: BTreeMap<u32, Start>,
 }
@@ -73,8 +73,8 @@ impl Scene {
         let labels = Labels::empty(source.grid().shape(), 0);
         Ok(Self {
             device: device.clone(),
-            shelf: Shelf::default(),
-            canvas: Canvas::new(device, source.grid(), source.volume(), &das::round())?,
+            cache: FieldCache::default(),
+            canvas: Canvas::new(device, source.grid(), source.volume(), &mesh::round())?,
             source: Arc::new(source),
             fits: Vec::new(),
             finished: BTreeMap::new(),
@@ -106,21 +106,21 @@ impl Scene {
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
         }
-        let placed = job::place(&starts, self.grid(), settings)?;
-        let (labels, board) = (placed.labels.clone(), Board::default());
+        let placed = pipeline::place(&starts, self.grid(), settings)?;
+        let (labels, live) = (placed.labels.clone(), LiveShapes::default());
         for &label in &labels {
-            self.hand_over(label, &board);
+            self.hand_over(label, &live);
             self.remove(label);
         }
         let job = Stepped::new(&self.device, |mut gpu| {
-            gpu.join_scene(self.shelf.clone(), board.clone());
+            gpu.join_scene(self.cache.clone(), live.clone());
             fit(gpu, self.source.clone(), placed, settings.clone())
         });
         let starts = starts
             .into_iter()
             .map(|(label, start)| (label, start.clone().labelled(label)))
             .collect();
-        self.fits.push(Fit { job, board, starts });
+        self.fits.push(Fit { job, live, starts });
         Ok(labels)
     }
 
@@ -196,14 +196,14 @@ impl Scene {
     }
 
     /// Keeps an object that is being replaced in view until its new fit has a shape.
-    fn hand_over(&self, label: u32, board: &Board) {
+    fn hand_over(&self, label: u32, live: &LiveShapes) {
         if let Some((surface, _)) =
             self.finished.get(&label).and_then(|(_, old)| old.shape.as_ref())
         {
-            board.hold(label, surface.clone(), self.grid());
+            live.hold(label, surface.clone(), self.grid());
         }
         let running = self.fits.iter().filter(|fit| fit.starts.contains_key(&label));
-        running.for_each(|fit| board.inherit(label, &fit.board));
+        running.for_each(|fit| live.inherit(label, &fit.live));
     }
 
     /// Notes that a finished object has come or gone.
@@ -223,7 +223,7 @@ impl Scene {
             };
             let mut starts = self.fits.remove(index).starts;
             // The commands that were to smooth the field may be what failed.
-            for (label, outcome) in outcomes.inspect_err(|_| self.shelf = Shelf::default())? {
+            for (label, outcome) in outcomes.inspect_err(|_| self.cache = FieldCache::default())? {
                 if let Some(start) = starts.remove(&label) {
                     self.note_change(&outcome);
                     self.finished.insert(label, (start, outcome));
@@ -245,7 +245,7 @@ impl Scene {
             return Ok(());
         }
         let running =
-            self.fits.iter().flat_map(|fit| fit.board.shapes(fit.starts.keys().copied(), grid));
+            self.fits.iter().flat_map(|fit| fit.live.shapes(fit.starts.keys().copied(), grid));
         self.canvas.redraw(running.collect(), grid)
     }
 
@@ -272,14 +272,15 @@ impl Scene {
 async fn fit(
     mut gpu: Gpu,
     source: Arc<Source<'static>>,
-    placed: Placed,
+    placed: Placements,
     settings: Settings,
 ) -> Result<BTreeMap<u32, Outcome>> {
     source.lend_to(&mut gpu);
     let (labels, mut stopwatch) = (placed.labels.clone(), Stopwatch::start());
     let whole = source.field(&mut gpu, settings.blur).await?;
     let outcomes =
-        job::fit_in_groups(&mut gpu, &whole, placed, &settings, &mut stopwatch, unwatched).await?;
+        pipeline::fit_in_groups(&mut gpu, &whole, placed, &settings, &mut stopwatch, unwatched)
+            .await?;
     Ok(labels.into_iter().zip(outcomes).collect())
 }
 
@@ -292,5 +293,5 @@ async fn conclude(
     let labels: Vec<u32> = finished.keys().copied().collect();
     let (starts, outcomes): (Vec<Start>, Vec<Outcome>) = finished.into_values().unzip();
     let starts: Vec<(u32, &Start)> = labels.into_iter().zip(&starts).collect();
-    job::conclude(&mut gpu, &source, &starts, outcomes).await
+    pipeline::conclude(&mut gpu, &source, &starts, outcomes).await
 }

@@ -1,9 +1,10 @@
 //! The voxels of a job, wherever they lie.
 
 use crate::Result;
+use crate::geometry::Index3;
 use crate::gpu::{Gpu, Volume};
 use crate::image::{Grid, Image, Rescale};
-use crate::kernel::{Backend, Field, Index3, Run, Summary, Window};
+use crate::kernel::{Backend, Field, RowSpan, SpanStatistics, Window};
 
 /// What to segment: an [`Image`] or a [`Volume`], each of which converts into this.
 #[derive(Clone, Debug)]
@@ -98,11 +99,12 @@ async fn window(backend: &mut impl Backend, volume: &Volume) -> Result<Window> {
     let ([width, height, depth], rescale) = (volume.grid().size(), volume.rescale());
     let run = |index: usize, length: usize| {
         let voxel = [index % width, index / width % height, index / (width * height)];
-        Run { first: Index3::from(voxel.map(|at| at as i32)), length: length as u32 }
+        RowSpan { first: Index3::from(voxel.map(|at| at as i32)), length: length as u32 }
     };
-    let known = |summaries: Vec<Summary>| summaries.into_iter().filter(|summary| summary.count > 0);
+    let known =
+        |summaries: Vec<SpanStatistics>| summaries.into_iter().filter(|summary| summary.count > 0);
 
-    let mut picks: Vec<Run> =
+    let mut picks: Vec<RowSpan> =
         Window::picks(width * height * depth).map(|index| run(index, 1)).collect();
     picks.sort_by_key(|run| run.first.z);
     let mut picked: Vec<f64> =
@@ -111,7 +113,7 @@ async fn window(backend: &mut impl Backend, volume: &Volume) -> Result<Window> {
     if let Some(window) = Window::of_picked(&picked, rescale) {
         return Ok(window);
     }
-    let rows: Vec<Run> = (0..height * depth).map(|row| run(row * width, width)).collect();
+    let rows: Vec<RowSpan> = (0..height * depth).map(|row| run(row * width, width)).collect();
     let extremes: Vec<f32> =
         known(backend.summarise(&rows).await?).flat_map(|row| [row.low, row.high]).collect();
     Window::of_rare(&picked, &extremes, rescale)

@@ -1,9 +1,9 @@
 //! The starts that a job really runs from: the user's, completed as the preset says.
 
 use super::Source;
+use crate::find;
 use crate::job::{Hint, MAX_OBJECTS, Preset, Settings, Start};
 use crate::kernel::{Allowance, Purpose};
-use crate::start::find;
 use crate::{Error, Result};
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -2,8 +2,9 @@
 
 use super::Source;
 use super::paint::Labelled;
+use crate::geometry::Index3;
 use crate::image::{Image, Labels, Voxel};
-use crate::kernel::{Backend, Index3, Run};
+use crate::kernel::{Backend, RowSpan};
 use crate::{Result, with_labels, with_voxels};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -40,12 +41,12 @@ pub async fn tallies(
         for_each_owned_run(stencil, labels, |[y, z], columns| {
             owned.extend(columns.clone().step_by(LONGEST_RUN).map(|x| {
                 let first = Index3::new(x as i32, y as i32, z as i32);
-                (object, Run { first, length: LONGEST_RUN.min(columns.end - x) as u32 })
+                (object, RowSpan { first, length: LONGEST_RUN.min(columns.end - x) as u32 })
             }))
         });
     }
     owned.sort_by_key(|(_, run)| run.first.z);
-    let runs: Vec<Run> = owned.iter().map(|&(_, run)| run).collect();
+    let runs: Vec<RowSpan> = owned.iter().map(|&(_, run)| run).collect();
     let summaries = backend.summarise(&runs).await?;
     for ((object, run), summary) in owned.into_iter().zip(summaries) {
         let tally = &mut tallies[object];

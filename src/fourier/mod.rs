@@ -12,37 +12,16 @@
 //! # Ok::<(), pellicle::Error>(())
 //! ```
 
-mod cloud;
-mod contest;
-mod decompose;
-mod descent;
-mod ellipses;
-mod first;
+mod descriptors;
 mod fit;
-mod form;
-mod opening;
-mod outline;
-mod posed;
-mod poses;
-mod pull;
-mod reading;
-mod recipe;
-mod scale;
-mod search;
-mod shapes;
-mod sphere;
-mod spine;
-mod support;
-mod training;
-mod trial;
+mod prior;
 
-pub use decompose::spectrum;
-pub use ellipses::{Ellipse, Ellipses};
-pub(crate) use fit::{Fitted, fit};
-pub use outline::of_outline;
-pub(crate) use scale::WIDEST_BLUR;
-pub use shapes::{DESCRIPTOR_ORDER, MAX_OUTLINE_ORDER, describe};
-pub use training::{FEWEST_SHAPES, PRIOR_ORDER, instance, train};
+pub use descriptors::decompose::spectrum;
+pub use descriptors::{
+    DESCRIPTOR_ORDER, Ellipse, Ellipses, MAX_OUTLINE_ORDER, describe, of_outline,
+};
+pub(crate) use fit::{WIDEST_BLUR, finish, fit};
+pub use prior::training::{FEWEST_SHAPES, PRIOR_ORDER, instance, train};
 
 use nalgebra::Vector3;
 

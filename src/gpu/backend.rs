@@ -1,19 +1,18 @@
 //! The [`Backend`] on a GPU.
 
-use super::copies::Copies;
-use super::field::{self, Shelf};
-use super::layout::{Job, THREADS};
-use super::link::Link;
+use super::field::{self, FieldCache};
+use super::layout::{SlotJob, THREADS};
+use super::live_shapes::LiveShapes;
 use super::page::Page;
-use super::pipelines::{Entry, Spread, dispatches};
-use super::sketches::Board;
+use super::pipelines::{EntryPoint, Spread, dispatches};
+use super::recorder::Recorder;
 use super::stored::{self, StoredCrop};
 use super::{Volume, integral, rasterise, rearrange};
 use crate::kernel::Allowance;
 use crate::kernel::constants::LANES;
 use crate::kernel::{
-    Backend, Bits, Contents, Field, Frame, Kernel, Lattice, Model, Plan, Profile, Report, Run,
-    Sketch, Slot, Summary, Sums,
+    Backend, Bits, Contents, Field, Kernel, Lattice, LiveShape, ObjectSpace, Plan, Profile, Report,
+    RowSpan, SeriesModel, Slot, SpanStatistics, Sums,
 };
 use crate::{Error, Result};
 use futures::future::try_join_all;
@@ -30,10 +29,10 @@ const SOFTWARE_VERTICES: [u32; 2] = [1_000, 30_000];
 /// One job's image and batch on a GPU.
 pub struct Gpu {
     allowance: Allowance,
-    link: Link,
+    recorder: Recorder,
     volume: Option<Volume>,
     /// What a scene shares with its fits.
-    scene: Option<(Shelf, Board)>,
+    scene: Option<(FieldCache, LiveShapes)>,
     crop: Option<StoredCrop>,
     field: Option<wgpu::BindGroup>,
     pages: Vec<Page>,
@@ -42,10 +41,10 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub(super) fn new(link: Link) -> Self {
+    pub(super) fn new(recorder: Recorder) -> Self {
         Self {
             allowance: Allowance::default(),
-            link,
+            recorder,
             volume: None,
             scene: None,
             crop: None,
@@ -61,13 +60,14 @@ impl Gpu {
     }
 
     /// Shares fields through a shelf, and shows the running shapes on a board.
-    pub(crate) fn join_scene(&mut self, shelf: Shelf, board: Board) {
-        self.scene = Some((shelf, board));
+    pub(crate) fn join_scene(&mut self, cache: FieldCache, live: LiveShapes) {
+        self.scene = Some((cache, live));
     }
 
     /// Buffers of this size, on which to time plain copies.
-    pub(crate) fn copies(&self, bytes: usize) -> Result<Copies> {
-        Copies::new(&self.link, bytes)
+    #[cfg(feature = "bench")]
+    pub(crate) fn copies(&self, bytes: usize) -> Result<super::copies::Copies> {
+        super::copies::Copies::new(&self.recorder, bytes)
     }
 
     fn volume(&self) -> Result<&Volume> {
@@ -76,7 +76,7 @@ impl Gpu {
 
     async fn stored_crop(&self, field: &Field<'_>) -> Result<StoredCrop> {
         match &field.voxels {
-            Some(voxels) => stored::upload(&self.link, field, voxels).await,
+            Some(voxels) => stored::upload(&self.recorder, field, voxels).await,
             None if !field.window.suits_f32() => Err(Error::BadVolume(
                 "its values span less than 1e-30 or more than 1e30; scale them",
             )),
@@ -97,24 +97,29 @@ impl Gpu {
         let job = |plan: &Plan| {
             let slot = plan.slot as usize - page.slots.start;
             let (plan, place) = (Plan { slot: slot as u32, ..*plan }, page.places[slot]);
-            Job { plan, first_vertex: place.first_vertex, capacity: place.capacity, ..Job::ZERO }
+            SlotJob {
+                plan,
+                first_vertex: place.first_vertex,
+                capacity: place.capacity,
+                ..SlotJob::ZERO
+            }
         };
-        let jobs: Vec<Job> = plans.iter().map(job).collect();
+        let jobs: Vec<SlotJob> = plans.iter().map(job).collect();
         let samples = jobs.iter().map(|job| job.capacity).max().unwrap_or(0) * LANES as u32;
-        let (link, field, work) = (&self.link, self.field()?, self.work_of_kernel(plans));
-        let step = |&(entry, spread): &(Entry, Spread)| {
+        let (recorder, field, work) = (&self.recorder, self.field()?, self.work_of_kernel(plans));
+        let step = |&(entry, spread): &(EntryPoint, Spread)| {
             let groups = match spread {
                 Spread::Object => 1,
                 Spread::Samples => samples.div_ceil(THREADS),
             };
-            (link.pipelines().get(entry), [groups, jobs.len() as u32, 1])
+            (recorder.pipelines().get(entry), [groups, jobs.len() as u32, 1])
         };
-        link.create(|| link.write(&page.jobs, &jobs))?;
-        for kernels in kernels.chunks(link.pieces_per_step(work)) {
-            link.pace(work * kernels.len() as u64).await?;
-            link.create(|| {
+        recorder.create(|| recorder.write(&page.jobs, &jobs))?;
+        for kernels in kernels.chunks(recorder.pieces_per_step(work)) {
+            recorder.pace(work * kernels.len() as u64).await?;
+            recorder.create(|| {
                 let steps = kernels.iter().flat_map(|&kernel| dispatches(kernel)).map(step);
-                link.dispatch(vec![page.group.clone(), field.clone()], steps.collect());
+                recorder.dispatch(vec![page.group.clone(), field.clone()], steps.collect());
             })?;
         }
         Ok(())
@@ -126,12 +131,12 @@ impl Gpu {
     }
 
     fn check_software_limit(&self, plans: &[Plan]) -> Result<()> {
-        if !self.link.device.is_software() {
+        if !self.recorder.device.is_software() {
             return Ok(());
         }
         plans.iter().try_for_each(|plan| {
             let count = self.counts[plan.slot as usize];
-            let limit = SOFTWARE_VERTICES[usize::from(plan.frame.dimensions == 3)];
+            let limit = SOFTWARE_VERTICES[usize::from(plan.space.dimensions == 3)];
             Error::check_gpu_limit("vertices in one object", count.into(), limit.into())
         })
     }
@@ -144,11 +149,11 @@ impl Backend for Gpu {
 
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()> {
         (self.crop, self.field) = (None, None);
-        let Some((shelf, _)) = self.scene.clone() else { return self.smooth_again(field).await };
-        self.field = shelf.find(field).await;
+        let Some((cache, _)) = self.scene.clone() else { return self.smooth_again(field).await };
+        self.field = cache.find(field).await;
         if self.field.is_none() {
             self.smooth_again(field).await?;
-            shelf.keep(field, self.field()?, self.link.receipt());
+            cache.keep(field, self.field()?, self.recorder.receipt());
         }
         Ok(())
     }
@@ -159,29 +164,30 @@ impl Backend for Gpu {
             Some(crop) => crop,
             None => self.stored_crop(field).await?,
         };
-        self.field = Some(field::prepare(&self.link, field, &crop).await?);
+        self.field = Some(field::prepare(&self.recorder, field, &crop).await?);
         self.crop = Some(crop);
         Ok(())
     }
 
-    async fn probe(&mut self, lattices: &[(Frame, Lattice)]) -> Result<Vec<Vec<f32>>> {
-        field::probe(&self.link, self.field()?, lattices).await
+    async fn probe(&mut self, lattices: &[(ObjectSpace, Lattice)]) -> Result<Vec<Vec<f32>>> {
+        field::probe(&self.recorder, self.field()?, lattices).await
     }
 
     async fn load_batch(&mut self, slots: Vec<Slot>) -> Result<()> {
         let capacities: Vec<u32> = slots.iter().map(|slot| slot.capacity).collect();
-        self.pages = Page::allocate(&self.link, &capacities)?;
-        self.link.create(|| self.pages.iter().for_each(|page| page.write(&self.link, &slots)))?;
+        self.pages = Page::allocate(&self.recorder, &capacities)?;
+        self.recorder
+            .create(|| self.pages.iter().for_each(|page| page.write(&self.recorder, &slots)))?;
         self.counts = slots.iter().map(|slot| slot.report.count).collect();
         Ok(())
     }
 
     async fn rearrange(&mut self, slots_and_capacities: &[(u32, u32)]) -> Result<()> {
         let (kept, capacities): (Vec<u32>, Vec<u32>) = slots_and_capacities.iter().copied().unzip();
-        let pages = Page::allocate(&self.link, &capacities)?;
+        let pages = Page::allocate(&self.recorder, &capacities)?;
         for page in &pages {
-            let (link, kept) = (&self.link, &kept[page.slots.clone()]);
-            link.create(|| rearrange::fill(link, page, &self.pages, kept, &self.counts))?;
+            let (recorder, kept) = (&self.recorder, &kept[page.slots.clone()]);
+            recorder.create(|| rearrange::fill(recorder, page, &self.pages, kept, &self.counts))?;
         }
         self.counts = kept.iter().map(|&old| self.counts[old as usize]).collect();
         self.pages = pages;
@@ -197,7 +203,7 @@ impl Backend for Gpu {
         let mut readings = Vec::new();
         for &(page, plans) in &shares {
             self.record_round(page, plans, kernels).await?;
-            readings.push(self.link.create(|| self.link.read::<Report>(&page.reports))?);
+            readings.push(self.recorder.create(|| self.recorder.read::<Report>(&page.reports))?);
         }
         let mut reports = Vec::with_capacity(plans.len());
         for (all, (page, plans)) in try_join_all(readings).await?.into_iter().zip(&shares) {
@@ -213,7 +219,7 @@ impl Backend for Gpu {
     async fn rasterise(&mut self, lattices: &[Lattice]) -> Result<Vec<Bits>> {
         let pages = self.pages.iter().map(|page| {
             rasterise::rasterise(
-                &self.link,
+                &self.recorder,
                 page,
                 &lattices[page.slots.clone()],
                 &self.counts[page.slots.clone()],
@@ -223,25 +229,25 @@ impl Backend for Gpu {
     }
 
     async fn fetch(&mut self, contents: Contents) -> Result<Vec<Slot>> {
-        let pages = self.pages.iter().map(|page| page.read(&self.link, contents));
+        let pages = self.pages.iter().map(|page| page.read(&self.recorder, contents));
         Ok(try_join_all(pages).await?.into_iter().flatten().collect())
     }
 
-    async fn integrate(&mut self, models: &[Model]) -> Result<Vec<Sums>> {
-        integral::integrate(&self.link, self.field()?, models).await
+    async fn integrate(&mut self, models: &[SeriesModel]) -> Result<Vec<Sums>> {
+        integral::integrate(&self.recorder, self.field()?, models).await
     }
 
-    async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>> {
-        integral::profiles(&self.link, self.field()?, models).await
+    async fn profiles(&mut self, models: &[SeriesModel]) -> Result<Vec<Vec<Profile>>> {
+        integral::profiles(&self.recorder, self.field()?, models).await
     }
 
-    async fn summarise(&mut self, runs: &[Run]) -> Result<Vec<Summary>> {
-        self.volume()?.stored.summarise(&self.link, runs).await
+    async fn summarise(&mut self, runs: &[RowSpan]) -> Result<Vec<SpanStatistics>> {
+        self.volume()?.stored.summarise(&self.recorder, runs).await
     }
 
-    fn show(&mut self, sketches: impl Iterator<Item = Sketch>) {
-        if let Some((_, board)) = &self.scene {
-            board.pin(sketches, &self.pages);
+    fn show(&mut self, live_shapes: impl Iterator<Item = LiveShape>) {
+        if let Some((_, live)) = &self.scene {
+            live.pin(live_shapes, &self.pages);
         }
     }
 }

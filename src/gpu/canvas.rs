@@ -4,16 +4,16 @@
 //! the host knows; then the running meshes, which a kernel copies without leaving the device.
 
 use super::label_texture::LabelTexture;
-use super::layout::{Exhibit, THREADS};
-use super::link::Link;
-use super::pipelines::{EXHIBIT, Reader};
+use super::layout::{DrawnMesh, THREADS};
+use super::live_shapes::{Resident, Running};
+use super::pipelines::{DRAW, Reader};
 use super::receipt::{Receipt, Token};
-use super::sketches::{Pinned, Running};
+use super::recorder::Recorder;
 use super::{Device, SurfaceVertex, Surfaces, Volume};
 use crate::Result;
+use crate::geometry::{Surface, Vec3};
 use crate::image::Grid;
-use crate::kernel::{Kernel, Vec3};
-use crate::shape::Surface;
+use crate::kernel::Kernel;
 use bytemuck::Pod;
 use nalgebra::Vector3;
 use wgpu::Buffer;
@@ -22,7 +22,7 @@ use wgpu::Buffer;
 const INDICES_PER_VERTEX: usize = 7;
 
 pub struct Canvas {
-    link: Link,
+    recorder: Recorder,
     pub surfaces: Surfaces,
     pub labels: LabelTexture,
     finished: Packed,
@@ -40,16 +40,16 @@ impl Canvas {
         volume: Option<&Volume>,
         kernels: &[Kernel],
     ) -> Result<Self> {
-        let (link, reader) =
-            (Link::new(device), volume.map_or(Reader::UNSIGNED, |volume| volume.stored.reader));
-        link.create(|| link.pipelines().warm_up(kernels, reader))?;
+        let (recorder, reader) =
+            (Recorder::new(device), volume.map_or(Reader::UNSIGNED, |volume| volume.stored.reader));
+        recorder.create(|| recorder.pipelines().warm_up(kernels, reader))?;
         Ok(Self {
-            surfaces: Surfaces::empty(&link, grid)?,
-            labels: LabelTexture::new(&link, grid),
+            surfaces: Surfaces::empty(&recorder, grid)?,
+            labels: LabelTexture::new(&recorder, grid),
             finished: Packed::default(),
             is_sent: true,
             receipts: Vec::new(),
-            link,
+            recorder,
         })
     }
 
@@ -75,35 +75,35 @@ impl Canvas {
         let mut meshes = Vec::new();
         for Running { label, to_world, shape } in running {
             match shape {
-                Pinned::Surface(surface) => {
+                Resident::Surface(surface) => {
                     known.push(label, &surface.transformed(&to_world), grid)
                 }
-                Pinned::Mesh { arrays, slot, place } => {
+                Resident::Mesh { arrays, slot, place } => {
                     let [x, y, z, origin] =
                         [0, 1, 2, 3].map(|axis| to_world.matrix().column(axis).xyz().cast());
                     let first_vertex = place.first_vertex;
-                    let exhibit =
-                        Exhibit { x, y, z, origin, slot, first_vertex, label, ..Exhibit::ZERO };
-                    meshes.push(Mesh { arrays, exhibit, capacity: place.capacity });
+                    let drawn_mesh =
+                        DrawnMesh { x, y, z, origin, slot, first_vertex, label, ..DrawnMesh::ZERO };
+                    meshes.push(Mesh { arrays, drawn_mesh, capacity: place.capacity });
                 }
             }
         }
         let mut ends = known.ends();
         for mesh in &mut meshes {
-            mesh.exhibit.first_drawn = ends[0] as u32;
+            mesh.drawn_mesh.first_drawn = ends[0] as u32;
             ends = [
                 ends[0] + mesh.capacity as usize,
                 ends[1] + mesh.capacity as usize * INDICES_PER_VERTEX,
             ];
         }
-        self.is_sent &= !self.surfaces.reserve(&self.link, ends)?;
-        self.link.create(|| {
+        self.is_sent &= !self.surfaces.reserve(&self.recorder, ends)?;
+        self.recorder.create(|| {
             if !self.is_sent {
                 self.send(&self.finished);
             }
             self.send(&known);
             self.write(&self.surfaces.indirect, 0, &[known.ends()[1] as u32, 1]);
-            meshes.chunk_by(|a, b| a.arrays == b.arrays).for_each(|page| self.exhibit(page));
+            meshes.chunk_by(|a, b| a.arrays == b.arrays).for_each(|page| self.drawn_mesh(page));
         })?;
         self.is_sent = true;
         Ok(())
@@ -111,13 +111,13 @@ impl Canvas {
 
     /// Moves the waiting commands into an encoder, and counts it if they or the fits have used it.
     pub fn flush(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: bool) {
-        let has_drawn = self.link.flush(encoder);
+        let has_drawn = self.recorder.flush(encoder);
         if has_drawn {
             self.receipts.retain(|receipt| receipt.has_run() != Some(true));
             self.receipts.push(Token::default().attach(encoder));
         }
         if has_drawn || is_used {
-            self.link.count_submission();
+            self.recorder.count_submission();
         }
     }
 
@@ -129,16 +129,16 @@ impl Canvas {
     /// Goes through the encoder, since the queue's own writes would overtake earlier draws.
     fn write<T: Pod>(&self, buffer: &Buffer, first: usize, values: &[T]) {
         if !values.is_empty() {
-            let staged = self.link.buffer_of("staged", values);
-            self.link.copy((&staged, 0), (buffer, first * size_of::<T>()), size_of_val(values));
+            let staged = self.recorder.buffer_of("staged", values);
+            self.recorder.copy((&staged, 0), (buffer, first * size_of::<T>()), size_of_val(values));
         }
     }
 
     /// Appends some meshes of one page.
-    fn exhibit(&self, meshes: &[Mesh]) {
-        let exhibits: Vec<Exhibit> = meshes.iter().map(|mesh| mesh.exhibit).collect();
+    fn drawn_mesh(&self, meshes: &[Mesh]) {
+        let drawn_meshes: Vec<DrawnMesh> = meshes.iter().map(|mesh| mesh.drawn_mesh).collect();
         let (list, [reports, vertices, rings]) =
-            (self.link.buffer_of("exhibits", &exhibits), &meshes[0].arrays);
+            (self.recorder.buffer_of("exhibits", &drawn_meshes), &meshes[0].arrays);
         let Surfaces { vertices: drawn, indices, indirect, .. } = &self.surfaces;
         let buffers = [
             (1, reports),
@@ -150,8 +150,8 @@ impl Canvas {
             (11, indirect),
         ];
         let most = meshes.iter().map(|mesh| mesh.capacity).max().unwrap_or(0);
-        self.link.launch(
-            EXHIBIT,
+        self.recorder.launch(
+            DRAW,
             buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())),
             [most.div_ceil(THREADS), meshes.len() as u32, 1],
         );
@@ -161,7 +161,7 @@ impl Canvas {
 /// A running mesh in its page's reports, vertices and rings.
 struct Mesh {
     arrays: [Buffer; 3],
-    exhibit: Exhibit,
+    drawn_mesh: DrawnMesh,
     capacity: u32,
 }
 

@@ -1,8 +1,7 @@
 //! The structs and constants that only the host and the shaders share.
 
-use crate::kernel::{
-    Frame, Index3, Integrand, Lattice, Plan, Vec3, shared_constants, shared_structs,
-};
+use crate::geometry::{Index3, Vec3};
+use crate::kernel::{Integrand, Lattice, ObjectSpace, Plan, shared_constants, shared_structs};
 
 shared_constants! {
     /// Threads per workgroup: the most that WebGPU guarantees.
@@ -20,14 +19,13 @@ pub const SCRATCH_BYTES: usize = 48;
 
 shared_structs! {
     /// One workgroup's object.
-    pub struct Job {
+    pub struct SlotJob {
         /// Its plan, with the slot counted within its page.
         pub plan: Plan,
         /// Where its vertices begin.
         pub first_vertex: u32,
         /// How many there may be.
         pub capacity: u32,
-        /// Unused.
         pub padding: [u32; 2],
     }
 
@@ -35,11 +33,9 @@ shared_structs! {
     pub struct Crop {
         /// Its first voxel.
         pub corner: Index3,
-        /// Unused.
         pub padding: u32,
         /// Its size.
         pub size: Index3,
-        /// Unused.
         pub more_padding: u32,
     }
 
@@ -57,9 +53,7 @@ shared_structs! {
         pub offset: f32,
         /// Multiplies the difference from it.
         pub scale: f32,
-        /// Unused.
         pub padding: u32,
-        /// Unused.
         pub more_padding: u32,
     }
 
@@ -79,12 +73,11 @@ shared_structs! {
         pub first_slice: u32,
         /// Where it begins in the binding.
         pub first_byte: u32,
-        /// Unused.
         pub padding: u32,
     }
 
     /// A running mesh to draw.
-    pub struct Exhibit {
+    pub struct DrawnMesh {
         /// The x axis of its space, in the world.
         pub x: Vec3,
         /// Its slot, counted within its page.
@@ -116,12 +109,11 @@ shared_structs! {
     /// A lattice to sample.
     pub struct Probe {
         /// Its space.
-        pub frame: Frame,
+        pub space: ObjectSpace,
         /// Its points.
         pub lattice: Lattice,
         /// Where its values begin.
         pub first_value: u32,
-        /// Unused.
         pub padding: [u32; 3],
     }
 
@@ -143,12 +135,11 @@ shared_structs! {
         pub first_coefficient: u32,
         /// Where its results begin.
         pub first_result: u32,
-        /// Unused.
         pub padding: u32,
     }
 
     /// A surface to rasterise.
-    pub struct Stencil {
+    pub struct RasterJob {
         /// The points to test.
         pub lattice: Lattice,
         /// Where its vertices begin.
@@ -157,7 +148,6 @@ shared_structs! {
         pub vertex_count: u32,
         /// Where its bits begin.
         pub first_word: u32,
-        /// Unused.
         pub padding: u32,
     }
 }

@@ -5,22 +5,23 @@
 //! them into an encoder of the caller's.
 
 mod adapters;
-mod backend;
+pub(crate) mod backend;
 mod canvas;
+#[cfg(feature = "bench")]
 mod copies;
 mod device;
 mod field;
 mod integral;
 mod label_texture;
 mod layout;
-mod link;
+mod live_shapes;
 mod page;
 mod pipelines;
 mod rasterise;
 mod rearrange;
 mod receipt;
+mod recorder;
 mod shaders;
-mod sketches;
 mod stored;
 mod surfaces;
 mod task;
@@ -29,11 +30,11 @@ mod traffic;
 mod volume;
 
 pub use adapters::{DeviceInfo, adapters, devices, wanted_features, wanted_limits};
-pub use backend::Gpu;
+pub(crate) use backend::Gpu;
 pub(crate) use canvas::Canvas;
 pub use device::Device;
-pub(crate) use field::Shelf;
-pub(crate) use sketches::Board;
+pub(crate) use field::FieldCache;
+pub(crate) use live_shapes::LiveShapes;
 pub use surfaces::{SurfaceVertex, Surfaces};
 pub use task::Task;
 pub(crate) use task::{Runner, Waiting};

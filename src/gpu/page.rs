@@ -1,7 +1,7 @@
 //! As many slots as fit the device's largest array, packed into shared buffers.
 
-use super::layout::{Job, SCRATCH_BYTES};
-use super::link::Link;
+use super::layout::{SCRATCH_BYTES, SlotJob};
+use super::recorder::Recorder;
 use crate::Result;
 use crate::kernel::{Contents, Ray, Regions, Report, Ring, Slot, Trellis, Vertex};
 use bytemuck::Pod;
@@ -31,11 +31,12 @@ pub struct Page {
 
 impl Page {
     /// Empty pages for slots of these capacities.
-    pub fn allocate(link: &Link, capacities: &[u32]) -> Result<Vec<Self>> {
+    pub fn allocate(recorder: &Recorder, capacities: &[u32]) -> Result<Vec<Self>> {
         let bytes =
             |&capacity: &u32| (capacity as usize * size_of::<Trellis>()).max(size_of::<Regions>());
-        let runs = link.runs(capacities.iter().map(bytes))?;
-        link.create(|| runs.into_iter().map(|run| Self::new(link, run, capacities)).collect())
+        let runs = recorder.runs(capacities.iter().map(bytes))?;
+        recorder
+            .create(|| runs.into_iter().map(|run| Self::new(recorder, run, capacities)).collect())
     }
 
     /// The page that holds a slot of the batch, and the slot's number within it.
@@ -44,17 +45,17 @@ impl Page {
         (page, slot as usize - page.slots.start)
     }
 
-    fn new(link: &Link, slots: Range<usize>, capacities: &[u32]) -> Self {
+    fn new(recorder: &Recorder, slots: Range<usize>, capacities: &[u32]) -> Self {
         let mut total = 0;
         let place = |&capacity: &u32| {
             total += capacity;
             Place { first_vertex: total - capacity, capacity }
         };
         let places: Vec<Place> = capacities[slots.clone()].iter().map(place).collect();
-        let per_slot = |label, bytes: usize| link.buffer(label, bytes * slots.len());
-        let per_vertex = |label, bytes: usize| link.buffer(label, bytes * total as usize);
+        let per_slot = |label, bytes: usize| recorder.buffer(label, bytes * slots.len());
+        let per_vertex = |label, bytes: usize| recorder.buffer(label, bytes * total as usize);
         let buffers = [
-            per_slot("jobs", size_of::<Job>()),
+            per_slot("jobs", size_of::<SlotJob>()),
             per_slot("reports", size_of::<Report>()),
             per_slot("regions", size_of::<Regions>()),
             per_vertex("vertices", size_of::<Vertex>()),
@@ -63,8 +64,8 @@ impl Page {
             per_vertex("trellis", size_of::<Trellis>()),
             per_vertex("scratch", SCRATCH_BYTES),
         ];
-        let group = link.bind(
-            &link.pipelines().batch,
+        let group = recorder.bind(
+            &recorder.pipelines().batch,
             (0..).zip(buffers.iter().map(Buffer::as_entire_binding)),
         );
         let [jobs, reports, regions, vertices, rings, rays, trellis, _] = buffers;
@@ -72,14 +73,14 @@ impl Page {
     }
 
     /// Fills the page with its share of a batch.
-    pub fn write(&self, link: &Link, batch: &[Slot]) {
+    pub fn write(&self, recorder: &Recorder, batch: &[Slot]) {
         let slots = &batch[self.slots.clone()];
-        link.write(&self.reports, &slots.iter().map(|slot| slot.report).collect::<Vec<_>>());
-        link.write(&self.regions, &slots.iter().map(|slot| slot.regions).collect::<Vec<_>>());
-        link.write(&self.vertices, &self.pack(slots, |slot| &slot.vertices));
-        link.write(&self.rings, &self.pack(slots, |slot| &slot.rings));
-        link.write(&self.rays, &self.pack(slots, |slot| &slot.rays));
-        link.write(&self.trellis, &self.pack(slots, |slot| &slot.trellis));
+        recorder.write(&self.reports, &slots.iter().map(|slot| slot.report).collect::<Vec<_>>());
+        recorder.write(&self.regions, &slots.iter().map(|slot| slot.regions).collect::<Vec<_>>());
+        recorder.write(&self.vertices, &self.pack(slots, |slot| &slot.vertices));
+        recorder.write(&self.rings, &self.pack(slots, |slot| &slot.rings));
+        recorder.write(&self.rays, &self.pack(slots, |slot| &slot.rays));
+        recorder.write(&self.trellis, &self.pack(slots, |slot| &slot.trellis));
     }
 
     fn pack<T: Pod>(&self, slots: &[Slot], array: impl Fn(&Slot) -> &[T]) -> Vec<T> {
@@ -93,20 +94,20 @@ impl Page {
         packed
     }
 
-    pub async fn read(&self, link: &Link, contents: Contents) -> Result<Vec<Slot>> {
-        let reading = link.create(|| {
+    pub async fn read(&self, recorder: &Recorder, contents: Contents) -> Result<Vec<Slot>> {
+        let reading = recorder.create(|| {
             let everything = contents == Contents::Everything;
             let working = everything.then(|| {
-                futures::future::try_join(link.read(&self.rays), link.read(&self.trellis))
+                futures::future::try_join(recorder.read(&self.rays), recorder.read(&self.trellis))
             });
             let working = async {
                 if let Some(working) = working { working.await } else { Ok(Default::default()) }
             };
             futures::future::try_join5(
-                link.read(&self.reports),
-                link.read(&self.regions),
-                link.read(&self.vertices),
-                link.read(&self.rings),
+                recorder.read(&self.reports),
+                recorder.read(&self.regions),
+                recorder.read(&self.vertices),
+                recorder.read(&self.rings),
                 working,
             )
         });

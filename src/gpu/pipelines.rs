@@ -10,7 +10,7 @@ use wgpu::{
 
 /// An entry point of a shader, and the bind groups that it takes.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry(Shader, &'static str, Groups);
+pub struct EntryPoint(Shader, &'static str, Groups);
 
 #[derive(Clone, Copy, Debug)]
 enum Groups {
@@ -22,21 +22,23 @@ enum Groups {
     Models,
 }
 
-pub const SMOOTH_NEXT_AXIS: Entry = Entry(shaders::SMOOTH_UNSIGNED, "next_axis", Groups::Own);
-pub const GRADIENT: Entry = Entry(shaders::GRADIENT, "main", Groups::Own);
-pub const PROBE: Entry = Entry(shaders::SAMPLE, "probe", Groups::Probes);
-pub const INTEGRATE: Entry = Entry(shaders::INTEGRAL, "integrate", Groups::Models);
-pub const PROFILES: Entry = Entry(shaders::INTEGRAL, "profiles", Groups::Models);
-pub const MARK_CROSSINGS: Entry = Entry(shaders::RASTERISE, "mark_crossings", Groups::Own);
-pub const FILL_ROWS: Entry = Entry(shaders::RASTERISE, "fill_rows", Groups::Own);
-pub const REARRANGE: Entry = Entry(shaders::REARRANGE, "main", Groups::Own);
-pub const EXHIBIT: Entry = Entry(shaders::EXHIBIT, "main", Groups::Own);
+pub const SMOOTH_NEXT_AXIS: EntryPoint =
+    EntryPoint(shaders::SMOOTH_UNSIGNED, "next_axis", Groups::Own);
+pub const GRADIENT: EntryPoint = EntryPoint(shaders::GRADIENT, "main", Groups::Own);
+pub const PROBE: EntryPoint = EntryPoint(shaders::SAMPLE, "probe", Groups::Probes);
+pub const INTEGRATE: EntryPoint = EntryPoint(shaders::INTEGRAL, "integrate", Groups::Models);
+pub const PROFILES: EntryPoint = EntryPoint(shaders::INTEGRAL, "profiles", Groups::Models);
+pub const MARK_CROSSINGS: EntryPoint =
+    EntryPoint(shaders::RASTERISE, "mark_crossings", Groups::Own);
+pub const FILL_ROWS: EntryPoint = EntryPoint(shaders::RASTERISE, "fill_rows", Groups::Own);
+pub const REARRANGE: EntryPoint = EntryPoint(shaders::REARRANGE, "main", Groups::Own);
+pub const DRAW: EntryPoint = EntryPoint(shaders::DRAW, "main", Groups::Own);
 
 /// The kernels that read stored voxels, for one way of binding them.
 #[derive(Clone, Copy, Debug)]
 pub struct Reader {
-    pub smooth_first_axis: Entry,
-    pub summarise: Entry,
+    pub smooth_first_axis: EntryPoint,
+    pub summarise: EntryPoint,
 }
 
 impl Reader {
@@ -47,8 +49,8 @@ impl Reader {
 
     const fn new(smooth: Shader, summarise: Shader) -> Self {
         Self {
-            smooth_first_axis: Entry(smooth, "first_axis", Groups::Own),
-            summarise: Entry(summarise, "main", Groups::Own),
+            smooth_first_axis: EntryPoint(smooth, "first_axis", Groups::Own),
+            summarise: EntryPoint(summarise, "main", Groups::Own),
         }
     }
 }
@@ -62,23 +64,23 @@ pub enum Spread {
     Samples,
 }
 
-pub fn dispatches(kernel: Kernel) -> &'static [(Entry, Spread)] {
+pub fn dispatches(kernel: Kernel) -> &'static [(EntryPoint, Spread)] {
     use Groups::Batch;
     use Spread::{Object, Samples};
     match kernel {
-        Kernel::Remesh => &[(Entry(shaders::REMESH, "main", Batch), Object)],
-        Kernel::Geometry => &[(Entry(shaders::GEOMETRY, "main", Batch), Object)],
-        Kernel::Sample => &[(Entry(shaders::SAMPLE, "main", Batch), Samples)],
-        Kernel::Interior => &[(Entry(shaders::INTERIOR, "main", Batch), Object)],
-        Kernel::Statistics => &[(Entry(shaders::STATISTICS, "main", Batch), Object)],
-        Kernel::Score => &[(Entry(shaders::SCORE, "main", Batch), Samples)],
+        Kernel::Remesh => &[(EntryPoint(shaders::REMESH, "main", Batch), Object)],
+        Kernel::Geometry => &[(EntryPoint(shaders::GEOMETRY, "main", Batch), Object)],
+        Kernel::Sample => &[(EntryPoint(shaders::SAMPLE, "main", Batch), Samples)],
+        Kernel::Interior => &[(EntryPoint(shaders::INTERIOR, "main", Batch), Object)],
+        Kernel::Statistics => &[(EntryPoint(shaders::STATISTICS, "main", Batch), Object)],
+        Kernel::Score => &[(EntryPoint(shaders::SCORE, "main", Batch), Samples)],
         Kernel::Search => &[
-            (Entry(shaders::SEARCH, "pool", Batch), Samples),
-            (Entry(shaders::SEARCH, "main", Batch), Object),
+            (EntryPoint(shaders::SEARCH, "pool", Batch), Samples),
+            (EntryPoint(shaders::SEARCH, "main", Batch), Object),
         ],
-        Kernel::Solve => &[(Entry(shaders::SOLVE, "main", Batch), Object)],
-        Kernel::Displace => &[(Entry(shaders::DISPLACE, "main", Batch), Object)],
-        Kernel::Assess => &[(Entry(shaders::ASSESS, "main", Batch), Object)],
+        Kernel::Solve => &[(EntryPoint(shaders::SOLVE, "main", Batch), Object)],
+        Kernel::Displace => &[(EntryPoint(shaders::DISPLACE, "main", Batch), Object)],
+        Kernel::Assess => &[(EntryPoint(shaders::ASSESS, "main", Batch), Object)],
     }
 }
 
@@ -135,7 +137,7 @@ impl Pipelines {
     pub fn warm_up(&self, kernels: &[Kernel], reader: Reader) {
         let rounds = kernels.iter().flat_map(|&kernel| dispatches(kernel)).map(|&(entry, _)| entry);
         let image = [reader.smooth_first_axis, reader.summarise, SMOOTH_NEXT_AXIS, GRADIENT, PROBE];
-        let shapes = [INTEGRATE, PROFILES, MARK_CROSSINGS, FILL_ROWS, REARRANGE, EXHIBIT];
+        let shapes = [INTEGRATE, PROFILES, MARK_CROSSINGS, FILL_ROWS, REARRANGE, DRAW];
         rounds.chain(image).chain(shapes).for_each(|entry| _ = self.get(entry));
     }
 
@@ -144,7 +146,7 @@ impl Pipelines {
         self.compiled.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
-    pub fn get(&self, Entry(shader, entry, groups): Entry) -> ComputePipeline {
+    pub fn get(&self, EntryPoint(shader, entry, groups): EntryPoint) -> ComputePipeline {
         let compile = || {
             let label = Some(shader.name);
             let source = wgpu::ShaderSource::Wgsl(shader.source().into());

@@ -1,9 +1,9 @@
 //! Moves slots to new pages. A kernel does it, since thousands of copies would each need a barrier.
 
 use super::layout::Stretch;
-use super::link::Link;
 use super::page::Page;
 use super::pipelines::REARRANGE;
+use super::recorder::Recorder;
 use crate::kernel::{Regions, Report, Ring, Vertex};
 use wgpu::Buffer;
 
@@ -12,7 +12,7 @@ const UNIT: usize = 16;
 
 /// Fills a page with what some slots keep between rounds. `kept` has the old number of each of its
 /// slots, and `counts` the vertices of every old one.
-pub fn fill(link: &Link, page: &Page, old_pages: &[Page], kept: &[u32], counts: &[u32]) {
+pub fn fill(recorder: &Recorder, page: &Page, old_pages: &[Page], kept: &[u32], counts: &[u32]) {
     for old in old_pages {
         let (mut slots, mut vertices) = (Vec::new(), Vec::new());
         for (destination, &slot) in kept.iter().enumerate() {
@@ -24,22 +24,23 @@ pub fn fill(link: &Link, page: &Page, old_pages: &[Page], kept: &[u32], counts: 
             }
         }
         if !slots.is_empty() {
-            copy::<Report>(link, [&old.reports, &page.reports], &slots);
-            copy::<Regions>(link, [&old.regions, &page.regions], &slots);
-            copy::<Vertex>(link, [&old.vertices, &page.vertices], &vertices);
-            copy::<Ring>(link, [&old.rings, &page.rings], &vertices);
+            copy::<Report>(recorder, [&old.reports, &page.reports], &slots);
+            copy::<Regions>(recorder, [&old.regions, &page.regions], &slots);
+            copy::<Vertex>(recorder, [&old.vertices, &page.vertices], &vertices);
+            copy::<Ring>(recorder, [&old.rings, &page.rings], &vertices);
         }
     }
 }
 
 /// Each move is a source, a destination and a length, in elements.
-fn copy<T>(link: &Link, [before, after]: [&Buffer; 2], moves: &[[u32; 3]]) {
+fn copy<T>(recorder: &Recorder, [before, after]: [&Buffer; 2], moves: &[[u32; 3]]) {
     const { assert!(size_of::<T>().is_multiple_of(UNIT)) };
     let in_units = |elements: &[u32; 3]| {
         let [source, destination, length] = elements.map(|n| n * (size_of::<T>() / UNIT) as u32);
         Stretch { source, destination, length }
     };
-    let stretches = link.buffer_of("stretches", &moves.iter().map(in_units).collect::<Vec<_>>());
+    let stretches =
+        recorder.buffer_of("stretches", &moves.iter().map(in_units).collect::<Vec<_>>());
     let resources = [&stretches, before, after].map(Buffer::as_entire_binding);
-    link.launch(REARRANGE, (0..).zip(resources), [moves.len() as u32, 1, 1]);
+    recorder.launch(REARRANGE, (0..).zip(resources), [moves.len() as u32, 1, 1]);
 }

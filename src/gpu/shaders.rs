@@ -1,7 +1,7 @@
 //! Assembles each kernel's WGSL from generated declarations, common pieces and its own file.
 
 use super::layout::{
-    self, Blur, Crop, Encoding, Exhibit, Job, PlacedModel, Probe, Stencil, Stretch,
+    self, Blur, Crop, DrawnMesh, Encoding, PlacedModel, Probe, RasterJob, SlotJob, Stretch,
 };
 use super::surfaces::SurfaceVertex;
 use crate::kernel::{self, Member, constants};
@@ -34,7 +34,7 @@ shaders! {
     SUMMARISE_SIGNED: "summarise signed" = ["stored/mod", "stored/signed", "summarise"];
     SUMMARISE_FLOAT: "summarise float" = ["stored/mod", "stored/float", "summarise"];
     SUMMARISE_BUFFER: "summarise buffer" = ["stored/mod", "stored/buffer", "summarise"];
-    EXHIBIT: "exhibit" = ["common/batch", "common/ring", "exhibit"];
+    DRAW: "draw" = ["common/batch", "common/ring", "draw"];
     GRADIENT: "gradient" = ["gradient"];
     REARRANGE: "rearrange" = ["rearrange"];
     RASTERISE: "rasterise" = ["common/batch", "common/ring", "common/crossings", "rasterise"];
@@ -77,37 +77,11 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
     macro_rules! describe {
         ($($type:ty),*) => { vec![$((<$type>::wgsl_type(), size_of::<$type>(), <$type>::members())),*] };
     }
-    describe![
-        Vertex,
-        Ring,
-        Ray,
-        Trellis,
-        Report,
-        Regions,
-        Lattice,
-        Frame,
-        Meshing,
-        Evidence,
-        Position,
-        Claim,
-        Pin,
-        Search,
-        Stiffness,
-        Plan,
-        Job,
-        Crop,
-        Blur,
-        Probe,
-        Stencil,
-        Stretch,
-        Integrand,
-        PlacedModel,
-        Encoding,
-        Run,
-        Summary,
-        Exhibit,
-        SurfaceVertex
-    ]
+    describe! {
+        Vertex, Ring, Ray, Trellis, Report, Regions, Lattice, ObjectSpace, Meshing, Evidence,
+        Position, Occupant, Pin, Search, Stiffness, Plan, SlotJob, Crop, Blur, Probe, RasterJob,
+        Stretch, Integrand, PlacedModel, Encoding, RowSpan, SpanStatistics, DrawnMesh, SurfaceVertex
+    }
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
 //! Voxels on the device in their own type: a crop that was uploaded, or a caller's volume.
 
 use super::layout::{Encoding, THREADS};
-use super::link::Link;
 use super::pipelines::Reader;
+use super::recorder::Recorder;
 use super::texture::slices_per_slab;
+use crate::geometry::Bounds;
 use crate::image::Voxels;
 use crate::kernel::constants::PRESENT;
-use crate::kernel::{Field, Run, Summary, Window};
+use crate::kernel::{Field, RowSpan, SpanStatistics, Window};
 use crate::{Error, Result, with_voxels};
 use futures::future::try_join_all;
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ use wgpu::{BindingResource, Buffer, Texture, TextureFormat, TextureUsages};
 const ALIGNMENT: usize = 256;
 
 #[derive(Clone, Debug)]
-pub enum Home {
+pub enum Storage {
     Texture(Texture),
     Buffer(Buffer),
 }
@@ -26,7 +27,7 @@ pub enum Home {
 /// Voxels, and how shaders read them.
 #[derive(Clone, Debug)]
 pub struct Stored {
-    pub home: Home,
+    pub storage: Storage,
     pub reader: Reader,
     pub encoding: Encoding,
 }
@@ -66,10 +67,10 @@ impl Encoding {
 
 impl Stored {
     /// The most slices that one binding can hold.
-    pub fn slices_per_binding(&self, link: &Link) -> Result<usize> {
-        let Home::Buffer(_) = self.home else { return Ok(usize::MAX) };
+    pub fn slices_per_binding(&self, recorder: &Recorder) -> Result<usize> {
+        let Storage::Buffer(_) = self.storage else { return Ok(usize::MAX) };
         let (slice, room) =
-            (self.encoding.slice_bytes(), link.largest_array().saturating_sub(2 * ALIGNMENT));
+            (self.encoding.slice_bytes(), recorder.largest_array().saturating_sub(2 * ALIGNMENT));
         Error::check_gpu_limit("bytes in one slice", slice as u64, room as u64)?;
         Ok(room / slice)
     }
@@ -77,20 +78,20 @@ impl Stored {
     /// Lends some slices, bound as `stored/mod.wgsl` expects, to a function that launches a kernel.
     pub fn bind(
         &self,
-        link: &Link,
+        recorder: &Recorder,
         slices: Range<usize>,
         launch: impl FnOnce([(u32, BindingResource<'_>); 2]),
     ) {
         let view;
         let mut encoding = self.encoding;
-        let voxels = match &self.home {
-            Home::Texture(texture) => {
+        let voxels = match &self.storage {
+            Storage::Texture(texture) => {
                 let usage = Some(TextureUsages::TEXTURE_BINDING);
                 view = texture
                     .create_view(&wgpu::TextureViewDescriptor { usage, ..Default::default() });
                 BindingResource::TextureView(&view)
             }
-            Home::Buffer(buffer) => {
+            Storage::Buffer(buffer) => {
                 let [start, end] = [slices.start, slices.end].map(|z| z * encoding.slice_bytes());
                 let offset = start / ALIGNMENT * ALIGNMENT;
                 (encoding.first_slice, encoding.first_byte) =
@@ -99,35 +100,40 @@ impl Stored {
                 BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: offset as u64, size })
             }
         };
-        launch([(3, voxels), (5, link.buffer_of("encoding", &[encoding]).as_entire_binding())]);
+        launch([(3, voxels), (5, recorder.buffer_of("encoding", &[encoding]).as_entire_binding())]);
     }
 
     /// One summary per run, in order. Runs of nearby slices should follow each other.
-    pub async fn summarise(&self, link: &Link, runs: &[Run]) -> Result<Vec<Summary>> {
-        let slices = self.slices_per_binding(link)?;
+    pub async fn summarise(
+        &self,
+        recorder: &Recorder,
+        runs: &[RowSpan],
+    ) -> Result<Vec<SpanStatistics>> {
+        let slices = self.slices_per_binding(recorder)?;
         let longest = runs.iter().map(|run| run.length).max().unwrap_or(0);
-        let most = link
+        let most = recorder
             .pieces_per_step(longest.into())
-            .min(link.largest_array() / size_of::<Run>())
+            .min(recorder.largest_array() / size_of::<RowSpan>())
             .min(1 << 22);
         let slabs =
             runs.chunk_by(|a, b| a.first.z as usize / slices == b.first.z as usize / slices);
-        let pieces: Vec<&[Run]> = slabs.flat_map(|slab| slab.chunks(most)).collect();
+        let pieces: Vec<&[RowSpan]> = slabs.flat_map(|slab| slab.chunks(most)).collect();
         let mut readings = Vec::new();
         for runs in pieces {
-            link.pace(runs.len() as u64 * u64::from(longest)).await?;
-            readings
-                .push(link.create(|| link.read::<Summary>(&self.launch_summarise(link, runs)))?);
+            recorder.pace(runs.len() as u64 * u64::from(longest)).await?;
+            readings.push(recorder.create(|| {
+                recorder.read::<SpanStatistics>(&self.launch_summarise(recorder, runs))
+            })?);
         }
         Ok(try_join_all(readings).await?.concat())
     }
 
-    fn launch_summarise(&self, link: &Link, runs: &[Run]) -> Buffer {
-        let list = link.buffer_of("runs", runs);
-        let summaries = link.buffer("summaries", runs.len() * size_of::<Summary>());
+    fn launch_summarise(&self, recorder: &Recorder, runs: &[RowSpan]) -> Buffer {
+        let list = recorder.buffer_of("runs", runs);
+        let summaries = recorder.buffer("summaries", runs.len() * size_of::<SpanStatistics>());
         let slices = || runs.iter().map(|run| run.first.z as usize);
         self.bind(
-            link,
+            recorder,
             slices().min().unwrap_or(0)..slices().max().unwrap_or(0) + 1,
             |[voxels, encoding]| {
                 let resources = [
@@ -136,7 +142,7 @@ impl Stored {
                     voxels,
                     encoding,
                 ];
-                link.launch(
+                recorder.launch(
                     self.reader.summarise,
                     resources,
                     [(runs.len() as u32).div_ceil(THREADS), 1, 1],
@@ -149,7 +155,11 @@ impl Stored {
 
 /// Sends the crop's voxels as they are stored. The host first normalises the types that a shader
 /// cannot hold exactly.
-pub async fn upload(link: &Link, field: &Field<'_>, voxels: &Voxels<'_>) -> Result<StoredCrop> {
+pub async fn upload(
+    recorder: &Recorder,
+    field: &Field<'_>,
+    voxels: &Voxels<'_>,
+) -> Result<StoredCrop> {
     let native = Encoding::of(voxels).filter(|_| field.window.suits_f32());
     let encoding = native.unwrap_or(Encoding::FLOAT);
     let (bytes, format) = match encoding.bytes {
@@ -157,23 +167,27 @@ pub async fn upload(link: &Link, field: &Field<'_>, voxels: &Voxels<'_>) -> Resu
         2 => (2, TextureFormat::R16Uint),
         _ => (4, TextureFormat::R32Uint),
     };
-    let texture = link.texture(field.size, format, TextureUsages::COPY_DST)?;
+    let texture = recorder.texture(field.size, format, TextureUsages::COPY_DST)?;
     let [width, height, depth] = field.size;
     let slab = slices_per_slab(width * bytes, height);
     for z in (0..depth).step_by(slab) {
         if z > 0 {
-            link.drain().await?;
+            recorder.drain().await?;
         }
         let slices = z..depth.min(z + slab);
-        let place = [[0, 0, z], [width, height, slices.len()]];
+        let place = Bounds::sized([0, 0, z], [width, height, slices.len()]);
         if native.is_some() {
-            link.write_box(&texture, place, &cropped(field, voxels, bytes, slices))?;
+            recorder.write_box(&texture, place, &cropped(field, voxels, bytes, slices))?;
         } else {
-            link.write_box(&texture, place, bytemuck::cast_slice(&normalised(field, slices)))?;
+            recorder.write_box(
+                &texture,
+                place,
+                bytemuck::cast_slice(&normalised(field, slices)),
+            )?;
         }
     }
     Ok(StoredCrop {
-        stored: Stored { home: Home::Texture(texture), reader: Reader::UNSIGNED, encoding },
+        stored: Stored { storage: Storage::Texture(texture), reader: Reader::UNSIGNED, encoding },
         corner: [0; 3],
         window: if native.is_some() { field.window } else { Window::IDENTITY },
     })

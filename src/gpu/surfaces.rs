@@ -1,8 +1,9 @@
 //! The buffers from which a renderer draws a scene's surfaces.
 
-use super::link::Link;
+use super::recorder::Recorder;
+use crate::geometry::Vec3;
 use crate::image::Grid;
-use crate::kernel::{Vec3, shared_structs};
+use crate::kernel::shared_structs;
 use crate::{Error, Result};
 use wgpu::{Buffer, BufferUsages, PrimitiveTopology, VertexAttribute, VertexFormat};
 
@@ -62,13 +63,13 @@ impl Surfaces {
         pass.draw_indexed_indirect(&self.indirect, 0);
     }
 
-    pub(super) fn empty(link: &Link, grid: &Grid) -> Result<Self> {
+    pub(super) fn empty(recorder: &Recorder, grid: &Grid) -> Result<Self> {
         let is_flat = grid.dimensions() == 2;
         let buffer = |usage, bytes| {
             let copy = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-            link.buffer_for("surfaces", bytes, usage | BufferUsages::STORAGE | copy)
+            recorder.buffer_for("surfaces", bytes, usage | BufferUsages::STORAGE | copy)
         };
-        link.create(|| Self {
+        recorder.create(|| Self {
             vertices: buffer(BufferUsages::VERTEX, size_of::<SurfaceVertex>()),
             indices: buffer(BufferUsages::INDEX, size_of::<u32>()),
             indirect: buffer(
@@ -84,14 +85,19 @@ impl Surfaces {
     }
 
     /// Makes room for this many vertices and indices. Says whether that lost what the buffers held.
-    pub(super) fn reserve(&mut self, link: &Link, [vertices, indices]: [usize; 2]) -> Result<bool> {
+    pub(super) fn reserve(
+        &mut self,
+        recorder: &Recorder,
+        [vertices, indices]: [usize; 2],
+    ) -> Result<bool> {
         let with_room = |buffer: &Buffer, bytes: usize| {
-            let limit = link.largest_array() / 4 * 4;
+            let limit = recorder.largest_array() / 4 * 4;
             Error::check_gpu_limit("bytes of surfaces to draw", bytes as u64, limit as u64)?;
             if bytes as u64 <= buffer.size() {
                 return Ok(buffer.clone());
             }
-            link.create(|| link.buffer_for("surfaces", (2 * bytes).min(limit), buffer.usage()))
+            recorder
+                .create(|| recorder.buffer_for("surfaces", (2 * bytes).min(limit), buffer.usage()))
         };
         let vertices = with_room(&self.vertices, vertices * size_of::<SurfaceVertex>())?;
         let indices = with_room(&self.indices, indices * size_of::<u32>())?;

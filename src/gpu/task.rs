@@ -1,6 +1,6 @@
 //! Runs an async job whose GPU commands go into whichever encoder the caller brings.
 
-use super::link::Link;
+use super::recorder::Recorder;
 use super::{Device, Gpu};
 use crate::{Error, Result};
 use futures::channel::oneshot;
@@ -17,7 +17,7 @@ pub struct Task<'a, T>(Runner<dyn Future<Output = Result<T>> + 'a>);
 
 impl<'a, T> Task<'a, T> {
     /// Sets a job up on a fresh back end. Nothing runs yet.
-    pub fn new(device: &Device, job: impl AsyncFnOnce(&mut Gpu) -> Result<T> + 'a) -> Self {
+    pub(crate) fn new(device: &Device, job: impl AsyncFnOnce(&mut Gpu) -> Result<T> + 'a) -> Self {
         Self(Runner::new(device, |mut gpu| {
             Box::pin(async move { job(&mut gpu).await }) as Pin<Box<_>>
         }))
@@ -28,7 +28,7 @@ impl<'a, T> Task<'a, T> {
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Poll<Result<T>> {
         let (outcome, has_recorded) = self.0.record(encoder);
         if has_recorded {
-            self.0.link.count_submission();
+            self.0.recorder.count_submission();
         }
         outcome
     }
@@ -50,7 +50,7 @@ pub(crate) enum Waiting {
 
 /// A job and the commands that it has queued. It can be sent to another thread if the job can.
 pub(crate) struct Runner<F: ?Sized> {
-    link: Link,
+    recorder: Recorder,
     /// `None` once the job has returned.
     job: Option<Pin<Box<F>>>,
     /// Whether a step has gone into an encoder of the caller's.
@@ -59,54 +59,57 @@ pub(crate) struct Runner<F: ?Sized> {
 
 impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
     pub fn new(device: &Device, job: impl FnOnce(Gpu) -> Pin<Box<F>>) -> Self {
-        let link = Link::new(device);
-        Self { job: Some(job(Gpu::new(link.clone()))), link, has_recorded: false }
+        let recorder = Recorder::new(device);
+        Self { job: Some(job(Gpu::new(recorder.clone()))), recorder, has_recorded: false }
     }
 
     /// Takes the job as far as it can go, and also says whether that left any commands.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> (Poll<Result<T>>, bool) {
         let Some(job) = &mut self.job else { return (Poll::Pending, false) };
-        self.link.recover();
+        self.recorder.recover();
         let mut outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         // On a lost device, wgpu 30 would report our readbacks as errors of the caller's submission.
-        if cfg!(feature = "wgpu-30") && self.link.has_commands() && self.link.device.is_lost() {
-            self.link.discard();
+        if cfg!(feature = "wgpu-30")
+            && self.recorder.has_commands()
+            && self.recorder.device.is_lost()
+        {
+            self.recorder.discard();
             outcome = Poll::Ready(Err(Error::DeviceLost));
         }
         if outcome.is_ready() {
             self.job = None;
         }
         self.has_recorded = true;
-        (outcome, self.link.lend(encoder))
+        (outcome, self.recorder.lend(encoder))
     }
 
     /// Submits each step and awaits it, until the job ends.
     pub async fn run(self, waiting: Waiting) -> Result<T> {
-        let (link, mut job) = (self.link, self.job.ok_or(Error::Cancelled)?);
+        let (recorder, mut job) = (self.recorder, self.job.ok_or(Error::Cancelled)?);
         if self.has_recorded {
-            link.recover();
-            wait_for(&link.device, None, waiting).await?;
+            recorder.recover();
+            wait_for(&recorder.device, None, waiting).await?;
         }
         loop {
             let step = poll_fn(|context| match job.as_mut().poll(context) {
-                Poll::Pending if link.has_commands() => Poll::Ready(None),
+                Poll::Pending if recorder.has_commands() => Poll::Ready(None),
                 outcome => outcome.map(Some),
             });
             if let Some(result) = step.await {
                 return result;
             }
-            wait_for(&link.device, submit(&link)?, waiting).await?;
+            wait_for(&recorder.device, submit(&recorder)?, waiting).await?;
         }
     }
 }
 
 #[allow(clippy::useless_conversion, reason = "wgpu 30 returns a bare index")]
-fn submit(link: &Link) -> Result<Option<wgpu::SubmissionIndex>> {
-    let Device { device, queue, .. } = &link.device;
-    link.count_submission();
-    link.device.guarded(|| {
+fn submit(recorder: &Recorder) -> Result<Option<wgpu::SubmissionIndex>> {
+    let Device { device, queue, .. } = &recorder.device;
+    recorder.count_submission();
+    recorder.device.guarded(|| {
         let mut encoder = device.create_command_encoder(&Default::default());
-        link.flush(&mut encoder);
+        recorder.flush(&mut encoder);
         queue.submit([encoder.finish()]).into()
     })
 }

@@ -1,6 +1,7 @@
 //! Creating and filling 3D textures.
 
-use super::link::Link;
+use super::recorder::Recorder;
+use crate::geometry::Bounds;
 use crate::{Error, Result};
 use wgpu::{Texture, TextureFormat, TextureUsages};
 
@@ -21,7 +22,7 @@ fn extent([width, height, depth]: [usize; 3]) -> wgpu::Extent3d {
     }
 }
 
-impl Link {
+impl Recorder {
     /// A texture of zeros that shaders can read.
     pub fn texture(
         &self,
@@ -49,14 +50,10 @@ impl Link {
     }
 
     /// Fills a box of a texture. The data has no gaps, since wgpu would stage those too.
-    pub fn write_box(
-        &self,
-        texture: &Texture,
-        [corner, size]: [[usize; 3]; 2],
-        data: &[u8],
-    ) -> Result<()> {
+    pub fn write_box(&self, texture: &Texture, voxels: Bounds<usize>, data: &[u8]) -> Result<()> {
         let bytes = texture.format().block_copy_size(None).unwrap_or(1);
-        let [x, y, z] = corner.map(|index| index as u32);
+        let [x, y, z] = voxels.low.map(|index| index as u32).into();
+        let size = voxels.ranges().map(|range| range.len());
         let target = wgpu::TexelCopyTextureInfo {
             origin: wgpu::Origin3d { x, y, z },
             ..texture.as_image_copy()

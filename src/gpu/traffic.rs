@@ -1,6 +1,6 @@
 //! What an engine has asked of its GPU.
 
-use super::link::Link;
+use super::recorder::Recorder;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, QuerySet};
@@ -63,14 +63,14 @@ impl Timer {
     const BYTES: u64 = 2 * wgpu::QUERY_SIZE as u64;
 
     /// `None` on a device that is not timed.
-    pub fn new(link: &Link) -> Option<Self> {
-        let buffer = |usage| link.buffer_for("timestamps", Self::BYTES as usize, usage);
+    pub fn new(recorder: &Recorder) -> Option<Self> {
+        let buffer = |usage| recorder.buffer_for("timestamps", Self::BYTES as usize, usage);
         Some(Self {
-            queries: link.device.timestamps.clone()?,
+            queries: recorder.device.timestamps.clone()?,
             resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
             readable: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            nanoseconds_per_tick: link.device.queue.get_timestamp_period().into(),
-            meter: link.device.meter.clone(),
+            nanoseconds_per_tick: recorder.device.queue.get_timestamp_period().into(),
+            meter: recorder.device.meter.clone(),
         })
     }
 

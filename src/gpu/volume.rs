@@ -2,7 +2,7 @@
 
 use super::layout::Encoding;
 use super::pipelines::Reader;
-use super::stored::{Home, Stored};
+use super::stored::{Storage, Stored};
 use crate::image::{Grid, Rescale, Voxel};
 use crate::{Error, Result};
 use ndarray::Array3;
@@ -46,7 +46,7 @@ impl Volume {
                 ));
             }
         };
-        let stored = Stored { home: Home::Texture(texture.clone()), reader, encoding };
+        let stored = Stored { storage: Storage::Texture(texture.clone()), reader, encoding };
         Ok(Self { stored, grid, rescale: Rescale::NONE })
     }
 
@@ -66,7 +66,7 @@ impl Volume {
         let [width, height, _] = grid.size().map(|side| side as u32);
         let encoding = Encoding { width, height, ..encoding };
         let stored =
-            Stored { home: Home::Buffer(buffer.clone()), reader: Reader::BUFFER, encoding };
+            Stored { storage: Storage::Buffer(buffer.clone()), reader: Reader::BUFFER, encoding };
         Ok(Self { stored, grid, rescale: Rescale::NONE })
     }
 

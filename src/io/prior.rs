@@ -10,7 +10,7 @@ use std::path::Path;
 const FORMAT: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct File<P> {
+struct PriorFile<P> {
     format: u64,
     prior: P,
 }
@@ -28,20 +28,20 @@ fn parse(bytes: &[u8]) -> Result<Prior, ErrorKind> {
         ))
     };
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    let File::<Option<serde::de::IgnoredAny>> { format, .. } =
+    let PriorFile::<Option<serde::de::IgnoredAny>> { format, .. } =
         serde_json::from_str(&text).map_err(invalid)?;
     if format != FORMAT {
         return Err(ErrorKind::unsupported(format!(
             "the prior is of format {format}, and this version reads {FORMAT}; update Pellicle, or train it again"
         )));
     }
-    let File::<Prior> { prior, .. } = serde_json::from_str(&text).map_err(invalid)?;
+    let PriorFile::<Prior> { prior, .. } = serde_json::from_str(&text).map_err(invalid)?;
     prior.validate()?;
     Ok(prior)
 }
 
 /// Writes a prior with its format version.
 pub fn write_prior(prior: &Prior, out: &mut impl Write) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, &File { format: FORMAT, prior })?;
+    serde_json::to_writer(&mut *out, &PriorFile { format: FORMAT, prior })?;
     writeln!(out)
 }

@@ -1,7 +1,7 @@
 //! The settings of a Fourier model, and what its fit adds to an object.
 
 use super::Prior;
-use crate::shape::series::{Curvature, Series};
+use crate::geometry::series::{Curvature, Series};
 use serde::{Deserialize, Serialize};
 
 /// The highest order of a fitted curve.

@@ -1,7 +1,7 @@
 //! What training has learnt about a kind of curve.
 
 use super::MAX_CURVE_ORDER;
-use crate::shape::series::Basis;
+use crate::geometry::series::Basis;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 

@@ -1,8 +1,8 @@
 //! The result of a job.
 
 use super::FourierFit;
+use crate::geometry::{Measures, Surface};
 use crate::image::Labels;
-use crate::shape::{Measures, Surface};
 use std::time::Duration;
 
 /// Below this share of supported boundary there is no object.

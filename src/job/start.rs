@@ -1,10 +1,13 @@
 //! What the user knows about an object beforehand.
 
-use crate::image::Mask;
-use crate::shape::Surface;
+use crate::geometry::{Bounds, Surface};
+use crate::image::{Grid, Mask};
 
 /// The most objects in one job.
 pub const MAX_OBJECTS: usize = 1_000_000;
+
+/// The radius, in voxels, that a click is taken to have until the image has been looked at.
+const CLICK_RADIUS: f64 = 10.0;
 
 /// Roughly where an object is. Points are voxel coordinates, x first; z is 0 in a picture.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +35,34 @@ pub enum Hint {
     Mask(Mask),
     /// A rough closed mesh or outline.
     Surface(Surface),
+}
+
+impl Hint {
+    /// The box around what it marks; `None` for the whole image.
+    pub(crate) fn bounds(&self) -> Option<Bounds<f64>> {
+        Some(match self {
+            Self::Seed { centre, .. } => Bounds::around([*centre]),
+            Self::Box(corners) | Self::Around(Some(corners)) => Bounds::around(*corners),
+            Self::Around(None) => return None,
+            Self::Line { points, .. } => Bounds::around(points.iter().copied()),
+            Self::Mask(mask) => mask.bounds().map(|corner| corner.cast()).grown(0.5),
+            Self::Surface(surface) => Bounds::around(surface.points.iter().copied()),
+        })
+    }
+
+    /// The voxels that its object is likely to stay within.
+    pub(crate) fn likely_extent(&self, grid: &Grid) -> Bounds {
+        let bounds = self.bounds().unwrap_or(grid.bounds().map(|corner| corner.cast()));
+        let margin = match *self {
+            Self::Seed { radius, .. } | Self::Line { radius, .. } => {
+                let radius = radius.filter(|&radius| radius > grid.voxel_size());
+                let radius = radius.unwrap_or(CLICK_RADIUS * grid.voxel_size());
+                grid.spacing().map(|step| 2.0 * radius / step).into()
+            }
+            _ => 0.1 * bounds.diagonal(),
+        };
+        Bounds { low: bounds.low - margin, high: bounds.high + margin }.map(|corner| corner.cast())
+    }
 }
 
 /// One object to fit.

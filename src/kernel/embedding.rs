@@ -1,13 +1,12 @@
 //! What crosses the [`Backend`](super::Backend) trait only when a renderer embeds the engine.
 
+use super::ObjectSpace;
 use super::shared::shared_structs;
-use super::{Frame, Index3};
-use crate::shape::Surface;
-use nalgebra::{Affine3, Matrix4, Translation3};
+use crate::geometry::{Index3, Surface};
 
 shared_structs! {
     /// Voxels that follow each other along x.
-    pub struct Run {
+    pub struct RowSpan {
         /// The first.
         pub first: Index3,
         /// How many there are.
@@ -15,7 +14,7 @@ shared_structs! {
     }
 
     /// The finite stored values of a run.
-    pub struct Summary {
+    pub struct SpanStatistics {
         /// How many there are. With none, the other fields are 0.
         pub count: u32,
         /// Their sum.
@@ -29,28 +28,20 @@ shared_structs! {
 
 /// The present shape of an object that is still being fitted.
 #[derive(Clone, Debug)]
-pub struct Sketch {
+pub struct LiveShape {
     /// The object's label.
     pub label: u32,
     /// Its space.
-    pub frame: Frame,
+    pub space: ObjectSpace,
     /// Its shape in that space.
-    pub shape: Sketched,
+    pub shape: LiveGeometry,
 }
 
-/// Where a [`Sketch`] has its shape.
+/// Where a [`LiveShape`] has its shape.
 #[derive(Clone, Debug)]
-pub enum Sketched {
+pub enum LiveGeometry {
     /// In this slot of the batch.
     Slot(u32),
     /// On the host.
     Surface(Surface),
-}
-
-impl Frame {
-    /// The map from object space to voxel coordinates.
-    pub fn object_to_voxel(&self) -> Affine3<f64> {
-        let scaling = Matrix4::new_nonuniform_scaling(&self.voxels_per_unit.cast());
-        Translation3::from(self.origin.cast()) * Affine3::from_matrix_unchecked(scaling)
-    }
 }

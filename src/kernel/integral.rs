@@ -1,9 +1,10 @@
 //! What crosses to the kernels of Fourier models, and what comes back.
 
+use super::ObjectSpace;
 use super::constants::LANES;
 use super::shared::shared_structs;
-use super::{Frame, Vec3};
-use crate::shape::series::Basis;
+use crate::geometry::Vec3;
+use crate::geometry::series::Basis;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ shared_structs! {
     /// What is integrated over one model.
     pub struct Integrand {
         /// Where object space lies.
-        pub frame: Frame,
+        pub space: ObjectSpace,
         /// How far the differences of the field reach along each axis.
         pub reach: Vec3,
         /// What counts as a boundary: one of the `BOUNDARY` [constants](super::constants).
@@ -30,14 +31,13 @@ shared_structs! {
         pub derivatives: u32,
         /// The distance between the samples of a profile.
         pub step: f32,
-        /// Unused.
         pub padding: u32,
     }
 }
 
 /// A basis, tabulated at the midpoints of a grid of its parameters.
 #[derive(Debug)]
-pub struct Table {
+pub struct BasisTable {
     /// Points along u: a multiple of [`LANES`].
     pub columns: usize,
     /// Points along v.
@@ -54,7 +54,7 @@ pub struct Table {
     pub cell: f64,
 }
 
-impl Table {
+impl BasisTable {
     /// Tabulates a basis. `columns` is rounded up.
     pub fn new(basis: Basis, columns: usize, rows: usize) -> Self {
         let (terms, [u, v]) = (basis.terms(), basis.family.spans());
@@ -96,16 +96,16 @@ impl Table {
 
 /// One Fourier model in object space.
 #[derive(Clone, Debug)]
-pub struct Model {
+pub struct SeriesModel {
     /// What is integrated over it.
     pub integrand: Integrand,
     /// Its basis and grid.
-    pub table: Arc<Table>,
+    pub table: Arc<BasisTable>,
     /// One vector per term.
     pub coefficients: Vec<Vec3>,
 }
 
-/// Sums over a model's grid. Times [`Table::cell`], they are integrals.
+/// Sums over a model's grid. Times [`BasisTable::cell`], they are integrals.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sums {
     /// Of the boundary measure times the area element.

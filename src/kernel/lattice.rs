@@ -1,7 +1,7 @@
 //! Regular sets of points in object space, and one bit for each.
 
 use super::shared::shared_structs;
-use super::{Index3, Vec3};
+use crate::geometry::{Bounds, Index3, Vec3};
 
 shared_structs! {
     /// Points at regular steps along the axes of object space.
@@ -12,18 +12,16 @@ shared_structs! {
         pub inset: f32,
         /// The distance between points along each axis.
         pub step: Vec3,
-        /// Unused.
         pub padding: u32,
         /// Points along each axis.
         pub size: Index3,
-        /// Unused.
         pub more_padding: u32,
     }
 }
 
 impl Lattice {
     /// The centres of the cells that divide a box.
-    pub fn filling(low: Vec3, high: Vec3, size: Index3) -> Self {
+    pub fn filling(Bounds { low, high }: Bounds, size: Index3) -> Self {
         let step = (high - low).component_div(&size.cast());
         Self { origin: low + step / 2.0, step, size, ..Self::ZERO }
     }

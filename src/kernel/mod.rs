@@ -1,11 +1,9 @@
 //! The [`Backend`] trait, and the data that crosses it.
 //!
 //! Each kernel exists twice, in `shaders/` and in `src/cpu/`, under the same name. Everything else
-//! is written once, against this trait. Programs that only segment images need nothing here; it is
-//! public for tests and benchmarks.
-//!
-//! Geometry is in *object space*: centred on a voxel near the object, along the image's axes, in
-//! units of the voxel size (the geometric mean of the spacings).
+//! is written once, against this trait. Geometry is in an [`ObjectSpace`].
+
+#![allow(missing_docs, reason = "fields of padding have nothing to say")]
 
 mod allowance;
 pub mod constants;
@@ -14,28 +12,25 @@ mod field;
 mod integral;
 mod lattice;
 mod plan;
+mod rings;
 mod shared;
 mod slot;
+mod space;
 mod state;
 
 pub use allowance::{Allowance, Purpose, Share};
-pub use embedding::{Run, Sketch, Sketched, Summary};
+pub use embedding::{LiveGeometry, LiveShape, RowSpan, SpanStatistics};
 pub use field::{Field, Window};
-pub use integral::{Integrand, Model, Profile, Sums, Table};
+pub use integral::{BasisTable, Integrand, Profile, SeriesModel, Sums};
 pub use lattice::{Bits, Lattice};
-pub use plan::{Claim, Evidence, Frame, Meshing, Pin, Plan, Position, Search, Stiffness};
+pub use plan::{Evidence, Meshing, Occupant, Pin, Plan, Position, Search, Stiffness};
 pub use shared::{Member, Shared};
 pub(crate) use shared::{shared_constants, shared_structs};
 pub use slot::{Ray, Ring, Slot, Trellis, Vertex};
+pub use space::ObjectSpace;
 pub use state::{Regions, Report};
 
 use crate::{Error, Result};
-
-/// A point or a direction in object space.
-pub type Vec3 = nalgebra::Vector3<f32>;
-
-/// A voxel's index, x first.
-pub type Index3 = nalgebra::Vector3<i32>;
 
 /// One step of the iteration, applied to every planned object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,7 +68,7 @@ pub enum Contents {
 
 /// A place to run kernels: one image and one batch of objects at a time.
 ///
-/// No method blocks. A fit awaits each answer before it plans the next round, so timing never
+/// No method waits for a device, though the CPU's do their work when they are polled. A fit awaits each answer before it plans the next round, so timing never
 /// changes a result.
 #[allow(async_fn_in_trait, reason = "callers are generic, so each future's `Send` is inferred")]
 pub trait Backend {
@@ -87,7 +82,7 @@ pub trait Backend {
     async fn smooth_again(&mut self, field: &Field<'_>) -> Result<()>;
 
     /// The smoothed field at the points of each lattice, x fastest.
-    async fn probe(&mut self, lattices: &[(Frame, Lattice)]) -> Result<Vec<Vec<f32>>>;
+    async fn probe(&mut self, lattices: &[(ObjectSpace, Lattice)]) -> Result<Vec<Vec<f32>>>;
 
     /// Replaces the batch.
     async fn load_batch(&mut self, slots: Vec<Slot>) -> Result<()>;
@@ -106,17 +101,17 @@ pub trait Backend {
     async fn fetch(&mut self, contents: Contents) -> Result<Vec<Slot>>;
 
     /// Sums the boundary measure and the area over each Fourier model.
-    async fn integrate(&mut self, models: &[Model]) -> Result<Vec<Sums>>;
+    async fn integrate(&mut self, models: &[SeriesModel]) -> Result<Vec<Sums>>;
 
     /// The field across each Fourier model, at every point of its grid.
-    async fn profiles(&mut self, models: &[Model]) -> Result<Vec<Vec<Profile>>>;
+    async fn profiles(&mut self, models: &[SeriesModel]) -> Result<Vec<Vec<Profile>>>;
 
     /// Reads runs of a volume that the back end has borrowed, which only a GPU can.
-    async fn summarise(&mut self, _runs: &[Run]) -> Result<Vec<Summary>> {
+    async fn summarise(&mut self, _runs: &[RowSpan]) -> Result<Vec<SpanStatistics>> {
         Err(Error::NEEDS_GPU)
     }
 
     /// Hears the shapes that the next round works on. A back end that nobody draws from never
     /// runs the iterator, so they cost it nothing.
-    fn show(&mut self, _sketches: impl Iterator<Item = Sketch>) {}
+    fn show(&mut self, _shapes: impl Iterator<Item = LiveShape>) {}
 }

@@ -2,30 +2,10 @@
 
 use super::constants::{MAX_PINS, MAX_RIVALS};
 use super::shared::shared_structs;
-use super::{Index3, Report, Vec3};
+use super::{ObjectSpace, Report};
+use crate::geometry::Vec3;
 
 shared_structs! {
-    /// Places object space on the image. Being relative to a whole voxel, it gives the same bits
-    /// wherever the object lies in whatever crop.
-    pub struct Frame {
-        /// The voxel at the origin of object space.
-        pub origin: Index3,
-        /// 2 or 3.
-        pub dimensions: u32,
-        /// Voxels per unit of object space.
-        pub voxels_per_unit: Vec3,
-        /// Unused.
-        pub padding: u32,
-        /// The first voxel that the object may read, from the origin.
-        pub first: Vec3,
-        /// Unused.
-        pub more_padding: u32,
-        /// The last such voxel.
-        pub last: Vec3,
-        /// Unused.
-        pub last_padding: u32,
-    }
-
     /// How fine the mesh and the search are.
     pub struct Meshing {
         /// Edge lengths per [`Report::scale`].
@@ -63,7 +43,7 @@ shared_structs! {
         /// The share of the present inside, beside the core, in that density.
         pub adaptation: f32,
         /// The share of a flat density in the one around the surface.
-        pub doubt: f32,
+        pub uniform_share: f32,
         /// The outward pressure while the two densities look alike.
         pub balloon: f32,
         /// The least [`Report::spread`], as a share of the contrast.
@@ -131,27 +111,23 @@ shared_structs! {
         /// 1 if the object may go on beyond the frame: slanting rays read the nearest voxel there,
         /// and the crease where the frame cuts the surface costs nothing.
         pub open_border: u32,
-        /// Unused.
         pub padding: [u32; 2],
     }
 
     /// The room that an object takes, as an ellipsoid, and where it began.
-    pub struct Claim {
+    pub struct Occupant {
         /// The ellipsoid's centre.
         pub centre: Vec3,
         /// The radius of the start.
         pub start_radius: f32,
         /// The diagonal of the matrix that gives the squared radius in the ellipsoid.
         pub squares: Vec3,
-        /// Unused.
         pub padding: u32,
         /// That matrix's entries xy, yz and zx.
         pub products: Vec3,
-        /// Unused.
         pub more_padding: u32,
         /// The centre of the start.
         pub start: Vec3,
-        /// Unused.
         pub last_padding: u32,
     }
 
@@ -195,13 +171,13 @@ shared_structs! {
     /// Everything that kernels need to know about one object in one round.
     pub struct Plan {
         /// Where object space lies.
-        pub frame: Frame,
+        pub space: ObjectSpace,
         /// What the start says.
         pub position: Position,
         /// The object's own claim.
-        pub claim: Claim,
+        pub occupant: Occupant,
         /// The claims of its neighbours, in its space.
-        pub rivals: [Claim; MAX_RIVALS],
+        pub rivals: [Occupant; MAX_RIVALS],
         /// The user's corrections.
         pub pins: [Pin; MAX_PINS],
         /// How fine the mesh is.
@@ -239,7 +215,7 @@ impl Meshing {
     }
 }
 
-impl Claim {
+impl Occupant {
     /// The moment ellipsoid of a solid.
     #[inline(always)]
     pub fn of(report: &Report) -> Self {

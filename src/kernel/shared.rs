@@ -1,6 +1,6 @@
 //! Declares a struct or a constant once, for both Rust and WGSL.
 
-use super::{Index3, Vec3};
+use crate::geometry::{Index3, Vec3};
 
 /// One field of a [`Shared`] struct.
 #[derive(Clone, Debug, PartialEq, Eq)]

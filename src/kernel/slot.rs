@@ -2,7 +2,8 @@
 
 use super::constants::{LANES, MAX_DEGREE};
 use super::shared::shared_structs;
-use super::{Regions, Report, Vec3};
+use super::{Regions, Report};
+use crate::geometry::{Bounds, Vec3};
 
 shared_structs! {
     /// A vertex of a mesh or an outline.
@@ -136,24 +137,14 @@ impl Slot {
         }
     }
 
+    /// The box around its vertices.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.vertices.iter().map(|vertex| vertex.position))
+    }
+
     /// Whether this is an outline rather than a mesh.
     #[inline(always)]
     pub fn is_outline(&self) -> bool {
         self.rings.first().is_some_and(|ring| ring.degree == 2)
-    }
-
-    /// Each face once, counter-clockwise from outside.
-    pub fn triangles(&self) -> Vec<[u32; 3]> {
-        let corners: usize = self.rings.iter().map(|ring| ring.degree as usize).sum();
-        let (mut triangles, mut count) = (vec![[0; 3]; corners / 3 + 1], 0);
-        for (a, ring) in (0..).zip(&self.rings) {
-            for (b, c) in ring.fan().map(|(b, c)| (b as u32, c as u32)) {
-                // Each is written, and kept at its lowest corner: a branch would be mispredicted.
-                triangles[count.min(corners / 3)] = [a, b, c];
-                count += usize::from((a < b) & (a < c));
-            }
-        }
-        triangles.truncate(count);
-        triangles
     }
 }

@@ -1,8 +1,8 @@
 //! What kernels know about an object as a whole.
 
-use super::Vec3;
 use super::constants::{BINS, REGION_SAMPLES};
 use super::shared::shared_structs;
+use crate::geometry::{Bounds, Ellipsoid, Vec3};
 
 shared_structs! {
     /// The few words per object from which the host plans the next round.
@@ -69,5 +69,18 @@ shared_structs! {
         pub inside: [f32; BINS],
         /// How much each intensity speaks for being inside, from -1 to 1.
         pub evidence: [f32; BINS],
+    }
+}
+
+impl Report {
+    /// The box around the surface.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { low: self.low, high: self.high }
+    }
+
+    /// The solid's moment ellipsoid.
+    pub fn ellipsoid(&self) -> Ellipsoid {
+        let ([xx, yy, zz], [xy, yz, zx]) = (self.squares.into(), self.products.into());
+        Ellipsoid::of_form(self.centroid, [[xx, xy, zx], [xy, yy, yz], [zx, yz, zz]].into())
     }
 }

@@ -1,18 +1,5 @@
-//! Made-up images with exact answers, for the demo, tests and benchmarks.
-//!
-//! A solid of intensity 200 lies on a ground of 100. Voxels on its boundary hold a mixture, and
-//! the noise depends only on its seed, so an image is the same on any number of threads.
-//!
-//! ```
-//! use pellicle::phantom::{Figure, Phantom};
-//!
-//! let phantom = Phantom::new(Figure::Sphere).with_noise(0.5, 7);
-//! let (centre, radius) = phantom.ball();
-//! assert!(phantom.distance(centre) < -radius);
-//! assert_eq!(phantom.image().grid().size(), [96; 3]);
-//! ```
+//! Made-up images with exact answers.
 
-pub mod bench;
 mod figure;
 mod nuclei;
 mod paint;

@@ -1,9 +1,9 @@
 //! Fourier descriptors as JSON: `coefficients.json`, and the output of `describe`.
 
 use crate::fourier::{Ellipse, Ellipses, describe, spectrum};
+use crate::geometry::series::{Basis, Factor, Series};
 use crate::io::{ErrorKind, NamedShape};
 use crate::job::{Object, Shape};
-use crate::shape::series::{Basis, Factor, Series};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::io::{self, Write};

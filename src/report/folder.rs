@@ -1,7 +1,6 @@
 //! The folder that a run's results go to.
 
-use super::batch::Sources;
-use super::record::{Record, SettingsFile};
+use super::record::{Record, SettingsFile, Sources};
 use super::replacing::{self, is_among};
 use super::staging::Staging;
 use super::{Descriptors, write_descriptors, write_preview, write_table};
@@ -15,8 +14,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const RECORD: &str = "run.json";
-pub(super) const TABLE: &str = "objects.csv";
-pub(super) const PREVIEW: &str = "preview.png";
+pub(crate) const TABLE: &str = "objects.csv";
+pub(crate) const PREVIEW: &str = "preview.png";
 
 /// A finished run.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +89,7 @@ impl ResultFolder {
     }
 
     /// The record also says what the run's files held.
-    pub(super) fn write_from(&self, sources: Option<Sources>, run: &Run) -> Result<Vec<String>> {
+    pub(crate) fn write_from(&self, sources: Option<Sources>, run: &Run) -> Result<Vec<String>> {
         let began = Instant::now();
         let mut outputs = self.outputs(run.input, &run.segmentation.labels);
         if run.settings.model == Model::Fourier {
@@ -197,14 +196,14 @@ fn names(outputs: &[(Output, String)]) -> Vec<String> {
 }
 
 /// Whether a record may be believed that a run wrote a file of this name.
-pub(super) fn is_output(name: &str) -> bool {
+pub(crate) fn is_output(name: &str) -> bool {
     let stem = name.split_once('.').map(|(stem, _)| stem);
     let is_ours = matches!(stem, Some("labels" | "surfaces" | "coefficients"));
     (is_ours || [RECORD, TABLE, PREVIEW].contains(&name)) && file_name(Path::new(name)) == name
 }
 
 /// The CRC-32 of a file.
-pub(super) fn checksum_of(path: &Path) -> io::Result<u32> {
+pub(crate) fn checksum_of(path: &Path) -> io::Result<u32> {
     let mut sink = flate2::CrcWriter::new(io::sink());
     io::copy(&mut BufReader::with_capacity(1 << 18, File::open(path)?), &mut sink)?;
     Ok(sink.crc().sum())
@@ -214,7 +213,7 @@ fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-pub(super) fn write_file(
+pub(crate) fn write_file(
     path: &Path,
     fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<(), ErrorKind> {

@@ -1,7 +1,6 @@
 //! `run.json`, and the settings files of which it is one.
 
 use super::Run;
-use super::batch::Sources;
 use crate::io::{self, ErrorKind, InFile, MeshFormat, Reading, StartRequest};
 use crate::job::{Settings, Stage};
 use serde::de::IgnoredAny;
@@ -54,6 +53,19 @@ pub struct ImageRecord {
     pub unit: Option<String>,
     /// The checksum of its voxels.
     pub checksum: u32,
+}
+
+/// What the files of a run in a batch held. They may move or be copied, but not change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sources {
+    /// The CRC-32 of the image, how it is read and its starts, and of the frames before it.
+    pub(crate) checksum: u32,
+    /// Those of the image and of the file of starts alone, for when the other is away.
+    #[serde(default)]
+    pub(crate) parts: Option<[u32; 2]>,
+    /// Other files that these refer to, from the image's folder where they lie in it.
+    pub(crate) companions: Vec<String>,
+    pub(crate) companion_checksum: u32,
 }
 
 /// A settings file. One that a run wrote also says how to repeat that run.

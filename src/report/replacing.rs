@@ -5,7 +5,7 @@ use same_file::Handle;
 use std::path::{Path, PathBuf};
 
 /// Refuses a file as the folder for results.
-pub(super) fn check_folder(path: &Path) -> Result<()> {
+pub(crate) fn check_folder(path: &Path) -> Result<()> {
     if path.exists() && !path.is_dir() {
         return Err(Error::unsuitable(path, "this is a file; name a folder for the results"));
     }
@@ -14,7 +14,7 @@ pub(super) fn check_folder(path: &Path) -> Result<()> {
 
 /// The `names` that are taken in a folder. Refuses an input or a folder among them, and without
 /// `overwrite` any at all.
-pub(super) fn taken<'a>(
+pub(crate) fn taken<'a>(
     folder: &Path,
     names: &'a [impl AsRef<str>],
     inputs: &[PathBuf],
@@ -39,7 +39,7 @@ pub(super) fn taken<'a>(
 }
 
 /// Whether a path leads to one of some files, under any name, link or letter case.
-pub(super) fn is_among(path: &Path, files: &[PathBuf]) -> bool {
+pub(crate) fn is_among(path: &Path, files: &[PathBuf]) -> bool {
     identity(path).is_some_and(|own| files.iter().any(|file| identity(file).as_ref() == Some(&own)))
 }
 

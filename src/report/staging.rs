@@ -8,7 +8,7 @@ use tempfile::TempDir;
 const PREFIX: &str = ".pellicle-partial-";
 
 /// A hidden folder on the same disk as the destination. Dropping it removes what it holds.
-pub(super) struct Staging<'a> {
+pub(crate) struct Staging<'a> {
     destination: &'a Path,
     hidden: TempDir,
     is_new: bool,

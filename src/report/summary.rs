@@ -36,7 +36,7 @@ impl Summary {
     }
 
     /// Counts statuses as `objects.csv` spells them; `None` if one is unknown.
-    pub(super) fn of_names<'a>(names: impl Iterator<Item = &'a str>) -> Option<Self> {
+    pub(crate) fn of_names<'a>(names: impl Iterator<Item = &'a str>) -> Option<Self> {
         let mut counts = [0; STATUSES.len()];
         for name in names {
             counts[STATUSES.iter().position(|status| status.as_str() == name)?] += 1;

@@ -31,9 +31,9 @@ pub struct Column<'a> {
 }
 
 /// A column's name in 3D, its name in 2D (empty to leave it out), and its cell.
-type Recipe = (&'static str, &'static str, for<'a> fn(&'a Object, &'a Grid) -> Cell<'a>);
+type ColumnSpec = (&'static str, &'static str, for<'a> fn(&'a Object, &'a Grid) -> Cell<'a>);
 
-const RECIPES: [Recipe; 21] = [
+const COLUMNS: [ColumnSpec; 21] = [
     ("label", "label", |object, _| Integer(object.label.into())),
     ("name", "name", |object, _| Text(&object.name)),
     ("status", "status", |object, _| Text(object.status.as_str())),
@@ -59,12 +59,12 @@ const RECIPES: [Recipe; 21] = [
 
 /// The columns of `objects.csv` for the objects of an image on `grid`, in order.
 pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a>> {
-    let column = |&(in_3d, in_2d, cell): &Recipe| {
+    let column = |&(in_3d, in_2d, cell): &ColumnSpec| {
         let name = if grid.dimensions() == 3 { in_3d } else { in_2d };
         let cells = || objects.iter().map(|object| cell(object, grid)).collect();
         (!name.is_empty()).then(|| Column { name, cells: cells() })
     };
-    RECIPES.iter().filter_map(column).collect()
+    COLUMNS.iter().filter_map(column).collect()
 }
 
 /// Writes the objects of an image on `grid` as CSV.
@@ -75,7 +75,7 @@ pub fn write_table(objects: &[Object], grid: &Grid, out: &mut impl Write) -> io:
     write_rows((0..objects.len()).map(row), out)
 }
 
-pub(super) fn write_rows(
+pub(crate) fn write_rows(
     rows: impl IntoIterator<Item: IntoIterator<Item: AsRef<[u8]>>>,
     out: &mut impl Write,
 ) -> io::Result<()> {

@@ -1,15 +1,13 @@
 //! From a rough mask or mesh to a clean first mesh.
 
-use super::isosurface::{Cavities, FLAW, Occupancy};
-use super::surface_of;
 use crate::cpu::rasterise_cells;
+use crate::geometry::isosurface::{Cavities, FLAW, Occupancy};
+use crate::geometry::{Bounds, Index3, Surface, Vec3, ball_radius};
 use crate::image::Mask;
-use crate::kernel::{Frame, Index3, Lattice, Report, Slot, Vec3};
-use crate::shape::Surface;
+use crate::kernel::{Lattice, ObjectSpace, Report, Slot};
 use nalgebra::Vector3;
 use ndarray::Array3;
 use std::convert::identity;
-use std::f32::consts::PI;
 
 /// Cells per radius of the object: a little finer than the first level of a fit.
 const RESOLUTION: f32 = 8.0;
@@ -32,24 +30,24 @@ pub struct RoughMesh {
 
 /// A mesh around a mask; `None` if it is empty. A blob has no thin parts, so a small one gets a
 /// coarser mesh, which is cheaper to fit.
-pub fn mesh_of_mask(mask: &Mask, frame: &Frame, is_blob: bool) -> Option<RoughMesh> {
-    let flat = frame.dimensions == 2;
-    let volume = mask.inside.iter().filter(|&&inside| inside).count() as f32;
+pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> Option<RoughMesh> {
+    let flat = space.dimensions == 2;
+    let volume = mask.count() as f32;
     if volume == 0.0 {
         return None;
     }
-    let radius = if flat { (volume / PI).sqrt() } else { (0.75 * volume / PI).cbrt() };
-    let corner = (Index3::from(mask.corner.map(|index| index as i32)) - frame.origin).cast::<f32>();
-    let place = |voxel: Vec3| (corner + voxel).component_div(&frame.voxels_per_unit);
+    let radius = ball_radius(volume, flat);
+    let corner = (Index3::from(mask.corner.map(|index| index as i32)) - space.origin).cast::<f32>();
+    let place = |voxel: Vec3| (corner + voxel).component_div(&space.voxels_per_unit);
     let mesh = |side: f32, cavities| {
-        let cell = frame.voxels_per_unit.map(|voxels| (side * voxels).round().max(1.0) as usize);
+        let cell = space.voxels_per_unit.map(|voxels| (side * voxels).round().max(1.0) as usize);
         boundary(&mask.inside, cell.into(), flat, cavities, place)
     };
     let mut side = (radius / RESOLUTION).max(if is_blob { (radius / 4.0).min(2.0) } else { 0.0 });
     loop {
         let slot = mesh(side, Cavities::Filled);
-        let measures = surface_of(&slot, |position| position.cast().into()).measures();
-        let depth = frame.dimensions as f32 * (measures.content / measures.boundary) as f32;
+        let measures = slot.surface().measures();
+        let depth = space.dimensions as f32 * (measures.content / measures.boundary) as f32;
         if side > 2.0 && depth < CELLS_DEEP * side {
             side /= 2.0;
             continue;
@@ -64,19 +62,18 @@ pub fn mesh_of_mask(mask: &Mask, frame: &Frame, is_blob: bool) -> Option<RoughMe
 /// The boundary of a mask at its full resolution, in voxel coordinates.
 pub fn surface_of_mask(mask: &Mask, flat: bool) -> Surface {
     let corner = Vector3::from(mask.corner).cast::<f64>();
-    surface_of(&boundary(&mask.inside, [1; 3], flat, Cavities::Filled, identity), |point| {
-        (corner + point.cast()).into()
-    })
+    let slot = boundary(&mask.inside, [1; 3], flat, Cavities::Filled, identity);
+    slot.placed_surface(|point| (corner + point.cast()).into())
 }
 
 /// A new mesh of the same solid, with vertices about `cell` apart.
 pub fn rebuilt(slot: &Slot, cell: f32) -> Slot {
     const FINER: usize = 3;
-    let [low, _] = bounds(slot.vertices.iter().map(|vertex| vertex.position));
+    let low = slot.bounds().low;
     let step = cell / FINER as f32;
     let size = [usize::MAX, usize::MAX, if slot.is_outline() { 1 } else { usize::MAX }];
     let mask = mask_of_surface(
-        &surface_of(slot, |position| ((position - low) / step).cast().into()),
+        &slot.placed_surface(|position| ((position - low) / step).cast().into()),
         size,
     );
     let mesh =
@@ -110,20 +107,16 @@ fn boundary(
         }
     }
     let per_axis = |values: [usize; 3]| Vec3::from(values.map(|value| value as f32));
-    Occupancy { size, shares }.boundary(cavities, |point| {
-        place(
-            (point - per_axis(margin))
-                .add_scalar(0.5)
-                .component_mul(&per_axis(cell))
-                .add_scalar(-0.5),
-        )
-    })
+    let (margin, cell) = (per_axis(margin), per_axis(cell));
+    let to_index =
+        |point: Vec3| (point - margin).add_scalar(0.5).component_mul(&cell).add_scalar(-0.5);
+    Slot::of_cells(Occupancy { size, shares }.boundary(cavities, |point| place(to_index(point))))
 }
 
 /// The voxels of an image of `size` that lie inside a closed surface in voxel coordinates.
 pub fn mask_of_surface(surface: &Surface, size: [usize; 3]) -> Mask {
     let points: Vec<Vec3> = surface.points.iter().map(|point| point.coords.cast()).collect();
-    let [low, high] = bounds(points.iter().copied());
+    let Bounds { low, high } = Bounds::around(points.iter().copied());
     let range = |axis: usize| match size[axis] {
         1 => (0, 1),
         side => {
@@ -143,10 +136,4 @@ pub fn mask_of_surface(surface: &Surface, size: [usize; 3]) -> Mask {
         bits[(z * height + y) * lattice.row_words() + x / 32] >> (x % 32) & 1 == 1
     };
     Mask { corner: [x, y, z], inside: Array3::from_shape_fn((depth, height, width), bit) }
-}
-
-/// The lowest and the highest corner of the box around some points.
-pub fn bounds(points: impl Iterator<Item = Vec3>) -> [Vec3; 2] {
-    let empty = [Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN)];
-    points.fold(empty, |[low, high], point| [low.inf(&point), high.sup(&point)])
 }

@@ -1,22 +1,11 @@
-//! From seeds, boxes and masks to first shapes.
+//! Starts as placed: checked, each in a space of its own, and with a first shape.
 
-mod ellipsoid;
-pub mod find;
-mod isosurface;
 mod mask;
-mod meshes;
+mod placed;
+mod round;
 mod survey;
-mod target;
 
-pub use ellipsoid::Ellipsoid;
-pub use mask::{RoughMesh, bounds, rebuilt, surface_of_mask};
-pub use meshes::surface_of;
-pub use survey::{Background, survey};
-pub use target::{Guess, Target};
-
-/// The value that a share of the values lie below, leaving out NaN.
-pub(crate) fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
-    let mut values: Vec<f32> = values.into_iter().filter(|value| !value.is_nan()).collect();
-    let rank = (share * values.len().checked_sub(1)? as f32).round() as usize;
-    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
-}
+pub use mask::{RoughMesh, mask_of_surface, rebuilt, surface_of_mask};
+pub use placed::{Background, Kind, PlacedStart};
+pub use round::{mesh_of, mesh_of_bounds};
+pub use survey::survey;

@@ -23,4 +23,3 @@ mod resuming;
 mod support;
 mod tables;
 mod tracking;
-mod traffic;

@@ -3,8 +3,8 @@
 use crate::support::*;
 use ndarray::Array3;
 use pellicle::image::Mask;
+use pellicle::internals::Vec3;
 use pellicle::job::{Hint, Object};
-use pellicle::kernel::Vec3;
 use pellicle::{Engine, Image, Settings, Start, Status};
 use std::f64::consts::PI;
 

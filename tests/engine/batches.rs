@@ -1,8 +1,8 @@
 //! Many objects at once.
 
 use crate::support::*;
+use pellicle::internals::Vec3;
 use pellicle::job::Preset;
-use pellicle::kernel::Vec3;
 use pellicle::phantom::Nuclei;
 use pellicle::{Engine, Error, Grid, Image, Settings, Start};
 use std::ops::ControlFlow;

@@ -1,7 +1,7 @@
 //! Mending a result with one more click.
 
 use crate::support::*;
-use pellicle::kernel::Vec3;
+use pellicle::internals::Vec3;
 use pellicle::{Engine, Image, Settings, Start};
 
 /// Two equal balls, joined by a neck that no edge crosses.

@@ -4,9 +4,9 @@
 use crate::host::in_buffer;
 use crate::support::*;
 use pellicle::gpu::Device;
-use pellicle::kernel::{Backend, Field, Window};
+use pellicle::internals::{Backend, Field, Window};
 use pellicle::phantom::{Figure, Phantom};
-use pellicle::{Engine, Error, Grid, Image, Settings, Start, Task, Volume, wgpu};
+use pellicle::{Engine, Error, Grid, Image, Settings, Start, Volume, wgpu};
 use std::ops::ControlFlow;
 
 fn disc() -> (Image<'static>, [Start; 1]) {
@@ -111,7 +111,7 @@ fn a_lack_of_memory_is_an_error_after_which_the_device_still_works() {
     // Its smoothed field alone takes 16 GiB, which no software adapter allocates in one piece.
     let huge = Grid::new([2048, 2048, 1024], [1.0; 3]).unwrap();
     if borrowed.is_software() {
-        let task = Task::new(&borrowed, async |gpu| {
+        let task = pellicle::internals::task(&borrowed, async |gpu| {
             gpu.borrow(&volume);
             gpu.load_field(&Field::borrowed(&huge, Window::IDENTITY, 0.5)).await
         });

@@ -3,8 +3,8 @@
 use crate::support::*;
 use ndarray::Array3;
 use pellicle::image::Voxel;
-use pellicle::kernel::constants::{CENTRE, MEASURE_GRADIENT, PRESENT};
-use pellicle::kernel::*;
+use pellicle::internals::constants::{CENTRE, MEASURE_GRADIENT, PRESENT};
+use pellicle::internals::*;
 use pellicle::{Grid, Image};
 
 /// The field at each voxel of its crop, from each back end.
@@ -12,11 +12,16 @@ fn voxels_of(field: &Field) -> Vec<Vec<f32>> {
     let [corner, size] =
         [field.corner, field.size].map(|values| Index3::from(values.map(|v| v as i32)));
     let last = size.cast().add_scalar(-1.0);
-    let frame = Frame { origin: corner, voxels_per_unit: Vec3::repeat(1.0), last, ..Frame::ZERO };
+    let space = ObjectSpace {
+        origin: corner,
+        voxels_per_unit: Vec3::repeat(1.0),
+        last,
+        ..ObjectSpace::ZERO
+    };
     let lattice = Lattice { step: Vec3::repeat(1.0), size, ..Lattice::ZERO };
     on_both!(|backend| {
         backend.load_field(field).await.unwrap();
-        backend.probe(&[(frame, lattice)]).await.unwrap().remove(0)
+        backend.probe(&[(space, lattice)]).await.unwrap().remove(0)
     })
 }
 
@@ -101,7 +106,7 @@ fn ramp() -> (Image<'static>, Vec3) {
 #[test]
 fn sampling_a_ramp_is_exact() {
     let (image, slope) = ramp();
-    let plan = plan_in(frame_of(&image));
+    let plan = plan_in(space_of(&image));
     for slot in on_both!(|backend| run(
         backend,
         &image,
@@ -125,7 +130,7 @@ fn sampling_a_ramp_is_exact() {
 #[test]
 fn the_gradient_of_a_ramp_is_its_physical_slope() {
     let (image, slope) = ramp();
-    let mut plan = plan_in(frame_of(&image));
+    let mut plan = plan_in(space_of(&image));
     plan.evidence.measure = MEASURE_GRADIENT;
     for slot in on_both!(|backend| run(
         backend,
@@ -152,7 +157,7 @@ fn samples_beyond_the_border_are_missing() {
     };
     for found in on_both!(|backend| {
         backend.load_field(&Field::whole(&image, Window::IDENTITY, 0.0)).await.unwrap();
-        backend.probe(&[(frame_of(&image), lattice)]).await.unwrap().remove(0)
+        backend.probe(&[(space_of(&image), lattice)]).await.unwrap().remove(0)
     }) {
         assert!(found[0] <= PRESENT && found[21] <= PRESENT);
         assert_eq!(found[1..21], [2.0; 20]);

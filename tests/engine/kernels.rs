@@ -4,9 +4,9 @@ use crate::support::*;
 use Kernel::*;
 use nalgebra::{DMatrix, DVector};
 use pellicle::Image;
-use pellicle::kernel::constants::*;
-use pellicle::kernel::*;
-use pellicle::start::Ellipsoid;
+use pellicle::internals::Ellipsoid;
+use pellicle::internals::constants::*;
+use pellicle::internals::*;
 use std::f32::consts::PI;
 
 const TO_SEARCH: [Kernel; 6] = [Geometry, Sample, Interior, Statistics, Score, Kernel::Search];
@@ -24,8 +24,8 @@ fn scene(radius: f32, dimensions: u32, noise: f32) -> Image<'static> {
 fn geometry_measures_an_ellipsoid() {
     let image = scene(10.0, 3, 0.0);
     let (centre, radii) = (Vec3::new(1.0, -2.0, 3.0), Vec3::new(12.0, 9.0, 6.0));
-    let (plan, mesh) = (plan_in(frame_of(&image)), Ellipsoid { centre, radii }.mesh());
-    let exact = surface(&mesh).measures();
+    let (plan, mesh) = (plan_in(space_of(&image)), mesh_of(&Ellipsoid::along_axes(centre, radii)));
+    let exact = mesh.surface().measures();
     for slot in on_both!(|backend| run(backend, &image, &plan, &mesh, &[Geometry]).await) {
         let report = slot.report;
         assert_near(report.volume, exact.content, 1e-5 * exact.content);
@@ -36,7 +36,7 @@ fn geometry_measures_an_ellipsoid() {
             let normal =
                 (vertex.position - centre).component_div(&radii.component_mul(&radii)).normalize();
             assert!(vertex.normal.dot(&normal) > 0.995);
-            assert_near(Claim::of(&report).depth(vertex.position), 1.0, 0.05);
+            assert_near(Occupant::of(&report).depth(vertex.position), 1.0, 0.05);
         }
     }
 }
@@ -47,7 +47,7 @@ fn geometry_measures_a_circle() {
     for slot in on_both!(|backend| run(
         backend,
         &image,
-        &plan_in(frame_of(&image)),
+        &plan_in(space_of(&image)),
         &ball(10.0, 2),
         &[Geometry]
     )
@@ -65,7 +65,7 @@ fn geometry_measures_a_circle() {
 fn statistics_tell_the_inside_from_the_outside() {
     for dimensions in [2, 3] {
         let image = scene(10.0, dimensions, 0.0);
-        let mut plan = plan_in(frame_of(&image));
+        let mut plan = plan_in(space_of(&image));
         (plan.evidence.halfway, plan.evidence.global_outer, plan.core_depth) = (1.0, 0.5, 3.0);
         for slot in on_both!(|backend| run(
             backend,
@@ -92,7 +92,7 @@ fn statistics_tell_the_inside_from_the_outside() {
 fn the_search_measures_the_distance_to_the_boundary() {
     for (dimensions, radius) in [(3, 9.0), (3, 10.6), (2, 9.0), (2, 10.6)] {
         let image = scene(10.0, dimensions, 0.0);
-        let mut plan = plan_in(frame_of(&image));
+        let mut plan = plan_in(space_of(&image));
         (plan.evidence.region, plan.evidence.halfway, plan.evidence.level) = (0.0, 1.0, 0.5);
         (plan.evidence.global_inner, plan.evidence.global_outer) = (1.0, 1.0);
         for slot in
@@ -111,7 +111,7 @@ fn the_search_measures_the_distance_to_the_boundary() {
 /// A slot whose costs are random.
 fn random_trellis(image: &Image, plan: &Plan, dimensions: u32) -> Slot {
     let mut slot = pollster::block_on(run(
-        &mut pellicle::cpu::Cpu::stepwise(),
+        &mut pellicle::internals::Cpu::stepwise(),
         image,
         plan,
         &ball(10.0, dimensions),
@@ -147,8 +147,11 @@ fn energy(slot: &Slot, plan: &Plan, costs: &[Trellis], pair_weight: f32) -> f32 
 fn viterbi_finds_the_cheapest_cycle() {
     let image = scene(10.0, 2, 0.0);
     let plan = Plan {
-        search: pellicle::kernel::Search { transition: 1.0, ..pellicle::kernel::Search::ZERO },
-        ..plan_in(frame_of(&image))
+        search: pellicle::internals::Search {
+            transition: 1.0,
+            ..pellicle::internals::Search::ZERO
+        },
+        ..plan_in(space_of(&image))
     };
     let slot = random_trellis(&image, &plan, 2);
     let ratio = plan.meshing.step(&slot.report) / plan.meshing.edge_length(&slot.report);
@@ -173,7 +176,7 @@ fn viterbi_finds_the_cheapest_cycle() {
 #[test]
 fn sweeps_lower_the_energy_of_the_vertices_own_choices() {
     let image = scene(10.0, 3, 0.0);
-    let alone = Plan { search: pellicle::kernel::Search::ZERO, ..plan_in(frame_of(&image)) };
+    let alone = Plan { search: pellicle::internals::Search::ZERO, ..plan_in(space_of(&image)) };
     let mut together = alone;
     together.search.transition = 3.0;
     let slot = random_trellis(&image, &alone, 3);
@@ -191,7 +194,7 @@ fn sweeps_lower_the_energy_of_the_vertices_own_choices() {
 fn conjugate_gradients_match_a_dense_solve() {
     let image = scene(10.0, 3, 0.5);
     for (membrane, plate, per_axis) in [(0.0, 0.7, 0), (0.1, 0.05, 1)] {
-        let mut plan = plan_in(frame_of(&image));
+        let mut plan = plan_in(space_of(&image));
         plan.stiffness = Stiffness { membrane, plate, per_axis, iterations: 100, ..plan.stiffness };
         let mesh = shaken(ball(9.5, 3), 0.5, 0);
         let kernels = [&TO_SEARCH[..], &[Solve]].concat();
@@ -238,7 +241,7 @@ fn pushed(mesh: &Slot, plan: &Plan, distance: f32) -> Vec<(Slot, Slot)> {
 
 #[test]
 fn a_move_is_limited_by_the_edge_length_and_the_bounds() {
-    let mut plan = plan_in(frame_of(&scene(10.0, 3, 0.0)));
+    let mut plan = plan_in(space_of(&scene(10.0, 3, 0.0)));
     plan.position.high.x = 10.2;
     for (after, before) in pushed(&ball(10.0, 3), &plan, 50.0) {
         let longest = LONGEST_ADVANCE * plan.meshing.edge_length(&before.report);
@@ -255,13 +258,14 @@ fn a_move_is_limited_by_the_edge_length_and_the_bounds() {
 
 #[test]
 fn facing_parts_keep_their_distance() {
-    let [mut pair, other] = [-5.5, 5.5].map(|z| Ellipsoid::ball(Vec3::z() * z, 5.0, 3).mesh());
+    let [mut pair, other] =
+        [-5.5, 5.5].map(|z| mesh_of(&Ellipsoid::ball(Vec3::z() * z, 5.0, false)));
     let count = pair.vertices.len() as u32;
     pair.vertices.extend(other.vertices);
     pair.rings.extend(
         other.rings.iter().map(|ring| Ring::new(ring.as_slice().iter().map(|n| n + count))),
     );
-    let mut plan = plan_in(frame_of(&scene(10.0, 3, 0.0)));
+    let mut plan = plan_in(space_of(&scene(10.0, 3, 0.0)));
     plan.meshing.resolution = 3.0;
     for (after, before) in pushed(&Slot::new(pair.vertices, pair.rings), &plan, 50.0) {
         let gap = 2.0
@@ -276,7 +280,7 @@ fn facing_parts_keep_their_distance() {
 #[test]
 fn assessment_tells_an_edge_from_noise() {
     let image = scene(10.0, 3, 0.3);
-    let plan = plan_in(frame_of(&image));
+    let plan = plan_in(space_of(&image));
     let kernels = [Geometry, Sample, Interior, Assess];
     for [on, off] in on_both!(|backend| [
         run(backend, &image, &plan, &ball(10.0, 3), &kernels).await,
@@ -288,8 +292,8 @@ fn assessment_tells_an_edge_from_noise() {
 }
 
 /// Plans that between them use every term.
-fn varied_plans(frame: Frame) -> [Plan; 3] {
-    let mut all = plan_in(frame);
+fn varied_plans(space: ObjectSpace) -> [Plan; 3] {
+    let mut all = plan_in(space);
     all.evidence = Evidence {
         halfway: 0.5,
         level: 0.4,
@@ -315,12 +319,12 @@ fn varied_plans(frame: Frame) -> [Plan; 3] {
         territory: 0.3,
         ..all.position
     };
-    all.claim = Claim { squares: Vec3::repeat(0.01), start_radius: 5.0, ..Claim::ZERO };
-    all.rivals[0] = Claim {
+    all.occupant = Occupant { squares: Vec3::repeat(0.01), start_radius: 5.0, ..Occupant::ZERO };
+    all.rivals[0] = Occupant {
         centre: Vec3::x() * 17.3,
         start: Vec3::x() * 19.1,
         products: Vec3::x() * 0.001,
-        ..all.claim
+        ..all.occupant
     };
     all.pins[..2].copy_from_slice(&[
         Pin { point: Vec3::y() * 11.0, reach: 0.0 },
@@ -329,7 +333,7 @@ fn varied_plans(frame: Frame) -> [Plan; 3] {
     (all.rival_count, all.pin_count, all.core_depth, all.stiffness.roundness) = (1, 2, 2.0, 0.1);
     (all.meshing.tolerance, all.meshing.finest) = (0.08, 0.5);
 
-    let mut enclosing = plan_in(frame);
+    let mut enclosing = plan_in(space);
     enclosing.evidence = Evidence {
         measure: MEASURE_RIDGE,
         polarity: -1.0,
@@ -343,7 +347,7 @@ fn varied_plans(frame: Frame) -> [Plan; 3] {
         ..enclosing.evidence
     };
 
-    let mut published = plan_in(frame);
+    let mut published = plan_in(space);
     published.evidence =
         Evidence { measure: MEASURE_GRADIENT, region: 0.0, edge_floor: 0.01, ..published.evidence };
     (published.search.euclidean, published.search.simultaneous) = (1, 1);
@@ -370,15 +374,15 @@ fn back_ends_agree_on_every_step_of_a_fit() {
     let Some(device) = gpu() else { return };
     for dimensions in [2, 3] {
         let image = scene(12.0, dimensions, 0.6);
-        for (number, plan) in varied_plans(frame_of(&image)).iter().enumerate() {
-            let compare = async |gpu: &mut pellicle::gpu::Gpu| {
+        for (number, plan) in varied_plans(space_of(&image)).iter().enumerate() {
+            let compare = async |gpu: &mut pellicle::internals::Gpu| {
                 let (cpu, mesh) = (
-                    &mut pellicle::cpu::Cpu::stepwise(),
+                    &mut pellicle::internals::Cpu::stepwise(),
                     shaken(ball(10.0, dimensions), 0.7, number),
                 );
                 let mut slot = run(cpu, &image, plan, &mesh, &[Geometry]).await;
                 run(gpu, &image, plan, &mesh, &[]).await;
-                for kernel in pellicle::das::round() {
+                for kernel in pellicle::internals::round() {
                     let (expected, found) = (
                         step(cpu, plan, &slot, &[kernel]).await,
                         step(gpu, plan, &slot, &[kernel]).await,
@@ -400,7 +404,7 @@ fn back_ends_agree_on_every_step_of_a_fit() {
                 }
                 Ok(())
             };
-            pellicle::Task::new(device, compare).wait().unwrap();
+            pellicle::internals::task(device, compare).wait().unwrap();
         }
     }
 }

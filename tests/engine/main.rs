@@ -14,4 +14,5 @@ mod scenes;
 mod shapes;
 mod statuses;
 mod support;
+mod traffic;
 mod volumes;

@@ -3,10 +3,10 @@
 use crate::support::*;
 use ndarray::Array3;
 use pellicle::image::{Labels, Mask};
+use pellicle::internals::Vec3;
+use pellicle::internals::{Kind, PlacedStart};
 use pellicle::job::{Hint, Preset};
-use pellicle::kernel::Vec3;
 use pellicle::phantom::{Figure, Nuclei, Phantom};
-use pellicle::start::{Guess, Target};
 use pellicle::{Engine, Grid, Settings, Start};
 use proptest::prelude::*;
 
@@ -182,8 +182,8 @@ proptest! {
     ) {
         let image = image_of(size, spacing, |at| noise_at(at) + (at.x / 3.0).sin());
         let start = start_of(Array3::from_shape_fn(image.grid().shape(), |at| noise_at(voxel(at) + Vec3::x() * seed) > fill));
-        if let Ok(Target { guess: Guess::Mesh(mesh), .. }) = Target::new(&start, 1, image.grid()) {
-            prop_assert!(mesh.hollow.iter().chain([&mesh.slot]).all(|slot| surface(slot).is_closed()));
+        if let Ok(PlacedStart { kind: Kind::Mesh(mesh), .. }) = PlacedStart::new(&start, 1, image.grid()) {
+            prop_assert!(mesh.hollow.iter().chain([&mesh.slot]).all(|slot| slot.surface().is_closed()));
         }
         if let Ok(result) = Engine::cpu().segment(&image, &[start], &Settings::default()) && result.objects[0].status.is_fitted() {
             prop_assert!(sound_surface(&result.objects[0]).measures().content > 0.0);

@@ -2,13 +2,13 @@
 
 use crate::support::*;
 use Kernel::{Geometry, Remesh};
-use pellicle::kernel::*;
-use pellicle::start::Ellipsoid;
+use pellicle::internals::Ellipsoid;
+use pellicle::internals::*;
 use proptest::prelude::*;
 
 fn remeshed(slot: &Slot, meshing: impl Fn(&mut Meshing), passes: usize) -> Vec<(Slot, f32)> {
     let image = image_of([3, 3, if slot.is_outline() { 1 } else { 3 }], [1.0; 3], |_| 0.0);
-    let mut plan = plan_in(frame_of(&image));
+    let mut plan = plan_in(space_of(&image));
     meshing(&mut plan.meshing);
     let kernels = [&[Geometry, Remesh].repeat(passes)[..], &[Geometry]].concat();
     let slots = on_both!(|backend| run(backend, &image, &plan, slot, &kernels).await);
@@ -43,7 +43,7 @@ fn remeshing_adds_and_removes_vertices_until_edges_have_their_length() {
             assert_even(&fine, edge);
             for (coarse, edge) in remeshed(&fine, |meshing| meshing.resolution = 3.0, 10) {
                 assert!(
-                    coarse.vertices.len() < fine.vertices.len() / 2 && surface(&coarse).is_closed()
+                    coarse.vertices.len() < fine.vertices.len() / 2 && coarse.surface().is_closed()
                 );
                 assert_even(&coarse, edge);
             }
@@ -55,7 +55,7 @@ fn remeshing_adds_and_removes_vertices_until_edges_have_their_length() {
 fn curved_parts_get_shorter_edges() {
     let lens = Slot {
         capacity: 9000,
-        ..Ellipsoid { centre: Vec3::zeros(), radii: Vec3::new(20.0, 20.0, 5.0) }.mesh()
+        ..mesh_of(&Ellipsoid::along_axes(Vec3::zeros(), Vec3::new(20.0, 20.0, 5.0)))
     };
     for (slot, _) in
         remeshed(&lens, |meshing| (meshing.tolerance, meshing.finest) = (0.05, 0.3), 12)
@@ -77,7 +77,7 @@ fn a_full_slot_stays_sound_and_says_that_it_is_full() {
         remeshed(&Slot { capacity: 200, ..ball(20.0, 3) }, |meshing| meshing.resolution = 12.0, 2)
     {
         assert_eq!(slot.report.count, 200);
-        assert!(slot.report.wanted > 200 && surface(&slot).is_closed());
+        assert!(slot.report.wanted > 200 && slot.surface().is_closed());
     }
 }
 
@@ -118,18 +118,18 @@ proptest! {
     #[test]
     fn remeshing_keeps_any_mesh_closed(radii in [4.0_f32..30.0, 4.0..30.0, 4.0..30.0], resolution in 2.0_f32..9.0, flat: bool, seed in 0_usize..1000) {
         let radii = Vec3::new(radii[0], radii[1], if flat { 0.0 } else { radii[2] });
-        let mesh = shaken(Slot { capacity: 8000, ..Ellipsoid { centre: Vec3::zeros(), radii }.mesh() }, 2.0, seed);
+        let mesh = shaken(Slot { capacity: 8000, ..mesh_of(&Ellipsoid::along_axes(Vec3::zeros(), radii)) }, 2.0, seed);
         for (slot, _) in remeshed(&mesh, |meshing| meshing.resolution = resolution, 5) {
-            prop_assert!(surface(&slot).is_closed());
+            prop_assert!(slot.surface().is_closed());
         }
     }
 
     #[test]
     fn rasterising_marks_the_points_inside(radii in [3.0_f32..25.0, 3.0..25.0, 3.0..25.0], shift in [-1.0_f32..1.0, -1.0..1.0], flat: bool) {
-        let shape = Ellipsoid { centre: Vec3::new(shift[0], shift[1], 0.0), radii: Vec3::new(radii[0], radii[1], if flat { 0.0 } else { radii[2] }) };
-        let [low, high] = Ellipsoid { centre: Vec3::zeros(), ..shape.scaled(1.4) }.corners();
-        let lattice = Lattice::filling(low, high, Index3::new(70, 23, if flat { 1 } else { 17 }));
-        for found in rasterised(&shape.mesh(), lattice) {
+        let shape = Ellipsoid::along_axes(Vec3::new(shift[0], shift[1], 0.0), Vec3::new(radii[0], radii[1], if flat { 0.0 } else { radii[2] }));
+        let bounds = Ellipsoid::along_axes(Vec3::zeros(), shape.radii).bounds(1.4);
+        let lattice = Lattice::filling(bounds, Index3::new(70, 23, if flat { 1 } else { 17 }));
+        for found in rasterised(&mesh_of(&shape), lattice) {
             for (at, inside) in lattice.indices().zip(found) {
                 let radius = (lattice.point(at) - shape.centre).component_mul(&shape.inverse_radii()).norm();
                 prop_assert!(if inside { radius < 1.001 } else { radius > 0.97 }, "{radius} at {at}");

@@ -4,8 +4,8 @@ use crate::host::Host;
 use crate::support::*;
 use nalgebra::{Matrix4, Vector3};
 use ndarray::Axis;
+use pellicle::internals::Vec3;
 use pellicle::job::Model;
-use pellicle::kernel::Vec3;
 use pellicle::wgpu::TextureFormat;
 use pellicle::{Engine, Error, Grid, Image, Scene, Settings, Start, SurfaceVertex};
 

@@ -180,7 +180,8 @@ fn more_detail_gives_sharper_corners() {
 fn an_object_that_moves_through_frames_is_one_surface() {
     let centre =
         |frame: f32| nalgebra::Vector2::new(20.0 + 0.6 * frame, 32.0 + 8.0 * (frame / 8.0).sin());
-    let truth = |voxel: pellicle::kernel::Vec3| within(7.0, (voxel.xy() - centre(voxel.z)).norm());
+    let truth =
+        |voxel: pellicle::internals::Vec3| within(7.0, (voxel.xy() - centre(voxel.z)).norm());
     let image = image_of([80, 64, 60], [1.0; 3], |voxel| truth(voxel) + 0.6 * noise_at(voxel));
     let result = Engine::cpu()
         .segment(&image, &[Start::seed([20.0, 33.0, 1.0])], &Settings::default())

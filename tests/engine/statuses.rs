@@ -1,7 +1,7 @@
 //! What the engine says when there is little or nothing to find, and when it is called wrongly.
 
 use crate::support::*;
-use pellicle::kernel::Vec3;
+use pellicle::internals::Vec3;
 use pellicle::{Engine, Error, Settings, Start, Status};
 
 #[test]

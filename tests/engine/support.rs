@@ -1,10 +1,10 @@
 use ndarray::Array3;
 use pellicle::gpu::{Device, adapters};
+use pellicle::internals::constants::CENTRE;
+use pellicle::internals::*;
+use pellicle::internals::{Ellipsoid, PlacedStart};
 use pellicle::job::Object;
-use pellicle::kernel::constants::CENTRE;
-use pellicle::kernel::*;
 use pellicle::shape::Surface;
-use pellicle::start::{Ellipsoid, Target, surface_of};
 use pellicle::{Engine, Grid, Image, Labels, Start, wgpu};
 use std::io::Write;
 use std::sync::LazyLock;
@@ -52,11 +52,13 @@ pub fn engines() -> impl Iterator<Item = &'static Engine> {
 /// Evaluates an async expression on the CPU's back end, then on the GPU's, and lists the results.
 macro_rules! on_both {
     (|$backend:ident| $body:expr) => {{
-        let mut cpu = pellicle::cpu::Cpu::stepwise();
+        let mut cpu = pellicle::internals::Cpu::stepwise();
         let $backend = &mut cpu;
         let mut results = vec![pollster::block_on(async { $body })];
         if let Some(device) = $crate::support::gpu() {
-            results.push(pellicle::Task::new(device, async |$backend| Ok($body)).wait().unwrap());
+            results.push(
+                pellicle::internals::task(device, async |$backend| Ok($body)).wait().unwrap(),
+            );
         }
         results
     }};
@@ -93,16 +95,16 @@ pub fn noise_at(voxel: Vec3) -> f32 {
 }
 
 /// The whole image, from its middle voxel.
-pub fn frame_of(image: &Image) -> Frame {
+pub fn space_of(image: &Image) -> ObjectSpace {
     let middle = image.grid().size().map(|side| (side / 2) as f64);
-    Target::new(&Start::seed(middle), 1, image.grid()).unwrap().frame
+    PlacedStart::new(&Start::seed(middle), 1, image.grid()).unwrap().space
 }
 
 /// A plan that follows the region and the edges.
-pub fn plan_in(frame: Frame) -> Plan {
-    let [low, high] = frame.bounds();
+pub fn plan_in(space: ObjectSpace) -> Plan {
+    let pellicle::image::Bounds { low, high } = space.bounds();
     Plan {
-        frame,
+        space,
         position: Position { low, high, ..Position::ZERO },
         meshing: Meshing {
             resolution: 5.0,
@@ -119,7 +121,7 @@ pub fn plan_in(frame: Frame) -> Plan {
             region: 1.0,
             inside_bias: 1.0,
             adaptation: 0.4,
-            doubt: 0.05,
+            uniform_share: 0.05,
             tolerance: 0.3,
             band_width: 1.0,
             barrier_from: CENTRE as u32 + 1,
@@ -133,7 +135,7 @@ pub fn plan_in(frame: Frame) -> Plan {
 }
 
 pub fn ball(radius: f32, dimensions: u32) -> Slot {
-    Slot { capacity: 4000, ..Ellipsoid::ball(Vec3::zeros(), radius, dimensions).mesh() }
+    Slot { capacity: 4000, ..mesh_of(&Ellipsoid::ball(Vec3::zeros(), radius, dimensions == 2)) }
 }
 
 /// The same mesh with no two edges equally long.
@@ -169,10 +171,6 @@ pub async fn step(
     backend.load_batch(vec![slot.clone()]).await.unwrap();
     backend.advance(&[*plan], kernels).await.unwrap();
     backend.fetch(Contents::Everything).await.unwrap().remove(0)
-}
-
-pub fn surface(slot: &Slot) -> Surface {
-    surface_of(slot, |position| position.cast().into())
 }
 
 /// The surface of a fitted object, which must be closed and must not cross itself.

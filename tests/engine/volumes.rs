@@ -4,7 +4,7 @@ use crate::host::{Host, bytes_of, in_buffer};
 use crate::support::*;
 use ndarray::Array3;
 use pellicle::image::Voxel;
-use pellicle::kernel::Vec3;
+use pellicle::internals::Vec3;
 use pellicle::wgpu::{self, TextureDimension, TextureFormat, TextureUsages};
 use pellicle::{Engine, Error, Grid, Image, Segmentation, Settings, Start, Status, Volume};
 

@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use pellicle::image::Mask;
+use pellicle::internals::Vec3;
 use pellicle::job::{FourierSettings, Hint, Measure, Objective, Order, Preset, Shape};
-use pellicle::kernel::Vec3;
 use pellicle::{Engine, Settings, Start};
 use proptest::prelude::*;
 use proptest::sample::select;

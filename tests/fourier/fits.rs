@@ -2,10 +2,10 @@
 
 use crate::support::*;
 use pellicle::image::Mask;
+use pellicle::internals::Vec3;
 use pellicle::job::{
     FourierSettings, Hint, Measure, Model, Object, Order, Polarity, Preset, Shape,
 };
-use pellicle::kernel::Vec3;
 use pellicle::phantom::{Figure, Nuclei, Phantom};
 use pellicle::{Engine, Error, Grid, Image, Settings, Start, Status};
 

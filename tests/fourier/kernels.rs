@@ -3,8 +3,8 @@
 use crate::series::{FAMILIES, bumpy, plain};
 use crate::support::*;
 use pellicle::Image;
-use pellicle::kernel::constants::*;
-use pellicle::kernel::*;
+use pellicle::internals::constants::*;
+use pellicle::internals::*;
 use pellicle::shape::series::{Family, Series};
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use std::sync::Arc;
 /// Short, since the interpolant has a kink at every voxel.
 const STEP: f32 = 0.002;
 
-fn model(image: &Image, series: &Series, boundary: u32) -> Model {
-    let (frame, family) = (frame_of(image), series.basis().family);
+fn model(image: &Image, series: &Series, boundary: u32) -> SeriesModel {
+    let (space, family) = (space_of(image), series.basis().family);
     let integrand = Integrand {
-        frame,
-        reach: frame.voxels_per_unit.map(f32::recip),
+        space,
+        reach: space.voxels_per_unit.map(f32::recip),
         boundary,
         gain: 1.0,
         planar: (family.is_curve() || family == Family::Sequence).into(),
@@ -24,19 +24,19 @@ fn model(image: &Image, series: &Series, boundary: u32) -> Model {
         step: 0.5,
         ..Integrand::ZERO
     };
-    let table = Table::new(
+    let table = BasisTable::new(
         series.basis(),
         if family.is_curve() { 400 } else { 80 },
         if family.is_curve() { 1 } else { 20 },
     );
-    Model {
+    SeriesModel {
         integrand,
         table: Arc::new(table),
         coefficients: series.coefficients().iter().map(|term| term.cast()).collect(),
     }
 }
 
-async fn sums(backend: &mut impl Backend, image: &Image<'_>, models: &[Model]) -> Vec<Sums> {
+async fn sums(backend: &mut impl Backend, image: &Image<'_>, models: &[SeriesModel]) -> Vec<Sums> {
     backend.load_field(&Field::whole(image, Window::IDENTITY, 0.0)).await.unwrap();
     backend.integrate(models).await.unwrap()
 }
@@ -101,7 +101,7 @@ fn derivatives_match_finite_differences_for_every_basis_and_measure() {
                 selectivity: saturation,
                 ..middle.integrand
             };
-            let moved = |(direction, step): (&Vec<Vec3>, f32)| Model {
+            let moved = |(direction, step): (&Vec<Vec3>, f32)| SeriesModel {
                 coefficients: middle
                     .coefficients
                     .iter()

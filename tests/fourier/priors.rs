@@ -4,8 +4,8 @@ use crate::fits::settings;
 use crate::support::*;
 use nalgebra::{Point2, Similarity2};
 use pellicle::fourier::{instance, of_outline, train};
+use pellicle::internals::Vec3;
 use pellicle::job::{FourierSettings, Object, Prior};
-use pellicle::kernel::Vec3;
 use pellicle::{Engine, Error, Image, Settings, Start};
 use std::f64::consts::TAU;
 

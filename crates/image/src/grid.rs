@@ -1,5 +1,6 @@
 //! The map between voxel indices and the world.
 
+use crate::Bounds;
 use crate::error::{Error, MAX_VOXELS, Result};
 use nalgebra::{Affine3, Matrix3, Matrix4, Point3, Vector3};
 
@@ -64,6 +65,11 @@ impl Grid {
     /// The shape of an array on this grid: z, y, x.
     pub fn shape(&self) -> [usize; 3] {
         [self.size[2], self.size[1], self.size[0]]
+    }
+
+    /// All its voxels.
+    pub fn bounds(&self) -> Bounds<usize> {
+        Bounds::sized([0; 3], self.size())
     }
 
     /// The number of voxels.

@@ -3,6 +3,7 @@
 //! Arrays are indexed `[z, y, x]`. Sizes and coordinates are written x first, with integers at
 //! voxel centres. A picture is a volume of one slice.
 
+mod bounds;
 mod error;
 mod grid;
 mod image;
@@ -15,6 +16,7 @@ mod voxels;
 #[cfg(feature = "io")]
 pub mod io;
 
+pub use bounds::{Bounds, Coordinate};
 pub use error::{Error, MAX_VOXELS, Result};
 pub use grid::Grid;
 pub use image::{Image, Rescale};

@@ -20,7 +20,7 @@ from .._options import Marks, Settings, as_boxes, as_points, as_priors
 from .._result import Table
 from .._series import FourierFit
 from ._tiling import Index, Tiling, as_chunked
-from ._worker import Job, measures_of, paint_chunk, patches_of, shapes_of
+from ._worker import Job, measures_of, owned, relabelled, shapes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +91,11 @@ def segment(
     blank = _engine.segment(sample, seeds=[], device="cpu", **checked)
     tiling, job = Tiling(array, overlap), Job(image, checked, device, threads, keep_meshes)
 
-    numbers = None
-    if seeds is None and boxes is None:
+    has_marks = seeds is not None or boxes is not None
+    if not has_marks:
         fits = _from_masks(job, tiling, array, labels)
     elif labels is None:
-        fits, numbers = _from_marks(job, tiling, array, seeds, boxes, radius)
+        fits = _from_marks(job, tiling, array, seeds, boxes, radius)
     else:
         raise ValueError("labels would clash with seeds and boxes across chunks; give one kind")
     pieces = dict(zip(fits, persist(*fits.values()), strict=True))
@@ -104,17 +104,16 @@ def segment(
         message = "%d objects reach the end of the overlap and are cut off there; raise overlap"
         logging.getLogger("pellicle").warning(message, sum(cut_counts))
 
-    local = [table["label"].astype(np.int64) for table in tables]
-    if numbers is None:
-        numbers = _consecutive(local) if labels is None else local
+    local = [table["label"] for table in tables]
+    numbers = _consecutive(local) if labels is None and not has_marks else local
     final = {
         index: delayed(dict(zip(own.tolist(), new.tolist(), strict=True)), traverse=False)
         for index, own, new in zip(pieces, local, numbers, strict=True)
     }
     table = _joined(tables, numbers) or blank.table
-    patches = {index: delayed(patches_of)(pieces[index], final[index]) for index in pieces}
+    patches = {index: delayed(relabelled)(pieces[index].patches, final[index]) for index in pieces}
     shapes = [delayed(shapes_of)(pieces[index], final[index]) for index in pieces]
-    painted = _painted(tiling, patches)
+    painted = _painted(job, tiling, patches)
     return ChunkedResult(painted, table, blank.spacing, shapes if keep_meshes else None)
 
 
@@ -139,12 +138,15 @@ def _from_masks(job: Job, tiling: Tiling, array: da.Array, labels: Any) -> dict[
             )
         sources, extract = tiling.blocks(as_chunked(rough)), delayed(job.crop)
     masks = {index: extract(sources[index], tile) for index, tile in tiling.tiles.items()}
+    own = {
+        index: delayed(owned)(
+            tile, masks[index], *(masks[at] for at in tiling.near(index) if at < index)
+        )
+        for index, tile in tiling.tiles.items()
+    }
     return {
-        index: delayed(job.fit_unclaimed)(
-            blocks[index],
-            tile,
-            masks[index],
-            *(masks[other] for other in tiling.near(index) if other < index),
+        index: delayed(job.fit_masks)(
+            blocks[index], tile, own[index], *(own[at] for at in tiling.near(index) if at != index)
         )
         for index, tile in tiling.tiles.items()
     }
@@ -157,22 +159,19 @@ def _from_marks(
     seeds: ArrayLike | None,
     boxes: ArrayLike | None,
     radius: float | None,
-) -> tuple[dict[Index, Delayed], list[NDArray[np.int64]]]:
-    """Return each chunk's fit from seeds and boxes, and the labels that these have unchunked."""
-    points = _inside(as_points([] if seeds is None else seeds, "seeds")[:, None], tiling)[:, 0]
+) -> dict[Index, Delayed]:
+    """Return each chunk's fit from seeds and boxes, under the labels that these have unchunked."""
+    points = _inside(as_points([] if seeds is None else seeds, "seeds")[:, None], tiling)
     corners = _inside(as_boxes([] if boxes is None else boxes, "boxes"), tiling)
-    seed_rows, box_rows = tiling.owners(points), tiling.owners(corners.mean(axis=1))
-    fits, numbers = {}, []
+    marks = [*points, *corners]
+    owners = tiling.owners(np.concatenate([points.mean(axis=1), corners.mean(axis=1)]))
+    fits = {}
     for index, block in tiling.blocks(array).items():
-        tile, own_seeds, own_boxes = tiling.tiles[index], seed_rows[index], box_rows[index]
-        marks = {
-            "seeds": points[own_seeds] - tile.block.start,
-            "boxes": corners[own_boxes] - tile.block.start,
-            "radius": radius,
-        }
-        fits[index] = delayed(job.fit)(block, tile, marks)
-        numbers.append(np.array(own_seeds + [len(points) + row for row in own_boxes], int) + 1)
-    return fits, numbers
+        own = {row + 1: marks[row] for row in owners[index]}
+        near = {row + 1: marks[row] for at in tiling.near(index) for row in owners[at]}
+        fit = partial(job.fit_marks, tile=tiling.tiles[index], own=own, near=near, radius=radius)
+        fits[index] = delayed(fit)(block)
+    return fits
 
 
 def _inside(starts: NDArray[np.float64], tiling: Tiling) -> NDArray[np.float64]:
@@ -208,11 +207,11 @@ def _joined(tables: tuple[Table, ...], numbers: list[NDArray[np.int64]]) -> Tabl
     return {name: column[order] for name, column in (columns | {"label": labels}).items()}
 
 
-def _painted(tiling: Tiling, patches: dict[Index, Delayed]) -> da.Array:
+def _painted(job: Job, tiling: Tiling, patches: dict[Index, Delayed]) -> da.Array:
     """The graph is one layer: with a layer per chunk, Dask takes quadratic time to optimise it."""
     name = f"labels-{uuid4().hex}"
     graph = {key: task for own in patches.values() for key, task in own.dask.items()}
     for index, tile in tiling.tiles.items():
         near = (patches[other].key for other in tiling.near(index))
-        graph[name, *index] = (partial(paint_chunk, tile.core), *near)
+        graph[name, *index] = (partial(job.paint, tile.core), *near)
     return da.Array(graph, name, tiling.chunks, np.uint32)

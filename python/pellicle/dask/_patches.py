@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +16,8 @@ class Box:
     stop: NDArray[np.int64]
 
     @property
-    def centre(self) -> NDArray[np.float64]:
-        return (self.start + self.stop - 1) / 2
+    def shape(self) -> list[int]:
+        return [int(side) for side in self.stop - self.start]
 
     @property
     def is_empty(self) -> bool:
@@ -31,10 +31,6 @@ class Box:
 
     def within(self, other: Self) -> Self:
         return type(self)(np.maximum(self.start, other.start), np.minimum(self.stop, other.stop))
-
-    def slices_in(self, outer: Self) -> tuple[slice, ...]:
-        """Return where this box lies in an array that covers another."""
-        return tuple(map(slice, self.start - outer.start, self.stop - outer.start))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +50,6 @@ def placed(masks: Iterable[tuple[int, list[int], NDArray[np.bool_]]], block: Box
     ]
 
 
-def paint(patches: Iterable[Patch], canvas: Box, dtype: DTypeLike = np.uint32) -> NDArray[Any]:
-    """Return the labels in a box. Where patches overlap, the last one wins."""
-    labels = np.zeros(canvas.stop - canvas.start, dtype)
-    for patch in patches:
-        shared = patch.box.within(canvas)
-        if not shared.is_empty:
-            labels[shared.slices_in(canvas)][patch.inside[shared.slices_in(patch.box)]] = (
-                patch.label
-            )
-    return labels
+def as_masks(patches: Iterable[Patch]) -> list[tuple[int, list[int], NDArray[np.bool_]]]:
+    """Return patches as the library takes them."""
+    return [(patch.label, patch.box.start.tolist(), patch.inside) for patch in patches]

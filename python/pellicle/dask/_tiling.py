@@ -26,6 +26,7 @@ class Tile:
     core: Box
     block: Box
     whole: Box
+    margin: list[int]
 
     def cuts(self, box: Box) -> bool:
         """Return whether a box reaches a face of the block that is no face of the array."""
@@ -73,7 +74,9 @@ class Tiling:
     def _tile(self, index: Index) -> Tile:
         ends = [edges[at : at + 2] for edges, at in zip(self._edges, index, strict=True)]
         core = Box(*np.transpose(ends))
-        return Tile(core, core.grown(self.margin).within(self.whole), self.whole)
+        return Tile(
+            core, core.grown(self.margin).within(self.whole), self.whole, self.margin.tolist()
+        )
 
 
 def as_chunked(array: Any) -> da.Array:

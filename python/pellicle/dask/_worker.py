@@ -1,6 +1,7 @@
 """What a worker does with one chunk."""
 
 from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,20 @@ from .._mesh import Mesh
 from .._options import as_knobs
 from .._result import Result, Table, index_columns
 from .._series import FourierFit
-from ._patches import Box, Patch, paint, placed
+from ._patches import Box, Patch, as_masks, placed
 from ._tiling import Tile
+
+# Each seed as one row of indices and each box as two, by its label.
+Marks = dict[int, NDArray[np.float64]]
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """The objects of one chunk, in the coordinates of the whole array but under local labels."""
+    """The objects of one chunk, in the coordinates of the whole array."""
 
     table: Table
     patches: list[Patch]
-    meshes: dict[int, Mesh]
-    fourier: dict[int, FourierFit]
+    shapes: dict[int, tuple[Mesh, FourierFit | None]]
     cut_count: int
 
 
@@ -50,7 +53,7 @@ class Job:
         """Return the objects that are found in and just around a chunk."""
         geometry, knobs = to_geometry(self.geometry), as_knobs(self.settings)
         masks = _native.find_masks(as_voxels(block), geometry, knobs, self.threads)
-        return _central(placed(masks, tile.block), tile)
+        return owned(tile, placed(masks, tile.block))
 
     def crop(self, labels: NDArray[Any], tile: Tile) -> list[Patch]:
         """Return the labelled objects in and just around a chunk."""
@@ -61,22 +64,52 @@ class Job:
                     f"label {patch.label} is wider than the overlap; "
                     "give each object its own label, or raise overlap"
                 )
-        return _central(patches, tile)
+        return owned(tile, patches)
 
-    def fit_unclaimed(
-        self, block: NDArray[Any], tile: Tile, own: list[Patch], *earlier: list[Patch]
+    def fit_masks(
+        self, block: NDArray[Any], tile: Tile, own: list[Patch], *near: list[Patch]
     ) -> Piece:
-        """Fit a chunk's rough objects, but for those that an earlier chunk has too."""
-        claimed = paint((patch for patches in earlier for patch in patches), tile.block, bool)
-        unclaimed = [
-            patch
-            for patch in own
-            if claimed[patch.box.slices_in(tile.block)][patch.inside].mean() < 0.5
-        ]
-        return self.fit(block, tile, {"labels": paint(unclaimed, tile.block)})
+        """Fit a chunk's rough objects, beside those of other chunks that they may touch."""
+        patches = [*own, *chain(*near)]
+        boxes = [[patch.box.start - 0.5, patch.box.stop - 0.5] for patch in patches]
+        rows = self._with_neighbours(boxes, len(own), None, tile)
+        rough = [replace(patches[row], label=label) for label, row in enumerate(rows, 1)]
+        labels = {label: patch.label for label, patch in enumerate(own, 1)}
+        return self._fit(block, tile, {"labels": self.paint(tile.block, rough)}, labels)
 
-    def fit(self, block: NDArray[Any], tile: Tile, starts: dict[str, Any]) -> Piece:
-        """Fit starts that are given in the block's own indices."""
+    def fit_marks(
+        self, block: NDArray[Any], tile: Tile, own: Marks, near: Marks, radius: float | None
+    ) -> Piece:
+        """The same for seeds and boxes."""
+        marks = own | {
+            label: mark for label, mark in near.items() if tile.block.holds(mark.mean(0))
+        }
+        numbers = list(marks)
+        rows = self._with_neighbours(list(marks.values()), len(own), radius, tile)
+        # Seeds have the lower numbers, here as in the whole array.
+        fitted = sorted(numbers[row] for row in rows)
+        moved = [marks[number] - tile.block.start for number in fitted]
+        seeds, boxes = [at[0] for at in moved if len(at) == 1], [at for at in moved if len(at) == 2]
+        labels = {label: number for label, number in enumerate(fitted, 1) if number in own}
+        return self._fit(block, tile, {"seeds": seeds, "boxes": boxes, "radius": radius}, labels)
+
+    def paint(self, box: Box, *patches: list[Patch]) -> NDArray[np.uint32]:
+        """Return the labels in a box."""
+        masks, geometry = as_masks(chain(*patches)), to_geometry(self.geometry)
+        return _native.paint(masks, box.start.tolist(), box.shape, geometry).reshape(box.shape)
+
+    def _with_neighbours(
+        self, starts: list[Any], count: int, radius: float | None, tile: Tile
+    ) -> list[int]:
+        """Return the rows of the first so many starts, and of the others that those may touch."""
+        own, others, geometry = starts[:count], starts[count:], to_geometry(self.geometry)
+        touching = _native.neighbours(own, others, radius, tile.block.shape, geometry)
+        return [*range(count), *(count + row for row in touching)]
+
+    def _fit(
+        self, block: NDArray[Any], tile: Tile, starts: dict[str, Any], labels: dict[int, int]
+    ) -> Piece:
+        """Fit starts in the block's own indices, and keep those that `labels` has a label for."""
         image, keywords = replace(self.geometry, array=block), starts | self.settings
         try:
             result = segment(image, device=self.device, threads=self.threads, **keywords)
@@ -84,11 +117,13 @@ class Job:
             error.add_note(f"This was in the block from {tile.block.start} to {tile.block.stop}.")
             raise
         _move(result, tile.block.start)
-        patches = self._patches(result.labels, tile)
-        meshes = result.meshes if self.keep_meshes else {}
-        fourier = result.fourier if self.keep_meshes else {}
-        cut_count = sum(tile.cuts(patch.box) for patch in patches)
-        return Piece(result.table, patches, meshes, fourier, cut_count)
+        rows = np.isin(result.table["label"], list(labels))
+        table = {name: column[rows] for name, column in result.table.items()}
+        table["label"] = np.array([labels[own] for own in table["label"].tolist()], np.int64)
+        patches = relabelled(self._patches(result.labels, tile), labels)
+        fitted = result.meshes.keys() & labels if self.keep_meshes else ()
+        shapes = {labels[own]: (result.meshes[own], result.fourier.get(own)) for own in fitted}
+        return Piece(table, patches, shapes, sum(tile.cuts(patch.box) for patch in patches))
 
     def _patches(self, labels: NDArray[Any], tile: Tile) -> list[Patch]:
         masks = _native.masks_of(labels, to_geometry(self.geometry), self.threads)
@@ -102,25 +137,19 @@ def measures_of(piece: Piece) -> tuple[Table, int]:
 
 def shapes_of(piece: Piece, labels: dict[int, int]) -> dict[int, tuple[Mesh, FourierFit | None]]:
     """Return a piece's meshes and series under their final labels."""
-    return {labels[own]: (mesh, piece.fourier.get(own)) for own, mesh in piece.meshes.items()}
+    return {labels[own]: shape for own, shape in piece.shapes.items()}
 
 
-def patches_of(piece: Piece, labels: dict[int, int]) -> list[Patch]:
-    """Return a piece's voxels under their final labels."""
-    return [replace(patch, label=labels[patch.label]) for patch in piece.patches]
+def relabelled(patches: list[Patch], labels: dict[int, int]) -> list[Patch]:
+    """Return the patches that have a new label, under that."""
+    return [replace(one, label=labels[one.label]) for one in patches if one.label in labels]
 
 
-def paint_chunk(core: Box, *near: list[Patch]) -> NDArray[np.uint32]:
-    """Return a chunk's labels, given its own objects and its neighbours'."""
-    return paint((patch for patches in near for patch in patches), core)
-
-
-def _central(patches: list[Patch], tile: Tile) -> list[Patch]:
-    """Two chunks see an object on their seam a little differently. So that neither leaves it to
-    the other, both take it, and the later one gives it up in `fit_unclaimed`."""
-    margin = np.maximum(tile.core.start - tile.block.start, tile.block.stop - tile.core.stop)
-    reach = tile.core.grown((margin + 3) // 4)
-    return [patch for patch in patches if reach.holds(patch.box.centre)]
+def owned(tile: Tile, found: list[Patch], *earlier: list[Patch]) -> list[Patch]:
+    """Return the objects that are a chunk's own, given those that earlier chunks have taken."""
+    core = tile.core.start.tolist(), tile.core.shape
+    is_own = _native.owned(*core, tile.margin, as_masks(found), as_masks(chain(*earlier)))
+    return list(compress(found, is_own))
 
 
 def _move(result: Result, corner: NDArray[np.int64]) -> None:

@@ -2,11 +2,12 @@
 
 use super::{Scratch, excess, midpoint, settle_claims};
 use crate::cpu::ring::{any_of, sum_over};
+use crate::geometry::Vec3;
 use crate::kernel::constants::{
     COLLAPSE_PASSES, FEWEST_VERTICES_2D, FEWEST_VERTICES_3D, FOLD_COSINE, LONGEST_NEW_EDGE,
     MAX_DEGREE, NONE, TINY_EDGE,
 };
-use crate::kernel::{Ring, Slot, Vec3};
+use crate::kernel::{Ring, Slot};
 
 pub fn collapse(slot: &mut Slot, edge: f32, below: f32, scratch: &mut Scratch) {
     let (count, outline) = (slot.vertices.len(), slot.is_outline());

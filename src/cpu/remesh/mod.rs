@@ -8,8 +8,9 @@ mod flip;
 mod split;
 
 use super::ring::{any_of, umbrella, unit, vector_area};
+use crate::geometry::Vec3;
 use crate::kernel::constants::{INDEX_BITS, NONE};
-use crate::kernel::{Plan, Ring, Slot, Vec3, Vertex};
+use crate::kernel::{Plan, Ring, Slot, Vertex};
 
 #[derive(Default)]
 pub struct Scratch {

@@ -13,13 +13,13 @@ mod vtk;
 
 pub use outline_table::write_outline_table;
 pub use soup::MAX_MESH_POINTS;
-pub(crate) use soup::{Cell, Group, Soup};
+pub(crate) use soup::{CellKind, Group, Soup};
 
 use super::{ErrorKind, Space};
+use crate::geometry::series::Curvature;
+use crate::geometry::{Cells, Surface};
 use crate::image::Grid;
 use crate::job::Object;
-use crate::shape::series::Curvature;
-use crate::shape::{Cells, Surface};
 use nalgebra::Point3;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
@@ -53,15 +53,15 @@ impl MeshFormat {
 
     /// Writes the surfaces that were fitted to an image on `grid`. Only VTP holds outlines.
     pub fn write(self, objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
-        let scene = Scene::new(objects, grid)?;
-        if scene.is_flat && self != Self::Vtp {
+        let meshes = Meshes::new(objects, grid)?;
+        if meshes.is_flat && self != Self::Vtp {
             return Err(io::Error::other("outlines cannot be written in this format; use VTP"));
         }
         match self {
-            Self::Vtp => vtk::write(&scene, out),
-            Self::Ply => ply::write(&scene, out),
-            Self::Stl => stl::write(&scene, out),
-            Self::Obj => obj::write(&scene, out),
+            Self::Vtp => vtk::write(&meshes, out),
+            Self::Ply => ply::write(&meshes, out),
+            Self::Stl => stl::write(&meshes, out),
+            Self::Obj => obj::write(&meshes, out),
         }
     }
 }
@@ -82,7 +82,7 @@ pub(crate) fn parser(extension: &str) -> Option<Parser> {
 }
 
 /// The fitted objects, with their points numbered through.
-struct Scene<'a> {
+struct Meshes<'a> {
     parts: Vec<Part<'a>>,
     point_count: usize,
     is_oriented: bool,
@@ -95,7 +95,7 @@ struct Part<'a> {
     first_point: u32,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Meshes<'a> {
     fn new(objects: &'a [Object], grid: &Grid) -> io::Result<Self> {
         let (mut parts, mut point_count) = (Vec::new(), 0);
         for object in objects {

@@ -1,13 +1,13 @@
 //! Wavefront OBJ. Each label is an object named `label_N`.
 
-use super::soup::{Cell, Soup};
-use super::{Scene, single_precision, tagged_space};
+use super::soup::{CellKind, Soup};
+use super::{Meshes, single_precision, tagged_space};
 use crate::io::ErrorKind;
 use std::io::{self, Write};
 
-pub(super) fn write(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "# {}", scene.banner())?;
-    for part in &scene.parts {
+pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "# {}", meshes.banner())?;
+    for part in &meshes.parts {
         writeln!(out, "o label_{}", part.object.label)?;
         for [x, y, z] in part.surface.points.iter().map(single_precision) {
             writeln!(out, "v {x} {y} {z}")?;
@@ -40,7 +40,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ErrorKind> {
         let first = soup.add_points(&coordinates)?;
         for triangle in mesh.indices.as_chunks::<3>().0 {
             soup.add_cell(
-                Cell::Polygon,
+                CellKind::Polygon,
                 label.unwrap_or(0),
                 &triangle.map(|corner| first + corner),
             )?;

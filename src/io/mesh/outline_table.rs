@@ -1,9 +1,9 @@
 //! Outlines as a table of points.
 
-use super::Scene;
+use super::Meshes;
+use crate::geometry::Surface;
 use crate::image::Grid;
 use crate::job::Object;
-use crate::shape::Surface;
 use std::io::{self, Write};
 
 /// Writes each outline's points in order, as CSV. The last point of a loop joins its first.
@@ -15,11 +15,11 @@ pub fn write_outline_table(
     grid: &Grid,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let scene = Scene::new(objects, grid)?;
-    let curvatures = scene.curvatures().unwrap_or_default();
-    write!(out, "label,loop,vertex,{}", if scene.is_oriented { "r,a,s" } else { "x,y" })?;
+    let meshes = Meshes::new(objects, grid)?;
+    let curvatures = meshes.curvatures().unwrap_or_default();
+    write!(out, "label,loop,vertex,{}", if meshes.is_oriented { "r,a,s" } else { "x,y" })?;
     writeln!(out, "{}", if curvatures.is_empty() { "" } else { ",curvature" })?;
-    for part in &scene.parts {
+    for part in &meshes.parts {
         for (number, line) in part.surface.lines().enumerate() {
             let corners = Surface::corners_of(line).enumerate();
             for (vertex, corner) in
@@ -29,7 +29,7 @@ pub fn write_outline_table(
                 write!(out, "{},{number},{vertex},{x},{y}", part.object.label)?;
                 let curvature =
                     curvatures.get((part.first_point + corner) as usize).map(|own| own.mean as f32);
-                for number in [scene.is_oriented.then_some(z), curvature].into_iter().flatten() {
+                for number in [meshes.is_oriented.then_some(z), curvature].into_iter().flatten() {
                     write!(out, ",{number}")?;
                 }
                 writeln!(out)?;

@@ -1,24 +1,24 @@
 //! PLY. Each face has a `label` property.
 
-use super::soup::{Cell, Soup, whole};
-use super::{Scene, single_precision, tagged_space};
+use super::soup::{CellKind, Soup, whole};
+use super::{Meshes, single_precision, tagged_space};
 use crate::io::ErrorKind;
 use ply_rs_bw::parser::{Parser, Reader};
 use ply_rs_bw::ply::{Property, PropertyAccess, PropertyAccessResult};
 use std::io::{self, Write};
 
-pub(super) fn write(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment {}", scene.banner())?;
-    writeln!(out, "element vertex {}", scene.point_count)?;
+pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment {}", meshes.banner())?;
+    writeln!(out, "element vertex {}", meshes.point_count)?;
     writeln!(out, "property float x\nproperty float y\nproperty float z")?;
-    let curvatures = scene.curvatures().unwrap_or_default();
+    let curvatures = meshes.curvatures().unwrap_or_default();
     if !curvatures.is_empty() {
         writeln!(out, "property float mean_curvature\nproperty float gaussian_curvature")?;
         writeln!(out, "property uchar surface_type")?;
     }
-    writeln!(out, "element face {}", scene.triangle_count())?;
+    writeln!(out, "element face {}", meshes.triangle_count())?;
     writeln!(out, "property list uchar int vertex_indices\nproperty uint label\nend_header")?;
-    for (index, point) in scene.points().enumerate() {
+    for (index, point) in meshes.points().enumerate() {
         out.write_all(single_precision(point).map(f32::to_le_bytes).as_flattened())?;
         if let Some(own) = curvatures.get(index) {
             out.write_all(
@@ -27,7 +27,7 @@ pub(super) fn write(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
             out.write_all(&[own.kind as u8])?;
         }
     }
-    for part in &scene.parts {
+    for part in &meshes.parts {
         for triangle in part.triangles() {
             let [a, b, c] = triangle.map(|corner| part.first_point + corner);
             out.write_all(&[3])?;
@@ -56,7 +56,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ErrorKind> {
     for face in faces {
         let first_vertex = || vertices.get(*face.corners.first()? as usize);
         let label = face.label.or_else(|| first_vertex()?.label).unwrap_or(0.0);
-        soup.add_cell(Cell::Polygon, whole(label)?, &face.corners)?;
+        soup.add_cell(CellKind::Polygon, whole(label)?, &face.corners)?;
     }
     Ok(soup)
 }

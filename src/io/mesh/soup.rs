@@ -27,7 +27,7 @@ pub(crate) struct Group {
 
 /// How a list of points is joined up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cell {
+pub(crate) enum CellKind {
     Line,
     Polygon,
     Strip,
@@ -48,16 +48,23 @@ impl Soup {
     }
 
     /// Appends a cell, as segments or triangles.
-    pub fn add_cell(&mut self, cell: Cell, label: u32, corners: &[u32]) -> Result<(), ErrorKind> {
+    pub fn add_cell(
+        &mut self,
+        cell: CellKind,
+        label: u32,
+        corners: &[u32],
+    ) -> Result<(), ErrorKind> {
         if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= self.points.len()) {
             return Err(ErrorKind::damaged(format!("a cell uses the missing point {corner}")));
         }
         let group = self.groups.entry(label).or_default();
         let threes = corners.array_windows();
         match cell {
-            Cell::Line => group.segments.extend(corners.array_windows::<2>()),
-            Cell::Polygon => group.triangles.extend(threes.map(|&[_, b, c]| [corners[0], b, c])),
-            Cell::Strip => group.triangles.extend(
+            CellKind::Line => group.segments.extend(corners.array_windows::<2>()),
+            CellKind::Polygon => {
+                group.triangles.extend(threes.map(|&[_, b, c]| [corners[0], b, c]))
+            }
+            CellKind::Strip => group.triangles.extend(
                 threes
                     .enumerate()
                     .map(|(index, &[a, b, c])| if index % 2 == 0 { [a, b, c] } else { [b, a, c] }),

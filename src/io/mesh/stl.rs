@@ -1,7 +1,7 @@
 //! STL. A triangle's two spare bytes hold its label, which general readers drop.
 
-use super::soup::{Cell, Soup};
-use super::{Scene, find, single_precision, tagged_space};
+use super::soup::{CellKind, Soup};
+use super::{Meshes, find, single_precision, tagged_space};
 use crate::io::ErrorKind;
 use nalgebra::Point3;
 use std::io::{self, Write};
@@ -11,17 +11,19 @@ const RECORD: usize = 50;
 /// Other programs keep colours in the spare bytes, so the header says when they are labels.
 const HAS_LABELS: &str = "ATTRIBUTE=LABEL";
 
-pub(super) fn write(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
-    let labels_fit = scene.parts.iter().all(|part| part.object.label <= u16::MAX.into());
+pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
+    let labels_fit = meshes.parts.iter().all(|part| part.object.label <= u16::MAX.into());
     if !labels_fit {
         log::warn!(
             "STL holds labels up to 65535, so the surfaces carry none; VTP, PLY and OBJ hold any"
         );
     }
-    let header = format!("{} {}", scene.banner(), if labels_fit { HAS_LABELS } else { "" });
+    let header = format!("{} {}", meshes.banner(), if labels_fit { HAS_LABELS } else { "" });
     write!(out, "{header:HEADER$}")?;
-    out.write_all(&u32::try_from(scene.triangle_count()).map_err(io::Error::other)?.to_le_bytes())?;
-    for part in &scene.parts {
+    out.write_all(
+        &u32::try_from(meshes.triangle_count()).map_err(io::Error::other)?.to_le_bytes(),
+    )?;
+    for part in &meshes.parts {
         let label = if labels_fit { part.object.label as u16 } else { 0 };
         for triangle in part.triangles() {
             let [a, b, c] = triangle.map(|corner| part.surface.points[corner as usize]);
@@ -59,7 +61,7 @@ fn parse_binary(header: &[u8], records: &[[u8; RECORD]]) -> Result<Soup, ErrorKi
             std::array::from_fn(|index| f32::from_le_bytes(corners[index]).into());
         let label = if has_labels { u16::from_le_bytes([*low, *high]) } else { 0 };
         let first = soup.add_points(&corners)?;
-        soup.add_cell(Cell::Polygon, label.into(), &[first, first + 1, first + 2])?;
+        soup.add_cell(CellKind::Polygon, label.into(), &[first, first + 1, first + 2])?;
     }
     Ok(soup)
 }
@@ -75,7 +77,7 @@ fn parse_text(text: &str) -> Result<Soup, ErrorKind> {
         let point: Result<Vec<f64>, _> = numbers.split_whitespace().map(str::parse).collect();
         soup.add_points(&point.map_err(ErrorKind::damaged)?)?;
         if index % 3 == 2 {
-            soup.add_cell(Cell::Polygon, 0, &[index - 2, index - 1, index])?;
+            soup.add_cell(CellKind::Polygon, 0, &[index - 2, index - 1, index])?;
         }
     }
     Ok(soup)

@@ -14,7 +14,7 @@ use serde::Deserialize;
 const DEFINED: u64 = 2;
 
 #[derive(Deserialize)]
-struct File {
+struct MarkupsFile {
     markups: Vec<Markup>,
 }
 
@@ -57,7 +57,7 @@ struct ControlPoint {
 }
 
 pub(super) fn parse_json(bytes: &[u8], target: &Target) -> Result<Vec<Start>, ErrorKind> {
-    let file: File = serde_json::from_str(&sheet::decode(bytes)).map_err(|cause| {
+    let file: MarkupsFile = serde_json::from_str(&sheet::decode(bytes)).map_err(|cause| {
         ErrorKind::malformed(format!(
             "these are not Slicer markups ({cause}); save a point list or an ROI as .mrk.json"
         ))

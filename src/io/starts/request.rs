@@ -1,6 +1,7 @@
 //! Starts before they are placed on an image.
 
 use super::Target;
+use crate::geometry::Bounds;
 use crate::image::Grid;
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
@@ -128,23 +129,9 @@ impl StartRequest {
 /// The physical distance from a point to a start's bounds, and a little of that to their middle,
 /// which decides between bounds that both hold it.
 fn distance_to(hint: &Hint, point: Vector3<f64>, grid: &Grid) -> f64 {
-    let corners: Vec<Vector3<f64>> = match hint {
-        Hint::Seed { centre, .. } => vec![(*centre).into()],
-        Hint::Box(corners) | Hint::Around(Some(corners)) => corners.map(Vector3::from).into(),
-        Hint::Around(None) => vec![point],
-        Hint::Line { points, .. } => points.iter().map(|&point| point.into()).collect(),
-        Hint::Mask(mask) => {
-            let (corner, (z, y, x)) = (Vector3::from(mask.corner), mask.inside.dim());
-            [corner, corner + Vector3::new(x, y, z)]
-                .map(|corner| corner.cast().add_scalar(-0.5))
-                .into()
-        }
-        Hint::Surface(surface) => surface.points.iter().map(|point| point.coords).collect(),
-    };
-    let low = corners.iter().fold(Vector3::repeat(f64::MAX), |low, corner| low.inf(corner));
-    let high = corners.iter().fold(Vector3::repeat(f64::MIN), |high, corner| high.sup(corner));
+    let bounds @ Bounds { low, high } = hint.bounds().unwrap_or(Bounds::around([point]));
     let to = |other: Vector3<f64>| (grid.voxel_to_world() * (point - other)).norm();
-    to(point.sup(&low).inf(&high)) + 0.01 * to((low + high) / 2.0)
+    to(point.sup(&low).inf(&high)) + 0.01 * to(bounds.centre())
 }
 
 /// Serde refuses a path that is not Unicode, which must not cost a finished result.

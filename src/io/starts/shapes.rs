@@ -3,10 +3,10 @@
 use super::placement::scaling;
 use super::surfaces::{renumber, weld};
 use super::table;
+use crate::geometry::{Cells, Surface};
 use crate::image::{Grid, Mask};
 use crate::io::mesh::{self, Soup};
 use crate::io::{ErrorKind, InFile, LabelImage, Result, Space, is_image};
-use crate::shape::{Cells, Surface};
 use crate::start::surface_of_mask;
 use nalgebra::{Point3, UnitQuaternion, Vector3};
 use rayon::prelude::*;

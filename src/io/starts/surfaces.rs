@@ -4,10 +4,10 @@
 
 use super::Target;
 use super::placement::Placement;
+use crate::geometry::{Cells, Surface};
 use crate::io::mesh::{Group, Soup};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
-use crate::shape::{Cells, Surface};
 use nalgebra::Point3;
 use std::collections::{BTreeMap, HashMap};
 

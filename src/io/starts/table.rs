@@ -6,7 +6,7 @@ use super::placement::Placement;
 use super::sheet::{self, Row, Sheet};
 use super::{Target, surfaces};
 use crate::image::Grid;
-use crate::io::mesh::{Cell, Soup};
+use crate::io::mesh::{CellKind, Soup};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
 use nalgebra::Point3;
@@ -244,7 +244,7 @@ impl Table {
         for outline in vertices.chunk_by(|one, next| one.0 == next.0) {
             let ((label, _), ..) = outline[0];
             let corners: Vec<_> = outline.iter().map(|&(_, _, point)| point).collect();
-            soup.add_cell(Cell::Line, label, &corners)?;
+            soup.add_cell(CellKind::Line, label, &corners)?;
         }
         Ok(soup)
     }

@@ -1,9 +1,9 @@
 //! The lines in which a plane cuts a surface or a mask.
 
-use super::scene::Figure;
+use super::subject::Figure;
 use super::upright::{Upright, in_plane};
+use crate::geometry::{Cells, Surface};
 use crate::image::Mask;
-use crate::shape::{Cells, Surface};
 use nalgebra::Point3;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +18,11 @@ pub(super) fn of_figure(figure: &Figure, normal: usize, position: f32) -> Vec<Li
             let lines = segments.chunk_by(|[_, end], [start, _]| end == start);
             lines.map(|line| Surface::corners_of(line).map(point).collect()).collect()
         }
-        Cells::Triangles(_) if !figure.bounds.spans(normal, position) => Vec::new(),
+        Cells::Triangles(_)
+            if !(figure.bounds.low[normal]..=figure.bounds.high[normal]).contains(&position) =>
+        {
+            Vec::new()
+        }
         Cells::Triangles(triangles) => {
             let mut crossings = Crossings::default();
             for &triangle in triangles {

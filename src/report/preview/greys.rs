@@ -1,7 +1,7 @@
 //! From voxels to grey pixels.
 
 use super::canvas::Canvas;
-use super::slice::View;
+use super::slice::Viewport;
 use super::upright::{Axis, Upright, in_plane};
 use crate::image::{Image, Voxel};
 use crate::with_voxels;
@@ -10,12 +10,12 @@ use ndarray::ArrayView2;
 
 /// The real values that are shown as black and as white.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Window {
+pub(super) struct GreyRange {
     pub black: f64,
     pub white: f64,
 }
 
-impl Window {
+impl GreyRange {
     /// Covers all but the outliers among the values at some points, with room above them.
     pub fn fitting(image: &Image, upright: &Upright, probes: Vec<Point3<f32>>) -> Self {
         let value = |probe: Point3<f32>| {
@@ -52,8 +52,8 @@ pub(super) fn paint(
     canvas: &mut Canvas,
     image: &Image,
     upright: &Upright,
-    window: Window,
-    view: &View,
+    window: GreyRange,
+    view: &Viewport,
 ) {
     let [across, down] = in_plane(view.normal).map(|axis| upright.axes[axis]);
     let [columns, rows] =
@@ -72,7 +72,7 @@ pub(super) fn paint(
 }
 
 /// The pixels along one side that the image covers, each with its tap.
-fn taps(view: &View, side: usize, length: f32, axis: Axis) -> Vec<(usize, Tap)> {
+fn taps(view: &Viewport, side: usize, length: f32, axis: Axis) -> Vec<(usize, Tap)> {
     let voxels_per_pixel = 1.0 / (view.scale * axis.step.abs());
     let tap = |pixel: usize| {
         let at = (view.origin[side] + (pixel as f32 + 0.5) / view.scale) / axis.step;
@@ -136,7 +136,8 @@ mod tests {
         let image =
             Image::new(Array3::from_shape_fn(grid.shape(), |(_, _, x)| tissue(x)), grid).unwrap();
         let probes = (0..100_u8).map(|x| Point3::new(x.into(), 0.0, 0.0)).collect();
-        let Window { black, white } = Window::fitting(&image, &Upright::new(image.grid()), probes);
+        let GreyRange { black, white } =
+            GreyRange::fitting(&image, &Upright::new(image.grid()), probes);
         assert!((-300.0..-100.0).contains(&black) && (60.0..200.0).contains(&white));
     }
 }

@@ -1,8 +1,9 @@
 //! Which panels a preview has, on a sheet of four columns and two rows.
 
-use super::scene::Scene;
 use super::slice::{Layers, Slice};
-use super::upright::{Region, in_plane};
+use super::subject::Subject;
+use super::upright::in_plane;
+use crate::geometry::Bounds;
 use std::f32::consts::TAU;
 
 const GAP: usize = 8;
@@ -36,20 +37,20 @@ pub(super) struct Panel {
 }
 
 /// A place on the sheet, counted in small panels.
-type Cell = [usize; 2];
+type Position = [usize; 2];
 
-pub(super) fn arrange(scene: &Scene) -> Vec<Panel> {
-    let mut sheet = Sheet { scene, panels: Vec::new() };
-    let size = scene.region.size();
-    if scene.image.grid().dimensions() == 2 {
+pub(super) fn arrange(subject: &Subject) -> Vec<Panel> {
+    let mut sheet = Sheet { subject, panels: Vec::new() };
+    let size = subject.region.diagonal();
+    if subject.image.grid().dimensions() == 2 {
         sheet.add_picture();
     } else {
         sheet.add([6, 0], [MEDIUM; 2], Content::Shaded(0.0));
         let thinnest = size.imin();
         if in_plane(thinnest).into_iter().all(|axis| size[thinnest] < THIN * size[axis]) {
             sheet.add_slab(thinnest);
-        } else if scene.results.len() > FEW {
-            sheet.add_one_large_view(scene.upright.slice_axis());
+        } else if subject.results.len() > FEW {
+            sheet.add_one_large_view(subject.upright.slice_axis());
         } else {
             sheet.add_three_views();
         }
@@ -64,14 +65,14 @@ pub(super) fn arrange(scene: &Scene) -> Vec<Panel> {
 }
 
 struct Sheet<'a, 'i> {
-    scene: &'a Scene<'a, 'i>,
+    subject: &'a Subject<'a, 'i>,
     panels: Vec<Panel>,
 }
 
 impl Sheet<'_, '_> {
     /// A column for each direction, all at one scale.
     fn add_three_views(&mut self) {
-        let scale = MEDIUM as f32 / self.scene.region.size().max();
+        let scale = MEDIUM as f32 / self.subject.region.diagonal().max();
         for (column, normal) in [(0, 2), (2, 1), (4, 0)] {
             self.add(
                 [column, 0],
@@ -105,7 +106,7 @@ impl Sheet<'_, '_> {
 
     /// A short legend leaves room to show the surfaces' other sides.
     fn add_legend(&mut self) {
-        if self.scene.image.grid().dimensions() == 2 || self.scene.objects.len() > SHORT_LIST {
+        if self.subject.image.grid().dimensions() == 2 || self.subject.objects.len() > SHORT_LIST {
             return self.add([6, 2], [MEDIUM; 2], Content::Legend);
         }
         self.add([6, 2], [SMALL; 2], Content::Shaded(TAU / 3.0));
@@ -114,28 +115,28 @@ impl Sheet<'_, '_> {
     }
 
     fn add_picture(&mut self) {
-        let (scene, normal) = (self.scene, self.scene.upright.slice_axis());
+        let (subject, normal) = (self.subject, self.subject.upright.slice_axis());
         let mut add = |cell, side, region, layers, caption: &str| {
             let slice = slice(normal, 0, region, [side; 2], layers, caption.to_owned());
             self.add(cell, [side; 2], Content::Slice(slice));
         };
-        add([0, 0], LARGE, scene.region, Layers::All, "");
-        add([4, 0], MEDIUM, scene.region, Layers::Image, "image");
-        add([6, 0], MEDIUM, scene.region, Layers::Labels, "objects");
-        if scene.results.len() < 4 {
-            return add([4, 2], MEDIUM, scene.upright.extent, Layers::Lines, "whole picture");
+        add([0, 0], LARGE, subject.region, Layers::All, "");
+        add([4, 0], MEDIUM, subject.region, Layers::Image, "image");
+        add([6, 0], MEDIUM, subject.region, Layers::Labels, "objects");
+        if subject.results.len() < 4 {
+            return add([4, 2], MEDIUM, subject.upright.extent, Layers::Lines, "whole picture");
         }
-        for (cell, (label, region)) in quarters([4, 2]).into_iter().zip(scene.close_ups()) {
+        for (cell, (label, region)) in quarters([4, 2]).into_iter().zip(subject.close_ups()) {
             add(cell, SMALL, region, Layers::Lines, &format!("object {label}"));
         }
     }
 
-    fn add_more_slices(&mut self, cell: Cell, normal: usize) {
-        for (cell, index) in quarters(cell).into_iter().zip(self.scene.more_slices(normal)) {
+    fn add_more_slices(&mut self, cell: Position, normal: usize) {
+        for (cell, index) in quarters(cell).into_iter().zip(self.subject.more_slices(normal)) {
             let slice = slice(
                 normal,
                 index,
-                self.scene.region,
+                self.subject.region,
                 [SMALL; 2],
                 Layers::Lines,
                 self.position(normal, index),
@@ -144,18 +145,18 @@ impl Sheet<'_, '_> {
         }
     }
 
-    fn add_main_slice(&mut self, cell: Cell, size: [usize; 2], normal: usize) {
+    fn add_main_slice(&mut self, cell: Position, size: [usize; 2], normal: usize) {
         self.add(cell, size, Content::Slice(self.main_slice(normal, size)));
     }
 
     fn main_slice(&self, normal: usize, size: [usize; 2]) -> Slice {
-        let index = self.scene.best_slice(normal);
-        let is_named = self.scene.image.grid().is_oriented() && size[0] > SMALL;
+        let index = self.subject.best_slice(normal);
+        let is_named = self.subject.image.grid().is_oriented() && size[0] > SMALL;
         let name = if is_named { ["sagittal, ", "coronal, ", "axial, "][normal] } else { "" };
         slice(
             normal,
             index,
-            self.scene.region,
+            self.subject.region,
             size,
             Layers::All,
             format!("{name}{}", self.position(normal, index)),
@@ -164,10 +165,10 @@ impl Sheet<'_, '_> {
 
     /// A slice's voxel coordinate, as it would be typed in a start.
     fn position(&self, normal: usize, index: usize) -> String {
-        format!("{} = {index}", ["x", "y", "z"][self.scene.upright.axes[normal].source])
+        format!("{} = {index}", ["x", "y", "z"][self.subject.upright.axes[normal].source])
     }
 
-    fn add(&mut self, [column, row]: Cell, size: [usize; 2], content: Content) {
+    fn add(&mut self, [column, row]: Position, size: [usize; 2], content: Content) {
         let corner = [GAP + column * (SMALL + GAP), HEADING + row * (SMALL + GAP)];
         self.panels.push(Panel { corner, size, content });
     }
@@ -177,16 +178,16 @@ impl Sheet<'_, '_> {
 fn slice(
     normal: usize,
     index: usize,
-    region: Region,
+    region: Bounds,
     size: [usize; 2],
     layers: Layers,
     caption: String,
 ) -> Slice {
     let [across, down] =
-        [0, 1].map(|side| size[side] as f32 / region.size()[in_plane(normal)[side]].max(1.0));
+        [0, 1].map(|side| size[side] as f32 / region.diagonal()[in_plane(normal)[side]].max(1.0));
     Slice { normal, index, region, scale: across.min(down), layers, caption }
 }
 
-fn quarters([column, row]: Cell) -> [Cell; 4] {
+fn quarters([column, row]: Position) -> [Position; 4] {
     [[column, row], [column + 1, row], [column, row + 1], [column + 1, row + 1]]
 }

@@ -3,7 +3,7 @@
 use super::canvas::{
     self, BACKGROUND, Canvas, FAINT_TEXT, Lettering, START, TEXT, WARNING, colour_of,
 };
-use super::scene::Scene;
+use super::subject::Subject;
 use crate::image::Grid;
 use crate::job::{Object, Status};
 use crate::report::Summary;
@@ -11,8 +11,8 @@ use crate::report::Summary;
 const LINE: f32 = 22.0;
 const FAINT: Lettering = Lettering { colour: FAINT_TEXT, ..Lettering::SMALL };
 
-pub(super) fn draw_heading(canvas: &mut Canvas, title: &str, scene: &Scene) {
-    let ([width, _], grid) = (canvas.size(), scene.image.grid());
+pub(super) fn draw_heading(canvas: &mut Canvas, title: &str, subject: &Subject) {
+    let ([width, _], grid) = (canvas.size(), subject.image.grid());
     let by_axis = |values: [String; 3]| values[..grid.dimensions()].join(" × ");
     let voxel = match unit(grid) {
         "px" => String::new(),
@@ -22,10 +22,10 @@ pub(super) fn draw_heading(canvas: &mut Canvas, title: &str, scene: &Scene) {
         "{} {} {voxel}     grey from {} to {}",
         by_axis(grid.size().map(|side| side.to_string())),
         if grid.dimensions() == 2 { "pixels" } else { "voxels" },
-        rounded(scene.window.black),
-        rounded(scene.window.white),
+        rounded(subject.window.black),
+        rounded(subject.window.white),
     );
-    let summary = Summary::of(scene.objects);
+    let summary = Summary::of(subject.objects);
     let large = Lettering { size: 21.0, ..Lettering::BODY };
     canvas.clear(BACKGROUND);
     canvas.text(&large.shorten(title, 0.55 * width), [0.0, 19.0], large);
@@ -39,15 +39,15 @@ pub(super) fn draw_heading(canvas: &mut Canvas, title: &str, scene: &Scene) {
         canvas.text("start", [width - 132.0, 42.0], FAINT);
         canvas.stroke(
             &result,
-            colour_of(scene.objects.first().map_or(1, |object| object.label)),
+            colour_of(subject.objects.first().map_or(1, |object| object.label)),
             1.6,
         );
         canvas.text("result", [width - 42.0, 42.0], FAINT);
     }
 }
 
-pub(super) fn draw_list(canvas: &mut Canvas, scene: &Scene) {
-    let ([width, _], grid) = (canvas.size(), scene.image.grid());
+pub(super) fn draw_list(canvas: &mut Canvas, subject: &Subject) {
+    let ([width, _], grid) = (canvas.size(), subject.image.grid());
     let [content_end, support_end, status_start] = [width - 160.0, width - 112.0, width - 102.0];
     let content = match (grid.dimensions(), unit(grid)) {
         (2, "") => "area".to_owned(),
@@ -63,7 +63,7 @@ pub(super) fn draw_list(canvas: &mut Canvas, scene: &Scene) {
     canvas.rectangle([4.0, 24.0], [width - 4.0, 1.0], FAINT_TEXT, 0.4);
 
     let mut y = 18.0;
-    for object in &scene.listed {
+    for object in &subject.listed {
         y += LINE;
         let Object { label, name, status, measures, edge_support, .. } = object;
         let plain = Lettering::SMALL;
@@ -82,9 +82,9 @@ pub(super) fn draw_list(canvas: &mut Canvas, scene: &Scene) {
             );
         }
     }
-    if scene.objects.len() > scene.listed.len() {
+    if subject.objects.len() > subject.listed.len() {
         canvas.text(
-            &format!("and {} more in objects.csv", scene.objects.len() - scene.listed.len()),
+            &format!("and {} more in objects.csv", subject.objects.len() - subject.listed.len()),
             [22.0, y + LINE + 4.0],
             FAINT,
         );

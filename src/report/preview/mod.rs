@@ -11,9 +11,9 @@ mod layout;
 mod legend;
 mod modes;
 mod overlay;
-mod scene;
 mod shaded;
 mod slice;
+mod subject;
 mod upright;
 
 pub use modes::write_modes;
@@ -23,8 +23,8 @@ use crate::job::{Object, Start};
 use canvas::{BACKGROUND, Canvas, Colour};
 use layout::{Content, HEIGHT, Panel, WIDTH};
 use rayon::prelude::*;
-use scene::Scene;
 use std::io::{self, Write};
+use subject::Subject;
 
 /// Draws the preview of one image's objects and writes it as a PNG.
 pub fn write_preview(
@@ -34,10 +34,10 @@ pub fn write_preview(
     objects: &[Object],
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let scene = Scene::new(image, starts, objects);
-    let panels = layout::arrange(&scene);
+    let subject = Subject::new(image, starts, objects);
+    let panels = layout::arrange(&subject);
     let canvases: Vec<_> =
-        panels.par_iter().with_max_len(1).map(|panel| draw(title, &scene, panel)).collect();
+        panels.par_iter().with_max_len(1).map(|panel| draw(title, &subject, panel)).collect();
 
     let mut sheet = [BACKGROUND].repeat(WIDTH * HEIGHT);
     for (Panel { corner: [left, top], .. }, canvas) in panels.iter().zip(canvases) {
@@ -64,13 +64,13 @@ fn write_png(pixels: &[Colour], width: usize, out: &mut impl Write) -> io::Resul
     out.write_all(&png)
 }
 
-fn draw(title: &str, scene: &Scene, panel: &Panel) -> Canvas {
+fn draw(title: &str, subject: &Subject, panel: &Panel) -> Canvas {
     let mut canvas = Canvas::new(panel.size);
     match &panel.content {
-        Content::Heading => legend::draw_heading(&mut canvas, title, scene),
-        Content::Legend => legend::draw_list(&mut canvas, scene),
-        Content::Shaded(angle) => shaded::draw(&mut canvas, scene, *angle),
-        Content::Slice(slice) => slice.draw(&mut canvas, scene),
+        Content::Heading => legend::draw_heading(&mut canvas, title, subject),
+        Content::Legend => legend::draw_list(&mut canvas, subject),
+        Content::Shaded(angle) => shaded::draw(&mut canvas, subject, *angle),
+        Content::Slice(slice) => slice.draw(&mut canvas, subject),
     }
     canvas
 }

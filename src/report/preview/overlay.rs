@@ -2,27 +2,27 @@
 
 use super::canvas::{self, Canvas, Lettering, START, colour_of};
 use super::contour::{self, Line};
-use super::scene::{Scene, Sketch, is_open};
-use super::slice::View;
-use super::upright::Region;
+use super::slice::Viewport;
+use super::subject::{DrawnStart, Subject, is_open};
+use crate::geometry::Bounds;
 use crate::job::Status;
 use tiny_skia::{Path, PathBuilder, Rect};
 
 /// With more objects than this in view, starts fade and only doubtful objects are numbered.
 const CROWD: usize = 40;
 
-pub(super) fn draw_starts(canvas: &mut Canvas, scene: &Scene, view: &View) {
-    let axis = scene.upright.axes[view.normal];
+pub(super) fn draw_starts(canvas: &mut Canvas, subject: &Subject, view: &Viewport) {
+    let axis = subject.upright.axes[view.normal];
     let (position, half_step) = (axis.position(view.index), axis.step.abs() / 2.0);
-    let is_cut = |bounds: Region| {
+    let is_cut = |bounds: Bounds| {
         bounds.low[view.normal] <= position + half_step
             && position - half_step <= bounds.high[view.normal]
     };
-    let starts: Vec<_> = scene.starts.iter().filter(|(_, bounds)| is_cut(*bounds)).collect();
+    let starts: Vec<_> = subject.starts.iter().filter(|(_, bounds)| is_cut(*bounds)).collect();
     let opacity = if starts.len() > CROWD { 0.55 } else { 0.9 };
-    for (sketch, bounds) in starts {
-        let line = match sketch {
-            Sketch::Seed { centre, radius } => {
+    for (drawn_start, bounds) in starts {
+        let line = match drawn_start {
+            DrawnStart::Seed { centre, radius } => {
                 let ([x, y], distance) =
                     (view.project(centre), (centre[view.normal] - position).abs());
                 if let Some(dot) =
@@ -36,16 +36,16 @@ pub(super) fn draw_starts(canvas: &mut Canvas, scene: &Scene, view: &View) {
                     (radius * radius - distance * distance).sqrt() * view.scale,
                 )
             }
-            Sketch::Box => {
+            DrawnStart::Box => {
                 let [[left, top], [right, bottom]] =
-                    bounds.ends().map(|corner| view.project(&corner));
+                    bounds.corners().map(|corner| view.project(&corner.into()));
                 Rect::from_ltrb(left, top, right, bottom).map(PathBuilder::from_rect)
             }
-            Sketch::Line(points) => trace(std::slice::from_ref(points), view),
-            Sketch::Mask(mask) => {
-                trace(&contour::of_mask(mask, &scene.upright, view.normal, view.index), view)
+            DrawnStart::Line(points) => trace(std::slice::from_ref(points), view),
+            DrawnStart::Mask(mask) => {
+                trace(&contour::of_mask(mask, &subject.upright, view.normal, view.index), view)
             }
-            Sketch::Surface(figure) => {
+            DrawnStart::Surface(figure) => {
                 trace(&contour::of_figure(figure, view.normal, position), view)
             }
         };
@@ -55,8 +55,13 @@ pub(super) fn draw_starts(canvas: &mut Canvas, scene: &Scene, view: &View) {
     }
 }
 
-pub(super) fn outline_results(canvas: &mut Canvas, scene: &Scene, view: &View, is_numbered: bool) {
-    let cuts = cuts(canvas, scene, view);
+pub(super) fn outline_results(
+    canvas: &mut Canvas,
+    subject: &Subject,
+    view: &Viewport,
+    is_numbered: bool,
+) {
+    let cuts = cuts(canvas, subject, view);
     let is_crowded = cuts.len() > CROWD;
     // Lines grow thinner with the room that each object has.
     let room = canvas.size()[0] * canvas.size()[1] / cuts.len().max(4) as f32;
@@ -64,8 +69,8 @@ pub(super) fn outline_results(canvas: &mut Canvas, scene: &Scene, view: &View, i
     for (label, line) in &cuts {
         canvas.stroke(line, colour_of(*label), width);
     }
-    if is_numbered && scene.objects.len() > 1 {
-        let doubtful = || scene.listed.iter().filter(|object| object.status != Status::Converged);
+    if is_numbered && subject.objects.len() > 1 {
+        let doubtful = || subject.listed.iter().filter(|object| object.status != Status::Converged);
         let is_doubtful = |label: u32| doubtful().any(|object| object.label == label);
         let has_room = !is_crowded && room > 64.0 * 64.0;
         for (label, line) in cuts.iter().filter(|(label, _)| has_room || is_doubtful(*label)) {
@@ -81,11 +86,15 @@ pub(super) fn outline_results(canvas: &mut Canvas, scene: &Scene, view: &View, i
 }
 
 /// Of nested objects the inner one shows, as in the label image.
-pub(super) fn fill_results(canvas: &mut Canvas, scene: &Scene, view: &View) {
-    let mut cuts = cuts(canvas, scene, view);
+pub(super) fn fill_results(canvas: &mut Canvas, subject: &Subject, view: &Viewport) {
+    let mut cuts = cuts(canvas, subject, view);
     cuts.sort_by(|(_, a), (_, b)| b.bounds().width().total_cmp(&a.bounds().width()));
-    let open: Vec<_> =
-        scene.objects.iter().filter(|object| is_open(object)).map(|object| object.label).collect();
+    let open: Vec<_> = subject
+        .objects
+        .iter()
+        .filter(|object| is_open(object))
+        .map(|object| object.label)
+        .collect();
     for (label, line) in cuts {
         match open.binary_search(&label) {
             Ok(_) => canvas.stroke(&line, colour_of(label), 1.5),
@@ -95,10 +104,10 @@ pub(super) fn fill_results(canvas: &mut Canvas, scene: &Scene, view: &View) {
 }
 
 /// The label and the line of each result that is in view.
-fn cuts(canvas: &Canvas, scene: &Scene, view: &View) -> Vec<(u32, Path)> {
-    let position = scene.upright.axes[view.normal].position(view.index);
-    let in_view = scene.results.iter().filter(|(_, figure)| {
-        let [low, high] = figure.bounds.ends().map(|corner| view.project(&corner));
+fn cuts(canvas: &Canvas, subject: &Subject, view: &Viewport) -> Vec<(u32, Path)> {
+    let position = subject.upright.axes[view.normal].position(view.index);
+    let in_view = subject.results.iter().filter(|(_, figure)| {
+        let [low, high] = figure.bounds.corners().map(|corner| view.project(&corner.into()));
         (0..2).all(|side| high[side] >= 0.0 && low[side] <= canvas.size()[side])
     });
     in_view
@@ -108,6 +117,6 @@ fn cuts(canvas: &Canvas, scene: &Scene, view: &View) -> Vec<(u32, Path)> {
         .collect()
 }
 
-fn trace(lines: &[Line], view: &View) -> Option<Path> {
+fn trace(lines: &[Line], view: &Viewport) -> Option<Path> {
     canvas::path(lines.iter().map(|points| points.iter().map(|point| view.project(point))), false)
 }

@@ -1,9 +1,9 @@
 //! The surfaces seen from outside, by a small depth-buffered rasteriser.
 
 use super::canvas::{self, Canvas, Colour, FAINT_TEXT, Lettering, PANEL, colour_of};
-use super::scene::{Figure, Scene, is_open};
-use super::upright::Region;
-use crate::shape::Cells;
+use super::subject::{Figure, Subject, is_open};
+use super::upright::around;
+use crate::geometry::Cells;
 use nalgebra::{Matrix3, Point3, Rotation3, Vector3};
 
 /// Samples along each side of a pixel.
@@ -11,24 +11,24 @@ const SAMPLES: usize = 2;
 /// Towards the light, in the camera's space: right, down and away.
 const LIGHT: Vector3<f32> = Vector3::new(-0.42, -0.52, -0.744);
 
-pub(super) fn draw(canvas: &mut Canvas, scene: &Scene, angle: f32) {
+pub(super) fn draw(canvas: &mut Canvas, subject: &Subject, angle: f32) {
     canvas.clear(PANEL);
-    let is_oriented = scene.image.grid().is_oriented();
+    let is_oriented = subject.image.grid().is_oriented();
     let turn = camera(is_oriented, angle);
-    let all_points = scene.results.iter().flat_map(|(_, figure)| &figure.points);
-    let Some(seen) = Region::around(all_points.map(|point| turn * point)) else { return };
+    let all_points = subject.results.iter().flat_map(|(_, figure)| &figure.points);
+    let Some(seen) = around(all_points.map(|point| turn * point)) else { return };
 
     let side = canvas.size()[0] as usize * SAMPLES;
-    let scale = 0.86 * side as f32 / seen.size().xy().max();
+    let scale = 0.86 * side as f32 / seen.diagonal().xy().max();
     let middle = Point3::new(side as f32 / 2.0, side as f32 / 2.0, 0.0);
-    let to_screen = |point: &Point3<f32>| middle + (turn * point - seen.centre()) * scale;
-    let from_world = scene.upright.from_voxel * scene.image.grid().world_to_voxel();
+    let to_screen = |point: &Point3<f32>| middle + ((turn * point).coords - seen.centre()) * scale;
+    let from_world = subject.upright.from_voxel * subject.image.grid().world_to_voxel();
     let is_mirrored = (from_world.matrix().determinant() < 0.0) != (turn.determinant() < 0.0);
-    let mut frame = Frame::new(side, seen.size().z * scale, is_mirrored);
-    for (object, figure) in &scene.results {
-        frame.add(figure, to_screen, colour_of(object.label), is_open(object));
+    let mut buffer = DepthBuffer::new(side, seen.diagonal().z * scale, is_mirrored);
+    for (object, figure) in &subject.results {
+        buffer.add(figure, to_screen, colour_of(object.label), is_open(object));
     }
-    frame.resolve(canvas);
+    buffer.resolve(canvas);
     if angle == 0.0 {
         draw_compass(canvas, &turn, is_oriented);
     } else {
@@ -69,22 +69,22 @@ fn draw_compass(canvas: &mut Canvas, turn: &Matrix3<f32>, is_oriented: bool) {
 }
 
 #[derive(Clone, Copy)]
-struct Sample {
+struct Fragment {
     depth: f32,
     colour: Colour,
 }
 
-struct Frame {
+struct DepthBuffer {
     side: usize,
-    samples: Vec<Sample>,
+    samples: Vec<Fragment>,
     /// The distance from the nearest point to the farthest.
     depth_range: f32,
     is_mirrored: bool,
 }
 
-impl Frame {
+impl DepthBuffer {
     fn new(side: usize, depth_range: f32, is_mirrored: bool) -> Self {
-        let samples = vec![Sample { depth: f32::INFINITY, colour: PANEL }; side * side];
+        let samples = vec![Fragment { depth: f32::INFINITY, colour: PANEL }; side * side];
         Self { side, samples, depth_range, is_mirrored }
     }
 
@@ -138,8 +138,10 @@ impl Frame {
                 let sample = &mut self.samples[row * self.side + column];
                 if of_a.min(of_b).min(of_c) >= -1e-4 && depth < sample.depth {
                     let colour = colours[0] * of_a + colours[1] * of_b + colours[2] * of_c;
-                    *sample =
-                        Sample { depth, colour: [colour.x as u8, colour.y as u8, colour.z as u8] };
+                    *sample = Fragment {
+                        depth,
+                        colour: [colour.x as u8, colour.y as u8, colour.z as u8],
+                    };
                 }
             }
         }

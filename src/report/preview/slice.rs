@@ -2,9 +2,10 @@
 
 use super::canvas::{Canvas, Lettering, PANEL, TEXT};
 use super::legend::{rounded, unit};
-use super::scene::Scene;
-use super::upright::{Region, in_plane};
+use super::subject::Subject;
+use super::upright::in_plane;
 use super::{greys, overlay};
+use crate::geometry::Bounds;
 use nalgebra::Point3;
 
 /// The pixels that captions take along a panel's edge.
@@ -28,7 +29,7 @@ pub(super) enum Layers {
 pub(super) struct Slice {
     pub normal: usize,
     pub index: usize,
-    pub region: Region,
+    pub region: Bounds,
     /// Pixels per unit of upright space.
     pub scale: f32,
     pub layers: Layers,
@@ -36,7 +37,7 @@ pub(super) struct Slice {
 }
 
 /// Where a slice lies on a canvas.
-pub(super) struct View {
+pub(super) struct Viewport {
     pub normal: usize,
     pub index: usize,
     /// The point of the slice at the canvas's top left corner.
@@ -44,7 +45,7 @@ pub(super) struct View {
     pub scale: f32,
 }
 
-impl View {
+impl Viewport {
     pub fn project(&self, point: &Point3<f32>) -> [f32; 2] {
         let axes = in_plane(self.normal);
         [0, 1].map(|side| (point[axes[side]] - self.origin[side]) * self.scale)
@@ -52,21 +53,21 @@ impl View {
 }
 
 impl Slice {
-    pub fn draw(&self, canvas: &mut Canvas, scene: &Scene) {
-        let view = self.view(canvas.size(), scene.upright.extent);
+    pub fn draw(&self, canvas: &mut Canvas, subject: &Subject) {
+        let view = self.view(canvas.size(), subject.upright.extent);
         canvas.clear(PANEL);
         if self.layers == Layers::Labels {
-            overlay::fill_results(canvas, scene, &view);
+            overlay::fill_results(canvas, subject, &view);
         } else {
-            greys::paint(canvas, scene.image, &scene.upright, scene.window, &view);
+            greys::paint(canvas, subject.image, &subject.upright, subject.window, &view);
         }
         if matches!(self.layers, Layers::All | Layers::Lines) {
-            overlay::draw_starts(canvas, scene, &view);
-            overlay::outline_results(canvas, scene, &view, self.layers == Layers::All);
+            overlay::draw_starts(canvas, subject, &view);
+            overlay::outline_results(canvas, subject, &view, self.layers == Layers::All);
         }
         if self.layers == Layers::All {
-            self.draw_directions(canvas, scene);
-            self.draw_scale_bar(canvas, scene);
+            self.draw_directions(canvas, subject);
+            self.draw_scale_bar(canvas, subject);
         }
         if !self.caption.is_empty() {
             canvas.caption(&self.caption, [7.0, 12.0], Lettering::SMALL);
@@ -74,23 +75,23 @@ impl Slice {
     }
 
     /// Centres the region, but prefers more of the image to a wide margin beside it.
-    fn view(&self, size: [f32; 2], image: Region) -> View {
+    fn view(&self, size: [f32; 2], image: Bounds) -> Viewport {
         let origin = [0, 1].map(|side| {
             let (axis, span) = (in_plane(self.normal)[side], size[side] / self.scale);
             let wanted = self.region.centre()[axis] - span / 2.0;
             let margin = CAPTION_ROOM / self.scale;
-            match span < image.size()[axis] {
+            match span < image.diagonal()[axis] {
                 true => wanted.max(image.low[axis] - margin).min(image.high[axis] + margin - span),
                 false => image.centre()[axis] - span / 2.0,
             }
         });
-        View { normal: self.normal, index: self.index, origin, scale: self.scale }
+        Viewport { normal: self.normal, index: self.index, origin, scale: self.scale }
     }
 
-    fn draw_directions(&self, canvas: &mut Canvas, scene: &Scene) {
+    fn draw_directions(&self, canvas: &mut Canvas, subject: &Subject) {
         let ([width, height], [across, down]) = (canvas.size(), in_plane(self.normal));
         let lettering = Lettering::SMALL.centred();
-        let ends = match scene.image.grid().is_oriented() {
+        let ends = match subject.image.grid().is_oriented() {
             true => [["R", "L"], ["A", "P"], ["S", "I"]],
             false => [["", "x"], ["", "y"], ["", "z"]],
         };
@@ -107,8 +108,8 @@ impl Slice {
         }
     }
 
-    fn draw_scale_bar(&self, canvas: &mut Canvas, scene: &Scene) {
-        let ([width, height], grid) = (canvas.size(), scene.image.grid());
+    fn draw_scale_bar(&self, canvas: &mut Canvas, subject: &Subject) {
+        let ([width, height], grid) = (canvas.size(), subject.image.grid());
         let pixel = grid.voxel_size() / f64::from(self.scale);
         let longest = 0.22 * f64::from(width) * pixel;
         let decade = 10_f64.powf(longest.log10().floor());

@@ -4,8 +4,9 @@
 //! nearest to left, posterior and inferior. Every view then has its lower axis pointing right and
 //! its higher axis pointing down. The unit is the mean voxel size.
 
+use crate::geometry::Bounds;
 use crate::image::Grid;
-use nalgebra::{Affine3, Matrix4, Point3, Vector3};
+use nalgebra::{Affine3, Matrix4, Point3};
 
 /// One axis of upright space.
 #[derive(Clone, Copy, Debug)]
@@ -27,44 +28,9 @@ impl Axis {
     }
 }
 
-/// A box in upright space.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Region {
-    pub low: Point3<f32>,
-    pub high: Point3<f32>,
-}
-
-impl Region {
-    pub fn around(points: impl IntoIterator<Item = Point3<f32>>) -> Option<Self> {
-        let regions = points.into_iter().map(|point| Self { low: point, high: point });
-        regions
-            .reduce(|all, one| Self { low: all.low.inf(&one.low), high: all.high.sup(&one.high) })
-    }
-
-    pub fn ends(self) -> [Point3<f32>; 2] {
-        [self.low, self.high]
-    }
-
-    pub fn centre(self) -> Point3<f32> {
-        nalgebra::center(&self.low, &self.high)
-    }
-
-    pub fn size(self) -> Vector3<f32> {
-        self.high - self.low
-    }
-
-    pub fn spans(self, axis: usize, position: f32) -> bool {
-        (self.low[axis]..=self.high[axis]).contains(&position)
-    }
-
-    /// The part inside `limits` of the region grown by a margin.
-    pub fn grown(self, margin: f32, limits: Self) -> Self {
-        let confine = |point: Point3<f32>| point.sup(&limits.low).inf(&limits.high);
-        Self {
-            low: confine(self.low - Vector3::repeat(margin)),
-            high: confine(self.high + Vector3::repeat(margin)),
-        }
-    }
+/// The box around some points; `None` if there are none.
+pub(super) fn around(points: impl IntoIterator<Item: Into<[f32; 3]>>) -> Option<Bounds> {
+    Some(Bounds::around(points)).filter(|bounds| !bounds.is_empty())
 }
 
 /// How an image lies in upright space.
@@ -73,7 +39,7 @@ pub(super) struct Upright {
     pub axes: [Axis; 3],
     pub from_voxel: Affine3<f64>,
     /// The whole image, to the far sides of its outer voxels.
-    pub extent: Region,
+    pub extent: Bounds,
 }
 
 impl Upright {
@@ -100,7 +66,7 @@ impl Upright {
         });
         let near = Point3::from(axes.map(|axis| -0.5 * axis.step));
         let far = Point3::from(axes.map(|axis| (axis.voxels as f32 - 0.5) * axis.step));
-        let extent = Region { low: near.inf(&far), high: near.sup(&far) };
+        let extent = Bounds::around([near, far]);
         Self { axes, from_voxel: Affine3::from_matrix_unchecked(matrix), extent }
     }
 

@@ -1,22 +1,10 @@
 //! What lies around an object, and how much of a box the object takes.
 
 use super::{FAINTEST, known, quantile};
+use crate::geometry::{Bounds, Ellipsoid, Index3};
+use crate::kernel::Lattice;
 use crate::kernel::constants::PRESENT;
-use crate::kernel::{Index3, Lattice};
-use crate::start::Ellipsoid;
-use crate::start::mask::bounds;
-
-/// The intensities that surround an object.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Background {
-    /// Their median.
-    pub level: f32,
-    /// How far from it an intensity must be to belong to the object.
-    pub margin: f32,
-    /// The ellipsoid in a box around all that departs from them, if anything clearly does. A
-    /// surface that shrinks from further out could pass a small object between its rays.
-    pub around: Option<Ellipsoid>,
-}
+use crate::start::Background;
 
 /// Takes the background from a lattice's faces.
 pub fn background(lattice: &Lattice, values: &[f32]) -> Background {
@@ -41,7 +29,7 @@ pub fn background(lattice: &Lattice, values: &[f32]) -> Background {
         .collect();
 
     let typical = quantile(solid.iter().map(|(_, value)| (value - level).abs()), 0.5);
-    let [low, high] = bounds(solid.iter().map(|&(index, _)| lattice.point(index)));
+    let Bounds { low, high } = Bounds::around(solid.iter().map(|&(index, _)| lattice.point(index)));
     let last = lattice.size.add_scalar(-1);
     let (first, last) =
         (lattice.origin - lattice.step / 2.0, lattice.point(last) + lattice.step / 2.0);
@@ -49,7 +37,11 @@ pub fn background(lattice: &Lattice, values: &[f32]) -> Background {
     Background {
         level,
         margin: (0.35 * typical).max((3.0 * noise).min(0.5 * typical)).max(noise) + FAINTEST,
-        around: (!solid.is_empty())
-            .then(|| Ellipsoid::inscribed((low - slack).sup(&first), (high + slack).inf(&last))),
+        around: (!solid.is_empty()).then(|| {
+            Ellipsoid::inscribed(Bounds {
+                low: (low - slack).sup(&first),
+                high: (high + slack).inf(&last),
+            })
+        }),
     }
 }

@@ -1,10 +1,10 @@
 //! Where in a box its object is.
 
 use super::{FAINTEST, quantile};
+use crate::geometry::{Ellipsoid, Vec3};
+use crate::kernel::Lattice;
 use crate::kernel::constants::PRESENT;
-use crate::kernel::{Lattice, Vec3};
-use crate::start::Ellipsoid;
-use crate::start::target::LEAST_RADIUS;
+use crate::start::placed::LEAST_RADIUS;
 use ndarray::{Array3, Axis};
 
 /// Balls, far apart in a box, whose intensities are commoner in the box than around it.
@@ -70,7 +70,7 @@ pub fn likely_cores(
         && cores.len() < 6
     {
         let centre = inscribed.centre + best.component_mul(&inscribed.radii);
-        cores.push(Ellipsoid::ball(centre, radius, dimensions));
+        cores.push(Ellipsoid::ball(centre, radius, dimensions == 2));
         left.retain(|(place, _)| (place - best).norm() >= 0.65);
     }
     cores

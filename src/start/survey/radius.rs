@@ -1,17 +1,17 @@
 //! How large the object under a click is.
 
-use super::{FAINTEST, View, known, quantile};
-use crate::kernel::Vec3;
-use crate::start::target::LEAST_RADIUS;
+use super::{FAINTEST, Probe, known, quantile};
+use crate::geometry::Vec3;
+use crate::start::placed::LEAST_RADIUS;
 
 /// The view always reaches this far, so that texture is not taken for the object's boundary.
 const LEAST_VIEW: f32 = 48.0;
 
 /// The radii of two balls around a point: within the first the image stays much the same, and
 /// within the second it differs by no more than noise.
-pub fn even_radii(centre: Vec3, views: &[View], grain: f32) -> [f32; 2] {
+pub fn even_radii(centre: Vec3, probes: &[Probe], grain: f32) -> [f32; 2] {
     // Two shells per view, each a factor of root two thick.
-    let shells: Vec<(f32, Vec<f32>)> = views
+    let shells: Vec<(f32, Vec<f32>)> = probes
         .iter()
         .flat_map(|(lattice, values)| {
             let radius = lattice.step.x * lattice.size.x as f32 / 2.0;

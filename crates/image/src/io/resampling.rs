@@ -3,9 +3,9 @@
 use super::error::ErrorKind;
 use super::header::text::join;
 use super::label_image::LabelImage;
-use crate::{Grid, Mask, unit, with_labels};
-use nalgebra::{Affine3, Matrix4, Point3, Translation3, Vector3};
-use ndarray::{Array3, ArrayView3, s};
+use crate::{Bounds, Grid, Mask, unit, with_labels};
+use nalgebra::{Affine3, Matrix4, Point3, Translation3};
+use ndarray::{ArrayView3, s};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -15,9 +15,6 @@ pub const MAX_LABELS: usize = 1_000_000;
 /// How often the objects' crops may cover the image. Atlases come to five times or so, and the
 /// grey levels of a scan to hundreds.
 const MAX_COVER: usize = 40;
-
-/// The lowest and the highest voxel, x first.
-type Bounds = [Point3<usize>; 2];
 
 impl LabelImage {
     /// Each label's voxels on `grid`, by nearest neighbour, in label order.
@@ -83,13 +80,13 @@ impl<'a> Resampling<'a> {
         };
         let to_source = to_target.try_inverse().ok_or(crate::Error::DegenerateGrid)?;
         let stays = |corner: Point3<f64>| (to_target * corner - corner).amax() < 0.25;
-        let is_same_grid = source.size() == target.size() && corners(whole(source)).all(stays);
+        let is_same_grid = source.size() == target.size() && corners(source.bounds()).all(stays);
         Ok(Self { target, to_target, to_source, is_same_grid })
     }
 
     /// Whether a source of the target's size covers it, however its axes are turned.
     fn joins_corners(&self) -> bool {
-        let all = || corners(whole(self.target));
+        let all = || corners(self.target.bounds());
         all().all(|corner| all().any(|other| (self.to_target * corner - other).amax() < 1.0))
     }
 
@@ -97,14 +94,13 @@ impl<'a> Resampling<'a> {
     fn masks<T: Copy + Into<u32> + Sync>(
         &self,
         labels: ArrayView3<T>,
-        objects: BTreeMap<u32, Bounds>,
+        objects: BTreeMap<u32, Bounds<usize>>,
     ) -> Result<Vec<(u32, Mask)>, ErrorKind> {
         let crops: Vec<_> = objects
             .iter()
             .filter_map(|(&label, &bounds)| Some((label, self.crop(bounds)?)))
             .collect();
-        let cover: usize =
-            crops.iter().map(|(_, [low, high])| (high - low).add_scalar(1).product()).sum();
+        let cover: usize = crops.iter().map(|(_, crop)| crop.count()).sum();
         if cover > MAX_COVER * self.target.voxel_count() {
             return Err(ErrorKind::unsuitable(format!(
                 "its {} values are scattered like the grey levels of an image; \
@@ -119,40 +115,35 @@ impl<'a> Resampling<'a> {
     }
 
     /// The target's voxels that a box of the source's can reach.
-    fn crop(&self, bounds: Bounds) -> Option<Bounds> {
+    fn crop(&self, bounds: Bounds<usize>) -> Option<Bounds<usize>> {
         if self.is_same_grid {
             return Some(bounds);
         }
-        let (low, high) = corners(bounds).map(|corner| self.to_target * corner).fold(
-            (Point3::from([f64::MAX; 3]), Point3::from([f64::MIN; 3])),
-            |(low, high), corner| (low.inf(&corner), high.sup(&corner)),
-        );
-        let last = Point3::from(self.target.size().map(|side| (side - 1) as f64));
-        let [low, high] =
-            [low.map(f64::round).sup(&Point3::origin()), high.map(f64::round).inf(&last)];
-        (low <= high).then(|| [low, high].map(|end| end.map(|index| index as usize)))
+        let reached = Bounds::around(corners(bounds).map(|corner| self.to_target * corner));
+        let all = self.target.bounds().map(|corner| corner.cast());
+        let crop = reached.map(|corner| corner.map(f64::round)).intersection(all);
+        (!crop.is_empty()).then(|| crop.map(|corner| corner.map(|index| index as usize)))
     }
 
     fn mask<T: Copy + Into<u32>>(
         &self,
         labels: ArrayView3<T>,
         label: u32,
-        [low, high]: Bounds,
+        crop @ Bounds { low, high }: Bounds<usize>,
     ) -> Mask {
         if self.is_same_grid {
             let crop = labels.slice(s![low.z..=high.z, low.y..=high.y, low.x..=high.x]);
             return Mask { corner: low.into(), inside: crop.mapv(|own| own.into() == label) };
         }
-        let size = (high - low).add_scalar(1);
-        let mut inside = Array3::from_shape_fn((size.z, size.y, size.x), |(z, y, x)| {
-            let source = self.to_source * (low + Vector3::new(x, y, z)).cast::<f64>();
+        let mut mask = Mask::from_fn(crop, |voxel| {
+            let source = self.to_source * Point3::from(voxel).cast::<f64>();
             let [x, y, z] = source.coords.map(|at| (at + 0.5).floor() as isize as usize).into();
             labels.get([z, y, x]).is_some_and(|&own| own.into() == label)
         });
-        if !inside.iter().any(|&voxel| voxel) {
-            inside[[size.z / 2, size.y / 2, size.x / 2]] = true;
+        if !mask.inside.iter().any(|&voxel| voxel) {
+            mask.inside[crop.shape().map(|side| side / 2)] = true;
         }
-        Mask { corner: low.into(), inside }
+        mask
     }
 }
 
@@ -197,12 +188,8 @@ fn scaling(factors: [f64; 3]) -> Affine3<f64> {
     Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&factors.into()))
 }
 
-fn whole(grid: &Grid) -> Bounds {
-    [Point3::origin(), grid.size().map(|side| side - 1).into()]
-}
-
 /// The outer corners of a box of voxels.
-fn corners([low, high]: Bounds) -> impl Iterator<Item = Point3<f64>> {
+fn corners(Bounds { low, high }: Bounds<usize>) -> impl Iterator<Item = Point3<f64>> {
     (0..8).map(move |bits: usize| {
         let end = |axis: usize| {
             if bits >> axis & 1 == 0 { low[axis] as f64 - 0.499 } else { high[axis] as f64 + 0.499 }
@@ -213,17 +200,15 @@ fn corners([low, high]: Bounds) -> impl Iterator<Item = Point3<f64>> {
 
 fn label_bounds<T: Copy + PartialEq + Into<u32>>(
     labels: ArrayView3<T>,
-) -> Result<BTreeMap<u32, Bounds>, ErrorKind> {
+) -> Result<BTreeMap<u32, Bounds<usize>>, ErrorKind> {
     let (labels, (_, height, width)) = (labels.as_standard_layout(), labels.dim());
-    let mut objects = BTreeMap::<u32, Bounds>::new();
+    let mut objects = BTreeMap::<u32, Bounds<usize>>::new();
     for (index, row) in labels.as_slice().unwrap_or_default().chunks(width).enumerate() {
         let mut x = 0;
         for run in row.chunk_by(|a, b| a == b) {
-            let ends @ [first, last] =
-                [x, x + run.len() - 1].map(|x| Point3::new(x, index % height, index / height));
             if let label @ 1.. = run[0].into() {
-                let [low, high] = objects.entry(label).or_insert(ends);
-                (*low, *high) = (low.inf(&first), high.sup(&last));
+                let own = Bounds::sized([x, index % height, index / height], [run.len(), 1, 1]);
+                objects.entry(label).and_modify(|all| *all = all.union(own)).or_insert(own);
             }
             x += run.len();
         }

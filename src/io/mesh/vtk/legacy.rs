@@ -3,7 +3,7 @@
 use super::numbers::{NumberType, parse_number, whole_numbers};
 use super::{not_polydata, split_cells};
 use crate::io::ErrorKind;
-use crate::io::mesh::soup::{Cell, Soup, whole};
+use crate::io::mesh::soup::{CellKind, Soup, whole};
 use crate::io::mesh::{find, tagged_space};
 
 pub(in crate::io::mesh) fn parse(bytes: &[u8]) -> Result<Soup, ErrorKind> {
@@ -32,9 +32,9 @@ pub(in crate::io::mesh) fn parse(bytes: &[u8]) -> Result<Soup, ErrorKind> {
                 continue;
             }
             "VERTICES" => None,
-            "LINES" => Some(Cell::Line),
-            "POLYGONS" => Some(Cell::Polygon),
-            "TRIANGLE_STRIPS" => Some(Cell::Strip),
+            "LINES" => Some(CellKind::Line),
+            "POLYGONS" => Some(CellKind::Polygon),
+            "TRIANGLE_STRIPS" => Some(CellKind::Strip),
             _ => return Ok(soup),
         };
         input.cells(|corners| cell.map_or(Ok(()), |cell| soup.add_cell(cell, 0, corners)))?;

@@ -1,17 +1,17 @@
 //! Writes XML polydata. Every array is base64, so the file is well-formed whatever the names hold.
 
-use crate::io::mesh::Scene;
-use crate::shape::Surface;
-use crate::shape::series::Curvature;
+use crate::geometry::Surface;
+use crate::geometry::series::Curvature;
+use crate::io::mesh::Meshes;
 use base64::prelude::BASE64_STANDARD;
 use base64::write::EncoderWriter;
 use std::io::{self, Write};
 
 const BYTE_ORDER: &str = if cfg!(target_endian = "big") { "BigEndian" } else { "LittleEndian" };
 
-pub(in crate::io::mesh) fn write(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
+pub(in crate::io::mesh) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
     let (mut corners, mut ends, mut labels) = (Vec::new(), Vec::new(), Vec::new());
-    for part in &scene.parts {
+    for part in &meshes.parts {
         let mut add_cell = |cell: &mut dyn Iterator<Item = u32>| {
             corners.extend(cell.map(|corner| part.first_point + corner));
             ends.push(corners.len() as i64);
@@ -20,8 +20,8 @@ pub(in crate::io::mesh) fn write(scene: &Scene, out: &mut impl Write) -> io::Res
         part.triangles().iter().for_each(|&triangle| add_cell(&mut triangle.into_iter()));
         part.surface.lines().for_each(|line| add_cell(&mut Surface::corners_of(line)));
     }
-    let points: Vec<_> = scene.points().flat_map(|point| [point.x, point.y, point.z]).collect();
-    let section = if scene.is_flat { "Lines" } else { "Polys" };
+    let points: Vec<_> = meshes.points().flat_map(|point| [point.x, point.y, point.z]).collect();
+    let section = if meshes.is_flat { "Lines" } else { "Polys" };
 
     writeln!(out, r#"<?xml version="1.0"?>"#)?;
     writeln!(
@@ -29,14 +29,14 @@ pub(in crate::io::mesh) fn write(scene: &Scene, out: &mut impl Write) -> io::Res
         r#"<VTKFile type="PolyData" version="1.0" byte_order="{BYTE_ORDER}" header_type="UInt64">"#
     )?;
     writeln!(out, "<PolyData>")?;
-    write_fields(scene, out)?;
+    write_fields(meshes, out)?;
     writeln!(
         out,
         r#"<Piece NumberOfPoints="{}" NumberOf{section}="{}">"#,
-        scene.point_count,
+        meshes.point_count,
         ends.len()
     )?;
-    if let Some(curvatures) = scene.curvatures() {
+    if let Some(curvatures) = meshes.curvatures() {
         write_curvatures(&curvatures, out)?;
     }
     writeln!(out, r#"<CellData Scalars="label">"#)?;
@@ -61,13 +61,13 @@ fn write_curvatures(curvatures: &[&Curvature], out: &mut impl Write) -> io::Resu
 }
 
 /// The space tag, and a list of the labels with their names.
-fn write_fields(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
-    let objects = || scene.parts.iter().map(|part| part.object);
+fn write_fields(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
+    let objects = || meshes.parts.iter().map(|part| part.object);
     let labels: Vec<_> = objects().map(|object| object.label).collect();
     let names: String = objects().map(|object| object.name.replace('\0', " ") + "\0").collect();
     let length = format!(r#"NumberOfTuples="{}""#, labels.len());
     writeln!(out, "<FieldData>")?;
-    if scene.is_oriented {
+    if meshes.is_oriented {
         write_array(out, "Array", r#"type="String" Name="SPACE" NumberOfTuples="1""#, b"RAS\0")?;
     }
     write_array(out, "DataArray", &format!(r#"type="UInt32" Name="labels" {length}"#), &labels)?;

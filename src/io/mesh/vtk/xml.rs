@@ -3,20 +3,20 @@
 use super::numbers::{NumberType, parse_number, whole_numbers};
 use super::payload::Payload;
 use super::{not_polydata, split_cells};
-use crate::io::mesh::soup::{Cell, Soup};
+use crate::io::mesh::soup::{CellKind, Soup};
 use crate::io::{ErrorKind, Space};
 use quick_xml::events::{BytesStart, Event};
 
 /// In the order in which cell data counts them.
-const SECTIONS: [(&str, Option<Cell>); 4] = [
+const SECTIONS: [(&str, Option<CellKind>); 4] = [
     ("Verts", None),
-    ("Lines", Some(Cell::Line)),
-    ("Polys", Some(Cell::Polygon)),
-    ("Strips", Some(Cell::Strip)),
+    ("Lines", Some(CellKind::Line)),
+    ("Polys", Some(CellKind::Polygon)),
+    ("Strips", Some(CellKind::Strip)),
 ];
 
 pub(in crate::io::mesh) fn parse(bytes: &[u8]) -> Result<Soup, ErrorKind> {
-    let file = File::scan(bytes)?;
+    let file = XmlFile::scan(bytes)?;
     let space = match file.strings("SPACE")?.first().map(String::as_str) {
         Some("RAS") => Some(Space::Ras),
         Some("LPS") => Some(Space::Lps),
@@ -44,7 +44,7 @@ struct Array {
 }
 
 #[derive(Default)]
-struct File<'a> {
+struct XmlFile<'a> {
     big_endian: bool,
     size_type: String,
     is_compressed: bool,
@@ -54,7 +54,7 @@ struct File<'a> {
     appended_is_base64: bool,
 }
 
-impl<'a> File<'a> {
+impl<'a> XmlFile<'a> {
     /// Stops at the appended data, which need not be XML.
     fn scan(bytes: &'a [u8]) -> Result<Self, ErrorKind> {
         let (mut file, mut parent) = (Self::default(), String::new());

@@ -40,7 +40,7 @@ pub fn decode(stream: &Segments, precision: u8, shape: Shape, samples: &mut [u16
 
 struct Scan {
     /// One for each colour.
-    tables: Vec<Table>,
+    tables: Vec<Codes>,
     predictor: u8,
     /// The prediction for the first pixel.
     middle: u16,
@@ -67,7 +67,7 @@ impl Scan {
         let tables = colours.chunks(2).map(|colour| {
             let own = stream.huffman_tables().filter(|&(slot, ..)| slot == colour[1] >> 4);
             let (_, counts, values) = own.last()?;
-            Some(Table::new(counts, values))
+            Some(Codes::new(counts, values))
         });
         Some(Self {
             tables: tables.collect::<Option<_>>()?,
@@ -124,14 +124,14 @@ struct Code {
     difference_length: u8,
 }
 
-struct Table {
+struct Codes {
     /// Each code, after the least 16 bits that lie beyond it.
     all: Vec<(u32, Code)>,
     /// The code that any [`SHORT_CODE`] bits begin with, unless it is longer.
     short: [Option<Code>; 1 << SHORT_CODE],
 }
 
-impl Table {
+impl Codes {
     /// From the number of codes of each length, and their values in order.
     fn new(counts: &[u8], values: &[u8]) -> Self {
         let lengths = (1..)
@@ -183,7 +183,7 @@ impl Bits {
 
     /// The next difference, modulo 2^16.
     #[inline(always)]
-    fn difference(&mut self, table: &Table) -> Option<u16> {
+    fn difference(&mut self, table: &Codes) -> Option<u16> {
         let word = u64::from_be_bytes(*self.bytes.get(self.position / 8..)?.first_chunk()?)
             << (self.position % 8);
         let code = match table.short[(word >> (64 - SHORT_CODE)) as usize] {

@@ -3,7 +3,7 @@
 use super::codec::Codec;
 use super::elements::Pixels;
 use super::file::DicomFile;
-use super::values::Table;
+use super::values::LookUpTable;
 use crate::io::array::{Endian, SampleType};
 use crate::io::codec::{Shape, colour};
 use crate::io::error::{ErrorKind, Outcome, quote};
@@ -20,7 +20,7 @@ pub struct Frames {
     /// Of a frame as the file holds it.
     stored: Shape,
     colours: Colours,
-    source: Source,
+    source: PixelSource,
 }
 
 enum Colours {
@@ -29,10 +29,10 @@ enum Colours {
     LumaChroma,
     /// Two pixels share their chroma: Y, Y, Cb, Cr.
     HalfChroma,
-    Palette(Box<[Table; 3]>),
+    Palette(Box<[LookUpTable; 3]>),
 }
 
-enum Source {
+enum PixelSource {
     Native {
         start: u64,
         is_in_words: bool,
@@ -69,7 +69,7 @@ impl Frames {
             Pixels::Native { bytes, is_in_words, .. }
                 if (bytes.end - bytes.start) / stored.byte_count() as u64 >= count as u64 =>
             {
-                Source::Native { start: bytes.start, is_in_words: *is_in_words }
+                PixelSource::Native { start: bytes.start, is_in_words: *is_in_words }
             }
             Pixels::Fragments(fragments) => {
                 let codec = Codec::of(file.text(tags::TRANSFER_SYNTAX_UID))?;
@@ -77,7 +77,7 @@ impl Frames {
                 if frames.iter().any(|pieces| length(pieces) < codec.least_bytes(stored)) {
                     return Err(ErrorKind::Truncated);
                 }
-                Source::Compressed { codec, frames }
+                PixelSource::Compressed { codec, frames }
             }
             _ => return Err(ErrorKind::Truncated),
         };
@@ -121,7 +121,7 @@ impl Frames {
     fn read(&self, frame: usize, bytes: &mut [u8]) -> Outcome<bool> {
         let (file, shape) = (&self.file, self.stored);
         let (is_rgb, keeps_cells) = match &self.source {
-            &Source::Native { start, is_in_words } => {
+            &PixelSource::Native { start, is_in_words } => {
                 let offset = (frame * bytes.len()) as u64;
                 if file.endian == Endian::Big && is_in_words && shape.sample_size == 1 {
                     // Each word holds two samples, with the first in its low byte.
@@ -139,7 +139,7 @@ impl Frames {
                 }
                 (false, true)
             }
-            Source::Compressed { codec, frames } => {
+            PixelSource::Compressed { codec, frames } => {
                 let (mut data, mut filled) = (vec![0; length(&frames[frame])], 0);
                 for piece in &frames[frame] {
                     let length = (piece.end - piece.start) as usize;
@@ -179,7 +179,7 @@ impl Colours {
             {
                 let table = |data| {
                     let descriptor = tags::RED_PALETTE_COLOR_LOOKUP_TABLE_DESCRIPTOR;
-                    Table::new(file, &file.attributes, [descriptor, data])
+                    LookUpTable::new(file, &file.attributes, [descriptor, data])
                 };
                 Self::Palette(Box::new([
                     table(tags::RED_PALETTE_COLOR_LOOKUP_TABLE_DATA)?,

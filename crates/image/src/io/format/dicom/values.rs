@@ -11,14 +11,14 @@ use std::ops::RangeInclusive;
 #[derive(Clone, PartialEq)]
 pub struct Values {
     /// A modality table, which stands in for the slope and the intercept (PS3.3 C.11.1).
-    pub table: Option<Table>,
+    pub table: Option<LookUpTable>,
     pub rescale: Rescale,
     pub padding: Option<RangeInclusive<f64>>,
 }
 
 /// A look-up table. Values beyond its ends take the first or the last entry.
 #[derive(Clone, PartialEq)]
-pub struct Table {
+pub struct LookUpTable {
     /// The stored value of the first entry.
     first: f64,
     pub entries: Vec<u16>,
@@ -29,7 +29,8 @@ impl Values {
         let number = |tag| file.number(frame, tag);
         let item =
             file.scopes(frame).find_map(|scope| scope.items(tags::MODALITY_LUT_SEQUENCE).first());
-        let table = item.map(|item| Table::new(file, item, [tags::LUT_DESCRIPTOR, tags::LUT_DATA]));
+        let table =
+            item.map(|item| LookUpTable::new(file, item, [tags::LUT_DESCRIPTOR, tags::LUT_DATA]));
         let slope = number(tags::RESCALE_SLOPE).or(number(tags::DOSE_GRID_SCALING));
         let rescale = Rescale {
             slope: slope.filter(|slope| slope.is_normal()).unwrap_or(1.0),
@@ -63,7 +64,7 @@ impl Values {
     }
 }
 
-impl Table {
+impl LookUpTable {
     /// From the tags of its descriptor and its data.
     pub fn new(file: &DicomFile, scope: &DataSet, [descriptor, data]: [Tag; 2]) -> Outcome<Self> {
         let (words, invalid) =

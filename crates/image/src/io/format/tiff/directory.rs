@@ -12,15 +12,15 @@ use tiff::tags::Tag;
 
 /// A file, or the Exif data of a JPEG.
 pub struct Tiff {
-    source: RefCell<Box<dyn Source>>,
+    source: RefCell<Box<dyn ReadSeek>>,
     pub length: u64,
     pub endian: Endian,
     /// The bytes in an offset: 4, or 8 in a BigTIFF.
     offset_size: usize,
 }
 
-trait Source: Read + Seek {}
-impl<T: Read + Seek> Source for T {}
+trait ReadSeek: Read + Seek {}
+impl<T: Read + Seek> ReadSeek for T {}
 
 /// The tags of one page.
 pub struct Directory<'a> {

@@ -18,7 +18,7 @@ pub struct IndexMap {
 }
 
 #[derive(Default, serde::Deserialize)]
-struct Summary {
+struct Acquisition {
     #[serde(rename = "PixelSize_um")]
     pixel_size: Option<f64>,
     #[serde(rename = "z-step_um")]
@@ -46,7 +46,7 @@ pub fn stack(directories: &[Directory]) -> Outcome<Option<IndexMap>> {
         }
     }
     let summary = tiff.bytes(40, summary_length).ok().filter(|_| summary_mark == SUMMARY);
-    let summary: Summary =
+    let summary: Acquisition =
         summary.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
     let pixel = summary.pixel_size.map(|side| [side; 2]);
     let mut stack = Stack::indexed("Micro-Manager TIFF", &pages);

@@ -1,0 +1,232 @@
+//! The trials of one object, and the choice among them.
+
+use super::first_shapes::{first_shapes, is_closed};
+use super::options::FitOptions;
+use super::parameters::Free;
+use super::profiles::{probing, tuned};
+use super::scale::{Scale, Tables};
+use super::support::{Support, support};
+use super::trial::{Terms, Trial, model};
+use crate::geometry::series::{Basis, Family, Series};
+use crate::job::Status;
+use crate::kernel::constants::BOUNDARY_EITHER_WAY;
+use crate::kernel::{Profile, SeriesModel};
+use crate::mesh;
+use crate::start::PlacedStart;
+use std::f64::consts::TAU;
+
+/// A lower order wins if its energy is within this share of the best.
+const NEARLY_AS_GOOD: f64 = 0.01;
+
+/// A good fit has this share of its boundary on an edge, and this evenness along it.
+const CLEAR: f32 = 0.85;
+const EVEN: f32 = 0.72;
+
+/// How far a closed shape's volume may be from that of the mesh that it began on.
+const LIKE_ITS_MESH: f64 = 0.1;
+
+pub struct Contest<'a> {
+    pub target: &'a PlacedStart,
+    /// The leader comes first.
+    trials: Vec<Trial<'a>>,
+    /// The coarsest scale that the trials still have to pass; `None` once they have passed all.
+    pub first_scale: Option<Scale>,
+    first_size: Option<Size>,
+    /// The volume of the mesh that a closed shape stands for, and how far to trust that.
+    mesh: Option<(f64, Status)>,
+    pub support: Support,
+}
+
+/// How large a shape is.
+#[derive(Clone, Copy)]
+struct Size {
+    area: f64,
+    content: f64,
+    /// Of a sphere or a circle of that area.
+    radius: f64,
+    /// The same for a sphere, less for a thin shape, and negative for one turned inside out.
+    depth: f64,
+}
+
+impl Size {
+    fn of(series: &Series) -> Self {
+        let (family, integrals) = (series.basis().family, series.rough_integrals());
+        let (area, content) = (integrals.boundary, integrals.content);
+        let (radius, dimensions) =
+            if family.is_curve() { (area / TAU, 2.0) } else { ((area / (2.0 * TAU)).sqrt(), 3.0) };
+        match family {
+            // Time is no length: these are the mean outline's.
+            Family::Sequence => {
+                let length = series.lengths()[0];
+                Self {
+                    area: length * TAU / 2.0,
+                    content,
+                    radius: length / TAU,
+                    depth: (length / TAU).copysign(content),
+                }
+            }
+            _ => Self {
+                area,
+                content,
+                radius,
+                depth: if family.is_solid() { dimensions * content / area } else { radius },
+            },
+        }
+    }
+}
+
+impl<'a> Contest<'a> {
+    /// A contest with no trial yet.
+    pub fn new(target: &'a PlacedStart) -> Self {
+        Self {
+            target,
+            trials: Vec::new(),
+            first_scale: None,
+            first_size: None,
+            mesh: None,
+            support: Support::default(),
+        }
+    }
+
+    /// A trial for each order and first shape, from the start or from the mesh that grew from it.
+    pub fn from_start(
+        target: &'a PlacedStart,
+        grown: Option<&mesh::Fitted>,
+        options: &FitOptions,
+    ) -> Self {
+        let mut contest = Self::new(target);
+        let basis =
+            Basis { family: options.family, order: options.orders[options.orders.len() - 1] };
+        let (firsts, trust) = first_shapes(target, grown.map(|mesh| &mesh.slot), basis, options);
+        let Some(size) = firsts.first().map(Size::of).filter(|size| size.area > 0.0) else {
+            return contest;
+        };
+        let scale =
+            Scale::near((trust.width * size.radius).min(size.depth / 3.0).max(trust.least_width));
+        for (first, &order) in
+            firsts.iter().flat_map(|first| options.orders.iter().map(move |order| (first, order)))
+        {
+            let parameters = Free::new(
+                &first.with_order(order),
+                size.radius,
+                options.weights.bending,
+                trust.anchor * options.weights.anchor,
+            );
+            contest.enter(
+                Trial::new(parameters.straightened(trust.straightening), None, options.polarity),
+                scale,
+            );
+        }
+        let mesh = grown
+            .filter(|_| is_closed(options.family))
+            .map(|mesh| (mesh.slot.report.volume.into(), mesh.status));
+        Self { first_size: Some(size), mesh, ..contest }
+    }
+
+    /// Adds a trial that begins at a scale.
+    pub fn enter(&mut self, trial: Trial<'a>, scale: Scale) {
+        self.trials.push(trial);
+        self.first_scale = Some(scale);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.trials.is_empty()
+    }
+
+    pub fn trials_mut(&mut self) -> &mut [Trial<'a>] {
+        &mut self.trials
+    }
+
+    /// The model across which to read the image: the leader's.
+    pub fn probe(&mut self, options: &FitOptions, tables: &Tables, scale: Scale) -> SeriesModel {
+        let series = self.trials[0].series();
+        let size = *self.first_size.get_or_insert_with(|| Size::of(&series));
+        let integrand = probing(self.target, options, scale, size.radius.min(2.0 * size.depth));
+        model(integrand, tables.for_profiles(series.basis()), series.coefficients())
+    }
+
+    /// Sets every trial going at a scale, given the profiles across the probe.
+    pub fn begin(
+        &mut self,
+        options: &FitOptions,
+        tables: &Tables,
+        scale: Scale,
+        probe: &SeriesModel,
+        profiles: &[Profile],
+    ) {
+        let terms = Terms {
+            integrand: tuned(probe.integrand, options, self.trials[0].polarity, profiles),
+            scale,
+            first_area: self.first_size.map_or(1.0, |size| size.area),
+            pins: &self.target.pins,
+        };
+        for trial in &mut self.trials {
+            // The first look is the widest, and so the best judge of the polarity.
+            trial.polarity = trial.polarity.or((terms.integrand.boundary != BOUNDARY_EITHER_WAY)
+                .then_some(terms.integrand.gain.signum()));
+            trial.begin(
+                options,
+                &terms,
+                tables.for_integrals(&trial.series(), &self.target.space, scale),
+            );
+        }
+    }
+
+    /// Puts the best trial first. The worse half of each prior's are dropped, and of those
+    /// without one unless they differ in order.
+    pub fn rank(&mut self, options: &FitOptions) {
+        self.trials.sort_by(|a, b| a.energy().total_cmp(&b.energy()));
+        let without_prior = (options.orders.len() == 1).then_some(None);
+        for prior in (0..options.priors.len()).map(Some).chain(without_prior) {
+            let count = self.trials.iter().filter(|trial| trial.prior == prior).count();
+            let (kept, mut place) = (count.div_ceil(2).max(2), 0);
+            self.trials.retain(|trial| {
+                place += usize::from(trial.prior == prior);
+                trial.prior != prior || place <= kept
+            });
+        }
+    }
+
+    /// Keeps the best trial alone, or the lowest order that is nearly as good.
+    pub fn keep_winner(&mut self, options: &FitOptions) {
+        let enough = self.trials[0].energy() + NEARLY_AS_GOOD * self.trials[0].energy().abs();
+        if options.priors.is_empty() {
+            self.trials.sort_by_cached_key(|trial| {
+                if trial.energy() <= enough { trial.series().basis().order } else { u32::MAX }
+            });
+        }
+        self.trials.truncate(1);
+        self.first_scale = None;
+    }
+
+    /// Takes the profiles across the winner.
+    pub fn assess(&mut self, options: &FitOptions, profiles: &[Profile]) {
+        self.support = support(options.measure, profiles, self.target.grain);
+    }
+
+    /// Whether the winner is on a clear edge nearly all round.
+    pub fn fits_well(&self) -> bool {
+        self.support.share > CLEAR && self.support.evenness > EVEN
+    }
+
+    /// The winner, and how far to trust it.
+    pub fn winner(&self) -> Option<(&Trial<'a>, Status)> {
+        let (winner, Support { share, evenness, contrast }) = (self.trials.first()?, self.support);
+        let size = Size::of(&winner.series());
+        // A small model finds a boundary in any noise.
+        let independent_samples =
+            size.area as f32 / 3.0_f32.powi(self.target.space.dimensions as i32 - 1);
+        let is_significant = contrast * independent_samples.sqrt() > 10.0 * self.target.grain;
+        // A series of too low an order spans the mesh's hollows, and still lies mostly on edges.
+        let is_off = |(volume, status): (f64, Status)| {
+            status != Status::Converged || (size.content / volume - 1.0).abs() > LIKE_ITS_MESH
+        };
+        let is_doubtful = !is_significant || evenness < EVEN || self.mesh.is_some_and(is_off);
+        let status = if size.depth > 0.55 {
+            Status::of_fit(share, winner.is_settled(), is_doubtful)
+        } else {
+            Status::Collapsed
+        };
+        Some((winner, status))
+    }
+}

@@ -1,0 +1,163 @@
+//! The first shapes of a fit from each kind of start, and how far they are trusted.
+
+use super::options::FitOptions;
+use crate::fourier::Vector;
+use crate::fourier::descriptors::decompose::{Effort, decompose};
+use crate::fourier::descriptors::primitives::{along_line, primitive};
+use crate::fourier::descriptors::{longest_line, of_outline};
+use crate::geometry::Ellipsoid;
+use crate::geometry::series::{Basis, Factor, Family, Series, Term};
+use crate::kernel::Slot;
+use crate::start::{Kind, PlacedStart, RoughMesh};
+use nalgebra::Matrix3;
+
+/// An object's neighbours would capture a shape that began on its box itself.
+const SHRINK: f64 = 0.9;
+/// The radii of the tubes around a line, as shares of the ball that fits at its middle.
+const RADII: [f64; 3] = [1.4, 1.0, 2.0];
+
+/// Above these radii, in voxels, an object may be further from the ellipsoid in its box, or from its
+/// mask, than an edge reaches.
+const LARGE_BOX: f32 = 12.0;
+const LARGE_MASK: f32 = 20.0;
+
+/// How near to the boundary a first shape is taken to be.
+pub struct Trust {
+    /// The first scale, as a share of the shape's radius. A wider one reaches further, but also
+    /// blends the boundary with stronger ones beyond it, as the scalp's with the brain's.
+    pub width: f64,
+    /// The least first scale.
+    pub least_width: f64,
+    /// Multiplies the pull back to the shape.
+    pub anchor: f64,
+    /// How far its own bends are taken for noise, from 0 to 1.
+    pub straightening: f64,
+}
+
+const OF_GROWN: Trust = Trust { width: 0.0, least_width: 0.0, anchor: 20.0, straightening: 0.0 };
+const OF_MESH: Trust = Trust { width: 0.03, least_width: 1.0, anchor: 5.0, straightening: 1.0 };
+const OF_BOX: Trust = Trust { width: 0.1, least_width: 1.0, anchor: 1.0, straightening: 1.0 };
+/// The box of an object that moves holds its whole path.
+const OF_PATH: Trust = Trust { width: 0.35, least_width: 2.0, anchor: 0.05, straightening: 1.0 };
+const OF_LINE: Trust = Trust { width: 0.1, least_width: 2.0, anchor: 1.0, straightening: 1.0 };
+
+/// There are none if the start needed a mesh and none has grown.
+pub fn first_shapes(
+    target: &PlacedStart,
+    grown: Option<&Slot>,
+    basis: Basis,
+    options: &FitOptions,
+) -> (Vec<Series>, Trust) {
+    let (mut firsts, trust) = match (grown, &target.kind) {
+        // A mesh of a solid is only a rough guide to any other shape.
+        (Some(slot), _) => (
+            Vec::from_iter(near_mesh(basis, slot)),
+            if is_closed(basis.family) { OF_GROWN } else { OF_MESH },
+        ),
+        (_, Kind::Mesh(mesh)) => (Vec::from_iter(near_mesh(basis, &mesh.slot)), OF_MESH),
+        (_, Kind::Box { .. }) if !basis.family.is_solid() => {
+            let least_width =
+                (0.25 * f64::from(target.ellipsoid.shortest_radius())).max(OF_LINE.least_width);
+            (across_box(basis.family, &target.ellipsoid), Trust { least_width, ..OF_LINE })
+        }
+        (_, Kind::Box { .. }) if basis.family == Family::Sequence => {
+            (vec![in_box(basis.family, &target.ellipsoid, SHRINK)], OF_PATH)
+        }
+        (_, Kind::Box { .. }) => (vec![in_box(basis.family, &target.ellipsoid, SHRINK)], OF_BOX),
+        _ if needs_mesh(target, options) => (Vec::new(), OF_GROWN),
+        _ => {
+            let radii =
+                RADII.iter().take(if basis.family == Family::Tube { RADII.len() } else { 1 });
+            let line: Vec<_> = target.line.iter().map(|point| point.cast()).collect();
+            let around =
+                |share: &f64| along_line(basis, &line, share * f64::from(target.ellipsoid.radii.x));
+            (radii.map(around).collect(), OF_LINE)
+        }
+    };
+    if basis.family == Family::Sequence {
+        firsts.iter_mut().for_each(|first| {
+            *first = on_whole_frames(first, target.space.voxels_per_unit.z.into())
+        });
+    }
+    (firsts, trust)
+}
+
+/// A series only refines a shape that is roughly right. So the mesh model, with its evidence from
+/// regions, goes first where the start says nothing of the extent, and for a large or limbed shape.
+pub fn needs_mesh(target: &PlacedStart, options: &FitOptions) -> bool {
+    let follows_line =
+        !target.line.is_empty() && matches!(options.family, Family::OpenCurve | Family::Tube);
+
+    let may_lean = options.leans_on_mesh && is_closed(options.family);
+    let is_large = |radius| target.ellipsoid.radius > radius;
+    let helps = match &target.kind {
+        Kind::Ball | Kind::Around(_) => !follows_line,
+        Kind::Box { .. } => may_lean && is_large(LARGE_BOX),
+        Kind::Mesh(mesh) => may_lean && (is_large(LARGE_MASK) || has_limbs(mesh)),
+    };
+    helps && options.priors.is_empty()
+}
+
+/// Whether a mask is so thin for its size that straightening would cost it limbs.
+fn has_limbs(mesh: &RoughMesh) -> bool {
+    mesh.depth < 0.7 * mesh.radius
+}
+
+pub fn is_closed(family: Family) -> bool {
+    matches!(family, Family::ClosedCurve | Family::Harmonic | Family::Axial)
+}
+
+/// The simplest shape in the bounds of an ellipsoid, shrunk across whatever it encloses.
+fn in_box(family: Family, bounds: &Ellipsoid, shrink: f64) -> Series {
+    let radii = bounds.radii.cast::<f64>();
+    let (axis, factors) = match family {
+        Family::ClosedCurve | Family::Sequence => (2, [shrink, shrink, 1.0]),
+        Family::OpenCurve => ((radii.imax() + 2) % 3, [1.0; 3]),
+        Family::Harmonic | Family::Axial => (radii.imax(), [shrink; 3]),
+        Family::Tube => (radii.imax(), [shrink, shrink, 1.0]),
+        Family::Sheet | Family::Torus => (radii.imin(), [1.0; 3]),
+    };
+    let side =
+        |own: usize| Vector::ith((axis + 1 + own) % 3, radii[(axis + 1 + own) % 3] * factors[own]);
+    primitive(family, bounds.centre.cast(), Matrix3::from_columns(&[0, 1, 2].map(side)))
+}
+
+/// An open shape in the middle of a box, and then tilted across the box in each way.
+fn across_box(family: Family, bounds: &Ellipsoid) -> Vec<Series> {
+    let (level, radii) = (in_box(family, bounds, 1.0), bounds.radii.cast::<f64>());
+    let thinnest = if family.is_curve() { radii.xy().imin() } else { radii.imin() };
+    let tilted = |(side, sign): (Term, f64)| {
+        level.map(|term, old| {
+            old + Vector::ith(thinnest, if term == side { sign * radii[thinnest] } else { 0.0 })
+        })
+    };
+    let sides = level.terms().filter(|(term, _)| term.u.frequency() + term.v.frequency() == 1);
+    let tilts = sides.flat_map(|(side, _)| [(side, 1.0), (side, -1.0)]).map(tilted);
+    std::iter::once(level.clone()).chain(tilts).collect()
+}
+
+/// The series nearest a mesh or an outline.
+fn near_mesh(basis: Basis, slot: &Slot) -> Option<Series> {
+    let surface = slot.surface();
+    match basis.family {
+        Family::ClosedCurve => of_outline(&longest_line(&surface), true, basis.order).ok(),
+        _ => decompose(&surface, basis, Effort { density: 3, rounds: 3, tolerance: 0.004 }),
+    }
+}
+
+/// The same sequence over a whole number of frames, so that each row of its grid lies in one.
+fn on_whole_frames(series: &Series, frames_per_unit: f64) -> Series {
+    let half = series.half_duration();
+    let [low, high] = [-half, half].map(|end| (series.coefficients()[0].z + end) * frames_per_unit);
+    let first = (low - 0.25).ceil();
+    let last = (high + 0.25).floor().max(first);
+    let mut whole = series.map(|term, old| {
+        if term.v == Factor::Ramp {
+            Vector::z() * (last - first + 1.0) / (2.0 * frames_per_unit)
+        } else {
+            old
+        }
+    });
+    whole.coefficients_mut()[0].z = (first + last) / (2.0 * frames_per_unit);
+    whole
+}

@@ -1,0 +1,246 @@
+//! The schedule of a Fourier fit, written once for every back end.
+//!
+//! All objects pass through the same scales, coarse to fine, each from the one that suits its size.
+//! A round sums every running model once, and the host's optimisers propose the next.
+
+mod contest;
+mod descent;
+mod finish;
+mod first_shapes;
+mod options;
+mod parameters;
+mod pose_search;
+mod prior_modes;
+mod profiles;
+mod scale;
+mod springs;
+mod support;
+mod trial;
+
+pub use finish::finish;
+pub use scale::WIDEST_BLUR;
+
+use crate::fourier::prior::pose_grid::Reach;
+use crate::geometry::series::{Family, Series};
+use crate::job::{Preset, Settings, Status};
+use crate::kernel::{Backend, Field, LiveGeometry, LiveShape, Profile, SeriesModel};
+use crate::mesh;
+use crate::start::PlacedStart;
+use crate::{Error, Result};
+use contest::Contest;
+use first_shapes::needs_mesh;
+use options::FitOptions;
+use rayon::prelude::*;
+use scale::{Scale, Tables};
+use std::ops::ControlFlow;
+use trial::Trial;
+
+/// The points along each parameter of a running curve, and of a running surface, as they are shown.
+const LIVE_RESOLUTION: [[usize; 2]; 2] = [[128, 1], [32, 20]];
+
+/// One object's outcome.
+#[derive(Clone, Debug)]
+pub struct FittedSeries {
+    /// Its shape in object space, if it has one.
+    pub series: Option<Series>,
+    pub status: Status,
+    /// The share of the boundary that an edge supports.
+    pub support: f32,
+    pub evaluations: u32,
+    /// Which prior fitted best.
+    pub prior: Option<usize>,
+}
+
+/// Fits every target to the field, which the back end holds. The shapes are shown under the
+/// targets' `labels`. `watch` hears the share of the work that is done after each round, and may cancel.
+pub async fn fit(
+    backend: &mut impl Backend,
+    field: &Field<'_>,
+    targets: &[PlacedStart],
+    labels: &[u32],
+    settings: &Settings,
+    mut watch: impl FnMut(f32) -> ControlFlow<()>,
+) -> Result<Vec<FittedSeries>> {
+    let options = FitOptions::new(settings, field.grid)?;
+    let meshes =
+        grow_meshes(backend, targets, labels, settings, &options, |share| watch(0.5 * share))
+            .await?;
+    let done = if meshes.iter().any(Option::is_some) { 0.5 } else { 0.0 };
+    let mut schedule = Schedule {
+        backend,
+        field: field.clone(),
+        options: &options,
+        tables: Tables::default(),
+        blur: settings.blur,
+        watch,
+        done,
+    };
+    let mut contests: Vec<Contest>;
+    if options.priors.is_empty() {
+        let begin = |(target, mesh): (_, &Option<mesh::Fitted>)| {
+            Contest::from_start(target, mesh.as_ref(), &options)
+        };
+        contests = targets.par_iter().zip(&meshes).map(begin).collect();
+        schedule.descend(&mut contests, labels).await?;
+    } else {
+        contests = targets.iter().map(Contest::new).collect();
+        for reach in [Reach::Seen, Reach::Anywhere] {
+            schedule.search(&mut contests, reach).await?;
+            schedule.descend(&mut contests, labels).await?;
+        }
+    }
+    let conclude = |contest: &Contest| {
+        let (winner, status) = contest.winner().unzip();
+        FittedSeries {
+            series: winner.map(Trial::series),
+            status: status.unwrap_or(Status::NoBoundary),
+            support: contest.support.share,
+            evaluations: winner.map_or(0, |winner| winner.evaluations),
+            prior: winner.and_then(|winner| winner.prior),
+        }
+    };
+    Ok(contests.par_iter().map(conclude).collect())
+}
+
+/// A mesh for each target that needs one and has an object.
+async fn grow_meshes(
+    backend: &mut impl Backend,
+    targets: &[PlacedStart],
+    labels: &[u32],
+    settings: &Settings,
+    options: &FitOptions<'_>,
+    watch: impl FnMut(f32) -> ControlFlow<()>,
+) -> Result<Vec<Option<mesh::Fitted>>> {
+    let is_vague = |target: &PlacedStart| needs_mesh(target, options);
+    let labelled = targets.iter().zip(labels).filter(|(target, _)| is_vague(target));
+    let (vague, labels): (Vec<PlacedStart>, Vec<u32>) =
+        labelled.map(|(target, label)| (target.clone(), label)).unzip();
+    let settings = Settings {
+        preset: settings.preset.filter(|&preset| preset != Preset::Published),
+        detail: 1.0,
+        ..settings.clone()
+    };
+    let grown = if vague.is_empty() {
+        Vec::new()
+    } else {
+        mesh::fit(backend, &vague, &labels, &settings, watch).await?
+    };
+    let mut grown = grown.into_iter().map(|mesh| mesh.status.is_fitted().then_some(mesh));
+    Ok(targets.iter().map(|target| is_vague(target).then(|| grown.next()?).flatten()).collect())
+}
+
+struct Schedule<'a, 'b, 'i, B, W> {
+    backend: &'b mut B,
+    /// The field that the back end holds.
+    field: Field<'i>,
+    options: &'b FitOptions<'a>,
+    tables: Tables,
+    /// The blur that the settings name.
+    blur: f64,
+    watch: W,
+    done: f32,
+}
+
+impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Schedule<'a, '_, '_, B, W> {
+    async fn look_at(&mut self, scale: Scale) -> Result<()> {
+        let wanted = (scale.blur().max(self.blur), self.options.family == Family::Sequence);
+        if wanted != (self.field.sigma, self.field.framewise) {
+            (self.field.sigma, self.field.framewise) = wanted;
+            self.backend.smooth_again(&self.field).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives trials to each object that has no good fit yet.
+    async fn search(&mut self, contests: &mut [Contest<'a>], reach: Reach) -> Result<()> {
+        let open = contests.iter_mut().filter(|contest| !contest.fits_well());
+        let mut open: Vec<_> = open
+            .map(|contest| (pose_search::scale(contest.target, self.options, reach), contest))
+            .collect();
+        open.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+        for (scale, contest) in open {
+            self.look_at(scale).await?;
+            pose_search::search(self.backend, contest, self.options, &self.tables, (reach, scale))
+                .await?;
+            self.report()?;
+        }
+        Ok(())
+    }
+
+    /// Takes all trials through the scales, and leaves each object's winner.
+    async fn descend(&mut self, contests: &mut [Contest<'a>], labels: &[u32]) -> Result<()> {
+        let open =
+            contests.iter_mut().zip(labels).filter(|(contest, _)| contest.first_scale.is_some());
+        let (mut contests, labels): (Vec<&mut Contest>, Vec<u32>) = open.unzip();
+        let widest = contests
+            .iter()
+            .filter_map(|contest| contest.first_scale)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        let scales = widest.map(|widest| widest.down_to(self.blur)).unwrap_or_default();
+        let options = self.options;
+        for (left, &scale) in scales.iter().rev().enumerate().rev() {
+            let labelled = contests.iter_mut().map(|contest| &mut **contest).zip(&labels);
+            let (mut due, labels): (Vec<&mut Contest>, Vec<u32>) = labelled
+                .filter(|(contest, _)| left == 0 || contest.first_scale >= Some(scale))
+                .unzip();
+            self.look_at(scale).await?;
+            let (probes, profiles) = self.read(&mut due, scale).await?;
+            let (tables, readings) = (&self.tables, probes.par_iter().zip(&profiles));
+            due.par_iter_mut().zip(readings).for_each(|(contest, (probe, profiles))| {
+                contest.begin(options, tables, scale, probe, profiles)
+            });
+            self.optimise(&mut due, &labels).await?;
+            due.iter_mut().for_each(|contest| contest.rank(options));
+            self.done += (1.0 - self.done) / (left + 2) as f32;
+        }
+        let Some(&finest) = scales.last() else { return Ok(()) };
+        contests.iter_mut().for_each(|contest| contest.keep_winner(options));
+        let (_, profiles) = self.read(&mut contests, finest).await?;
+        contests
+            .par_iter_mut()
+            .zip(&profiles)
+            .for_each(|(contest, profiles)| contest.assess(options, profiles));
+        Ok(())
+    }
+
+    async fn read(
+        &mut self,
+        contests: &mut [&mut Contest<'a>],
+        scale: Scale,
+    ) -> Result<(Vec<SeriesModel>, Vec<Vec<Profile>>)> {
+        let (options, tables) = (self.options, &self.tables);
+        let probes: Vec<SeriesModel> =
+            contests.par_iter_mut().map(|contest| contest.probe(options, tables, scale)).collect();
+        let profiles = self.backend.profiles(&probes).await?;
+        Ok((probes, profiles))
+    }
+
+    async fn optimise(&mut self, contests: &mut [&mut Contest<'a>], labels: &[u32]) -> Result<()> {
+        loop {
+            let labelled = contests.iter_mut().zip(labels);
+            self.backend.show(labelled.filter_map(|(contest, &label)| live_shape(contest, label)));
+            let trials = contests.iter_mut().flat_map(|contest| contest.trials_mut());
+            let mut running: Vec<&mut Trial> = trials.filter(|trial| trial.is_running()).collect();
+            if running.is_empty() {
+                return Ok(());
+            }
+            let models: Vec<SeriesModel> =
+                running.par_iter().filter_map(|trial| trial.proposal()).collect();
+            let sums = self.backend.integrate(&models).await?;
+            running.par_iter_mut().zip(&sums).for_each(|(trial, sums)| trial.record(sums));
+            self.report()?;
+        }
+    }
+
+    fn report(&mut self) -> Result<()> {
+        if (self.watch)(self.done).is_break() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// The leading trial's shape, while it is changing.
+fn live_shape(contest: &mut Contest<'_>, label: u32) -> Option<LiveShape> {
+    let series = contest.trials_mut().first().filter(|trial| trial.is_running())?.series();
+    let resolution = LIVE_RESOLUTION[usize::from(!series.basis().family.is_curve())];
+    let shape = LiveGeometry::Surface(series.tessellate(resolution).surface);
+    Some(LiveShape { label, space: contest.target.space, shape })
+}

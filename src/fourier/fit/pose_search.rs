@@ -1,0 +1,114 @@
+//! Where a prior's mean shape lies on the best edges.
+
+use super::contest::Contest;
+use super::options::FitOptions;
+use super::prior_modes::PosedPrior;
+use super::profiles::{probing, tuned};
+use super::scale::{Scale, Tables};
+use super::trial::{Trial, model};
+use crate::Result;
+use crate::fourier::Vector;
+use crate::fourier::prior::pose_grid::{Ranges, Reach};
+use crate::fourier::prior::training::{flat, instance, similarity};
+use crate::job::{Measure, Pose};
+use crate::kernel::{Backend, Integrand};
+use crate::start::PlacedStart;
+use rayon::prelude::*;
+
+/// Poses per call of the kernel.
+const CHUNK: usize = 1 << 14;
+/// The harmonics that a search needs.
+const COARSE_ORDER: u32 = 6;
+
+/// Multiplies the pull back to a pose that the search has found.
+const POSE_ANCHOR: f64 = 0.25;
+
+/// The scale at which an object's poses are compared.
+pub fn scale(target: &PlacedStart, options: &FitOptions, reach: Reach) -> Scale {
+    let sizes = options
+        .priors
+        .iter()
+        .map(|prior| Ranges::of(prior, target, options.unit, reach).typical_size());
+    Scale::near(0.7 * reach.step() * sizes.fold(f64::MAX, f64::min))
+}
+
+/// Enters each prior's best few poses in the contest. The back end's field is at `scale`.
+pub async fn search<'a>(
+    backend: &mut impl Backend,
+    contest: &mut Contest<'a>,
+    options: &FitOptions<'a>,
+    tables: &Tables,
+    (reach, scale): (Reach, Scale),
+) -> Result<()> {
+    let target = contest.target;
+    for (index, prior) in options.priors.iter().enumerate() {
+        let ranges = Ranges::of(prior, target, options.unit, reach);
+        let poses = match ranges.poses(prior, target, reach.step()) {
+            Err(_) if !contest.is_empty() => continue,
+            poses => poses?,
+        };
+        let mean = instance(prior, Pose { centre: [0.0; 2], scale: 1.0, rotation: 0.0 }, &[])
+            .with_order(COARSE_ORDER);
+        let table = tables.get(mean.basis(), [48, 1]);
+        let place = |integrand: Integrand, pose: &Pose| {
+            let similarity = similarity(pose.scale, pose.rotation);
+            let mut coefficients: Vec<Vector> =
+                mean.coefficients().iter().map(|term| similarity * term).collect();
+            coefficients[0] += flat(&pose.centre);
+            model(integrand, table.clone(), &coefficients)
+        };
+        let probing = probing(target, options, scale, ranges.typical_size());
+        let samples: Vec<_> =
+            poses.iter().step_by(poses.len() / 16 + 1).map(|pose| place(probing, pose)).collect();
+        let profiles = backend.profiles(&samples).await?.concat();
+        // A flux has a sign, so one sum tries both polarities.
+        let is_signed = options.measure == Measure::Gradient && options.polarity.is_none();
+        let polarity = if is_signed { Some(1.0) } else { options.polarity };
+        let integrand = Integrand {
+            selectivity: 0.0,
+            derivatives: 0,
+            saturation: 1.0,
+            ..tuned(probing, options, polarity, &profiles)
+        };
+
+        let mut scores = Vec::with_capacity(poses.len());
+        for poses in poses.chunks(CHUNK) {
+            let models: Vec<_> = poses.par_iter().map(|pose| place(integrand, pose)).collect();
+            let all = backend.integrate(&models).await?;
+            scores.extend(all.iter().map(|sums| sums.measure / sums.area.sqrt()));
+        }
+
+        let anchor = POSE_ANCHOR * options.weights.anchor;
+        for (pose, score) in finalists(&poses, &scores, is_signed, reach) {
+            let parameters = PosedPrior::new(prior, pose, options.weights.belief, anchor);
+            let sign = if is_signed { score } else { integrand.gain }.signum();
+            contest.enter(Trial::new(parameters, Some(index), Some(sign)), scale);
+        }
+    }
+    Ok(())
+}
+
+/// The best few poses that differ from each other, with their scores.
+fn finalists(poses: &[Pose], scores: &[f32], is_signed: bool, reach: Reach) -> Vec<(Pose, f32)> {
+    let (count, step) = (if reach == Reach::Seen { 8 } else { 32 }, reach.step());
+    let merit = |index: &usize| if is_signed { scores[*index].abs() } else { scores[*index] };
+    let mut ranked: Vec<usize> = (0..poses.len()).collect();
+    ranked.par_sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    let mut best: Vec<(Pose, f32)> = Vec::new();
+    for index in ranked {
+        let pose = poses[index];
+        let is_near = |(other, _): &(Pose, f32)| {
+            let turned = (similarity(pose.scale, pose.rotation)
+                - similarity(other.scale, other.rotation))
+                * Vector::x();
+            (flat(&pose.centre) - flat(&other.centre)).norm().hypot(turned.norm())
+                < 1.5 * step * pose.scale
+        };
+        if best.len() == count {
+            break;
+        } else if !best.iter().any(is_near) {
+            best.push((pose, scores[index]));
+        }
+    }
+    best
+}

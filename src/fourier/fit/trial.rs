@@ -1,0 +1,175 @@
+//! One model on its way to a local optimum.
+
+use super::descent::{Descent, Rule};
+use super::options::{FitOptions, Weights};
+use super::parameters::Parameterisation;
+use super::scale::Scale;
+use super::springs::Spring;
+use crate::fourier::Vector;
+use crate::geometry::series::Series;
+use crate::kernel::{BasisTable, Integrand, Pin, SeriesModel, Sums};
+use nalgebra::DVector;
+use std::sync::Arc;
+
+/// One hypothesis about an object.
+pub struct Trial<'a> {
+    map: Box<dyn Parameterisation + 'a>,
+    /// Which prior it follows.
+    pub prior: Option<usize>,
+    /// The sign of the gain, if it is known.
+    pub polarity: Option<f32>,
+    pub evaluations: u32,
+    stage: Option<Stage>,
+}
+
+/// A trial's search at one scale.
+struct Stage {
+    descent: Descent,
+    integrand: Integrand,
+    table: Arc<BasisTable>,
+    weights: Weights,
+    first_area: f64,
+    springs: Vec<Spring>,
+}
+
+/// What the trials of one object share at one scale, so that their energies can be compared.
+pub struct Terms<'a> {
+    pub integrand: Integrand,
+    pub scale: Scale,
+    pub first_area: f64,
+    pub pins: &'a [Pin],
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(
+        map: impl Parameterisation + 'a,
+        prior: Option<usize>,
+        polarity: Option<f32>,
+    ) -> Self {
+        Self { map: Box::new(map), prior, polarity, evaluations: 0, stage: None }
+    }
+
+    fn parameters(&self) -> DVector<f64> {
+        let first = || DVector::zeros(self.map.parameter_count());
+        self.stage.as_ref().map_or_else(first, |stage| stage.descent.position().clone())
+    }
+
+    /// The best shape so far.
+    pub fn series(&self) -> Series {
+        let mut coefficients = self.map.coefficients(&self.parameters()).into_iter();
+        Series::from_fn(self.map.basis(), |_| coefficients.next().unwrap_or_default())
+    }
+
+    /// Its energy at the last scale.
+    pub fn energy(&self) -> f64 {
+        self.stage.as_ref().map_or(f64::INFINITY, |stage| stage.descent.value())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.stage.as_ref().is_some_and(|stage| stage.descent.is_running())
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.stage.as_ref().is_some_and(|stage| stage.descent.is_settled())
+    }
+
+    /// Goes on from the best shape so far, at a new scale.
+    pub fn begin(&mut self, options: &FitOptions, terms: &Terms, table: Arc<BasisTable>) {
+        let width = terms.scale.edge_width();
+        let rule = Rule {
+            preconditioner: (!options.is_published).then(|| self.map.preconditioner(width)),
+            longest: 0.5 * width,
+            tolerance: if options.is_published { 1e-5 } else { 1e-4 },
+            steps: (options.patience * if options.is_published { 400.0 } else { 80.0 }) as u32,
+        };
+        let gain =
+            self.polarity.map_or(terms.integrand.gain, |sign| terms.integrand.gain.copysign(sign));
+        self.stage = Some(Stage {
+            springs: terms.pins.iter().filter_map(|pin| Spring::new(pin, &self.series())).collect(),
+            descent: Descent::new(self.parameters(), rule),
+            integrand: Integrand { gain, ..terms.integrand },
+            table,
+            weights: options.weights,
+            first_area: terms.first_area,
+        });
+    }
+
+    /// The model that a running trial wants summed next.
+    pub fn proposal(&self) -> Option<SeriesModel> {
+        let stage = self.stage.as_ref()?;
+        Some(model(
+            stage.integrand,
+            stage.table.clone(),
+            &self.map.coefficients(&stage.descent.proposal()),
+        ))
+    }
+
+    /// Takes the sums over that model.
+    pub fn record(&mut self, sums: &Sums) {
+        let Some(stage) = &mut self.stage else { return };
+        let parameters = stage.descent.proposal();
+        let (mut energy, mut derivatives) =
+            stage.weights.image_energy(sums, stage.first_area / stage.table.cell);
+        for spring in &stage.springs {
+            energy += spring.apply(&self.map.coefficients(&parameters), &mut derivatives);
+        }
+        let (prior, gradient) = self.map.pull_back(&parameters, derivatives);
+        stage.descent.record(energy + prior, gradient);
+        self.evaluations += 1;
+    }
+}
+
+pub fn model(integrand: Integrand, table: Arc<BasisTable>, coefficients: &[Vector]) -> SeriesModel {
+    SeriesModel {
+        integrand,
+        table,
+        coefficients: coefficients.iter().map(|coefficient| coefficient.cast()).collect(),
+    }
+}
+
+impl Weights {
+    /// The image's part of the energy, and its derivatives by the coefficients.
+    pub fn image_energy(&self, sums: &Sums, first_area: f64) -> (f64, Vec<Vector>) {
+        let area = f64::from(sums.area);
+        let factor = -(first_area / area).powf(self.normalising) / first_area;
+        let energy = factor * (f64::from(sums.measure) - self.threshold * area);
+        let by_area = -factor * self.threshold - self.normalising * energy / area;
+        let derivatives = sums
+            .derivatives
+            .iter()
+            .map(|[measure, area]| measure.cast() * factor + area.cast() * by_area);
+        (energy, derivatives.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Vec3;
+
+    #[test]
+    fn each_objective_has_its_true_derivatives_by_measure_and_area() {
+        for (normalising, threshold) in [(0.5, 0.0), (0.0, 0.0), (0.0, 0.5), (1.0, 1.0)] {
+            let weights = Weights {
+                saturates: true,
+                normalising,
+                threshold,
+                bending: 0.0,
+                anchor: 0.0,
+                belief: 0.0,
+            };
+            let at = |measure, area| {
+                weights.image_energy(
+                    &Sums { measure, area, derivatives: vec![[Vec3::x(), Vec3::y()]] },
+                    90.0,
+                )
+            };
+            let expected = Vector::new(
+                at(60.5, 100.0).0 - at(59.5, 100.0).0,
+                at(60.0, 100.5).0 - at(60.0, 99.5).0,
+                0.0,
+            );
+            assert!((at(60.0, 100.0).1[0] - expected).norm() < 1e-6);
+        }
+    }
+}

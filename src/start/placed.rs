@@ -1,0 +1,244 @@
+//! A start, checked and placed in a space of its own.
+
+use super::mask::{RoughMesh, mask_of_surface, mesh_of_mask};
+use crate::geometry::{Bounds, Ellipsoid, Vec3};
+use crate::image::{Grid, Mask};
+use crate::job::{Hint, Preset, Start};
+use crate::kernel::constants::MAX_PINS;
+use crate::kernel::{ObjectSpace, Pin};
+use crate::{Error, Result};
+use nalgebra::Vector3;
+
+/// The smallest radius of a first shape, in voxels.
+pub const LEAST_RADIUS: f32 = 1.0;
+
+/// What a start says about its object, in object space.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// The target's ellipsoid lies inside it.
+    Ball,
+    /// The bounds of the target's ellipsoid are roughly its bounds.
+    Box {
+        /// Balls that are likely to lie inside it, once surveyed.
+        cores: Vec<Ellipsoid>,
+    },
+    /// It is all that stands out from the background, within the bounds of the target's ellipsoid.
+    Around(Background),
+    /// A rough mesh of it.
+    Mesh(Box<RoughMesh>),
+}
+
+/// The intensities that surround an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Background {
+    /// Their median.
+    pub level: f32,
+    /// How far from it an intensity must be to belong to the object.
+    pub margin: f32,
+    /// The ellipsoid in a box around all that departs from them, if anything clearly does. A
+    /// surface that shrinks from further out could pass a small object between its rays.
+    pub around: Option<Ellipsoid>,
+}
+
+/// One object to fit.
+#[derive(Clone, Debug)]
+pub struct PlacedStart {
+    /// Its space, and the voxels that it may read.
+    pub space: ObjectSpace,
+    /// The ball, or the ellipsoid in the bounds, that the start gives.
+    pub ellipsoid: Ellipsoid,
+    /// What the start says.
+    pub kind: Kind,
+    /// The points of a line, whose middle one is the ball's centre.
+    pub line: Vec<Vec3>,
+    /// The kind of object, if it is known.
+    pub preset: Option<Preset>,
+    /// The user's corrections.
+    pub pins: Vec<Pin>,
+    /// The median difference between points three voxels apart near it, once surveyed.
+    pub grain: f32,
+}
+
+impl PlacedStart {
+    /// Checks a start and places it.
+    pub fn new(start: &Start, label: u32, grid: &Grid) -> Result<Self> {
+        Self::for_preset(start, label, grid, None)
+    }
+
+    /// The same for a known kind of object, which needs less preparation.
+    pub fn for_preset(
+        start: &Start,
+        label: u32,
+        grid: &Grid,
+        preset: Option<Preset>,
+    ) -> Result<Self> {
+        let placer = Placer { label, grid, preset };
+        let mut target = Self::of_hint(&start.hint, &placer)?;
+        let count = start.outside.len() + start.through.len();
+        if count > MAX_PINS {
+            return Err(Error::TooLarge {
+                what: "corrections to one object",
+                count: count as u64,
+                limit: MAX_PINS as u64,
+                cure: "keep the most important, or start from a mask",
+            });
+        }
+        for (points, what, reach) in
+            [(&start.outside, "outside point", 1.0), (&start.through, "boundary point", 0.0)]
+        {
+            for &point in points {
+                if !grid.contains(point.into()) {
+                    return Err(placer.outside(what, point));
+                }
+                target.pins.push(Pin { point: target.space.to_object(point.into()), reach });
+            }
+        }
+        Ok(if matches!(target.kind, Kind::Ball) { target } else { target.cropped() })
+    }
+
+    /// Whether another start is nested in this one.
+    pub fn encloses(&self, other: &Self) -> bool {
+        self.ellipsoid.encloses(&other.ellipsoid, other.space.offset_to(&self.space))
+    }
+
+    /// Whether it is a seed whose radius is not known yet.
+    pub fn is_click(&self) -> bool {
+        matches!(self.kind, Kind::Ball) && self.ellipsoid.radii.x <= LEAST_RADIUS
+    }
+
+    /// The bounds of an ellipsoid, widened to hold the points on the boundary.
+    pub fn bounds_with_pins(&self, ellipsoid: Ellipsoid) -> Bounds {
+        let through = self.pins.iter().filter(|pin| pin.reach == 0.0).map(|pin| pin.point);
+        ellipsoid.bounds(1.0).union(Bounds::around(through))
+    }
+
+    fn of_hint(hint: &Hint, placer: &Placer<'_>) -> Result<Self> {
+        let grid = placer.grid;
+        match hint {
+            &Hint::Seed { centre, radius } => placer.seed(centre, radius),
+            Hint::Line { points, radius } => placer.line(points, *radius),
+            &Hint::Box(corners) => placer.boxed(corners, Kind::Box { cores: Vec::new() }),
+            Hint::Around(corners) => {
+                let whole = placer.whole().corners().map(Into::into);
+                placer.boxed(corners.unwrap_or(whole), Kind::Around(Background::default()))
+            }
+            Hint::Mask(mask) => placer.mask(mask),
+            Hint::Surface(surface) if surface.is_valid() => {
+                placer.mask(&mask_of_surface(surface, grid.size()))
+            }
+            Hint::Surface(_) => {
+                Err(placer.bad("its mesh lacks a point, or has one that is not a number"))
+            }
+        }
+    }
+
+    /// Narrows the frame to what a fit that stays near the ellipsoid can read.
+    fn cropped(mut self) -> Self {
+        let margin = 8.0 + self.ellipsoid.radius;
+        let Bounds { low, high } = self.bounds_with_pins(self.ellipsoid).grown(margin);
+        let ObjectSpace { first, last, voxels_per_unit: scale, .. } = &mut self.space;
+        *first = first.sup(&low.component_mul(scale).map(f32::floor));
+        *last = last.inf(&high.component_mul(scale).map(f32::ceil));
+        self
+    }
+}
+
+struct Placer<'a> {
+    label: u32,
+    grid: &'a Grid,
+    preset: Option<Preset>,
+}
+
+impl Placer<'_> {
+    fn seed(&self, centre: [f64; 3], radius: Option<f64>) -> Result<PlacedStart> {
+        if !self.grid.contains(centre.into()) {
+            return Err(self.outside("seed", centre));
+        }
+        if radius.is_some_and(|radius| !(radius.is_finite() && radius > 0.0)) {
+            return Err(self.bad("its radius must be a positive length"));
+        }
+        let space = self.space_at(centre.into());
+        let units = radius.map_or(0.0, |radius| (radius / self.grid.voxel_size()) as f32);
+        if units > space.bounds().diagonal().norm() {
+            return Err(self.bad(
+                "its radius is larger than the image; radii are in the image's unit of length",
+            ));
+        }
+        let centre = space.to_object(centre.into());
+        Ok(self.placed(
+            space,
+            Ellipsoid::ball(centre, units.max(LEAST_RADIUS), space.is_flat()),
+            Kind::Ball,
+        ))
+    }
+
+    fn line(&self, points: &[[f64; 3]], radius: Option<f64>) -> Result<PlacedStart> {
+        if let Some(&point) = points.iter().find(|&&point| !self.grid.contains(point.into())) {
+            return Err(self.outside("line", point));
+        }
+        let mut points = points.to_vec();
+        points.dedup();
+        let middle = match points[..] {
+            [] | [_] => return Err(self.bad("its line needs two different points")),
+            [from, to] => Vector3::from(from).lerp(&to.into(), 0.5).into(),
+            _ => points[points.len() / 2],
+        };
+        let target = self.seed(middle, radius)?;
+        let line = points.iter().map(|&point| target.space.to_object(point.into())).collect();
+        Ok(PlacedStart { line, ..target })
+    }
+
+    fn boxed(&self, [a, b]: [[f64; 3]; 2], kind: Kind) -> Result<PlacedStart> {
+        if [a, b].as_flattened().iter().any(|coordinate| !coordinate.is_finite()) {
+            return Err(self.bad("a corner of its box is not a number"));
+        }
+        let inside = Bounds::around([a, b]).intersection(self.whole());
+        if (0..self.grid.dimensions()).any(|axis| inside.low[axis] > inside.high[axis]) {
+            return Err(self.outside("box", a));
+        }
+        let space = self.space_at(inside.centre());
+        let Ellipsoid { centre, radii, .. } =
+            Ellipsoid::inscribed(inside.map(|corner| space.to_object(corner.into())));
+        let least = Ellipsoid::ball(centre, LEAST_RADIUS, space.is_flat());
+        Ok(self.placed(space, Ellipsoid::along_axes(centre, radii.sup(&least.radii)), kind))
+    }
+
+    fn mask(&self, mask: &Mask) -> Result<PlacedStart> {
+        let voxels = mask.bounds().map(|corner| corner.cast::<f64>());
+        if !self.grid.contains(voxels.high.into()) {
+            return Err(self.outside("mask", voxels.high.into()));
+        }
+        let space = self.space_at(voxels.centre());
+        let mesh = mesh_of_mask(mask, &space, self.preset == Some(Preset::Nuclei))
+            .ok_or(self.bad("it holds no voxel of the image"))?;
+        Ok(self.placed(space, Ellipsoid::inscribed(mesh.slot.bounds()), Kind::Mesh(Box::new(mesh))))
+    }
+
+    fn placed(&self, space: ObjectSpace, ellipsoid: Ellipsoid, kind: Kind) -> PlacedStart {
+        let (line, pins, preset) = (Vec::new(), Vec::new(), self.preset);
+        PlacedStart { space, ellipsoid, kind, line, preset, pins, grain: 0.0 }
+    }
+
+    /// The image, to the far sides of its outer voxels.
+    fn whole(&self) -> Bounds<f64> {
+        self.grid.bounds().map(|corner| corner.cast()).grown(0.5)
+    }
+
+    /// A space with its origin at the voxel nearest a point.
+    fn space_at(&self, point: Vector3<f64>) -> ObjectSpace {
+        let nearest = |at: f64, last: usize| (at.round() as i32).clamp(0, last as i32);
+        ObjectSpace::at(point.zip_map(&self.grid.bounds().high, nearest), self.grid)
+    }
+
+    fn bad(&self, reason: &'static str) -> Error {
+        Error::BadStart { label: self.label, reason }
+    }
+
+    fn outside(&self, what: &str, point: [f64; 3]) -> Error {
+        Error::OutsideImage {
+            what: format!("the {what} of object {}", self.label),
+            point,
+            size: self.grid.size(),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Batches and time series.
+
+mod budget;
+mod contact_sheet;
+mod earlier;
+mod inputs;
+mod items;
+mod ledger;
+mod names;
+mod outdated;
+mod plan;
+mod sources;
+mod tables;
+mod tracking;
+mod workers;
+
+pub use plan::Plan;
+
+use crate::io::{self, Entry, MeshFormat, Reading, StartRequest};
+use crate::job::Settings;
+use crate::report::{ResultFolder, Summary};
+use std::path::PathBuf;
+
+/// The name of the contact sheet in a batch's folder.
+pub const CONTACT_SHEET: &str = "index.html";
+
+/// Many images, and what to do with each.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// The images, in order.
+    pub entries: Vec<Entry>,
+    /// The folder for all results, which need not exist yet.
+    pub path: PathBuf,
+    /// How to read each image, where its entry does not say.
+    pub reading: Reading,
+    /// The starts of each image whose entry has none.
+    pub starts: StartRequest,
+    /// The knobs.
+    pub settings: Settings,
+    /// The device that was asked for: `auto`, `cpu`, `gpu` or a name.
+    pub device: String,
+    /// The format of the surfaces.
+    pub mesh_format: MeshFormat,
+    /// Whether each frame starts from the one before. A file with frames is a series, from the
+    /// frame that is asked for. Other images make one in order, and one with starts of its own
+    /// begins another.
+    pub track: bool,
+    /// Whether results from other images, starts or settings may be replaced.
+    pub overwrite: bool,
+    /// The bytes that the images in progress may take together. A larger image runs alone.
+    pub memory: u64,
+    /// Other files that must not be replaced, such as the manifest.
+    pub files: Vec<PathBuf>,
+}
+
+/// What became of one image, or of one frame.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The entry's name.
+    pub image: String,
+    /// The channel, if one was chosen.
+    pub channel: Option<usize>,
+    /// The frame of the file, or the image's place in its series.
+    pub frame: Option<usize>,
+    /// The name of its folder within the batch's.
+    pub folder: String,
+    /// Its objects, or why it has no result.
+    pub result: io::Result<Summary>,
+}
+
+impl Batch {
+    /// A batch that finds the objects with the default settings, and replaces nothing.
+    pub fn new(entries: Vec<Entry>, path: impl Into<PathBuf>) -> Self {
+        Self {
+            entries,
+            path: path.into(),
+            reading: Reading::default(),
+            starts: StartRequest::default(),
+            settings: Settings::default(),
+            device: "auto".to_owned(),
+            mesh_format: MeshFormat::default(),
+            track: false,
+            overwrite: false,
+            memory: 4_000_000_000,
+            files: Vec::new(),
+        }
+    }
+
+    /// Claims the folder, and finds out which images an earlier run has finished. If this fails,
+    /// no result has been touched.
+    pub fn plan(&self) -> io::Result<Plan<'_>> {
+        Plan::new(self)
+    }
+
+    fn result_folder(&self, name: &str) -> ResultFolder {
+        let folder = ResultFolder::new(self.path.join(name));
+        ResultFolder { mesh_format: self.mesh_format, overwrite: self.overwrite, ..folder }
+    }
+}
+
+impl Outcome {
+    /// The image's name, with its channel and frame.
+    pub fn title(&self) -> String {
+        let part = |what, index: Option<usize>| index.map(|index| format!(", {what} {index}"));
+        let parts = [part("channel", self.channel), part("frame", self.frame)];
+        parts.into_iter().flatten().fold(self.image.clone(), |title, part| title + &part)
+    }
+}
