@@ -21,7 +21,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     sums = total(sums);
     let known_area = max(sums.x, EPSILON);
     let contrast = sums.y / known_area + EPSILON;
-    let needed = max(SUPPORT_OVER_NOISE * sums.z / known_area, 10.0 * EPSILON);
+    let needed = max(SUPPORT_OVER_NOISE * sums.z / known_area, FAINTEST);
     var shares = vec4f();
     for (var v = thread; v < report.count; v += THREADS) {
         let own = quad(v, 1u);
@@ -46,7 +46,7 @@ fn crossing(vertex: u32) -> vec4f {
     let normal = vertices[first + vertex].normal;
     // An edge is as wide as a voxel is along the normal.
     let width = length(normal / space.voxels_per_unit);
-    let across = normal * max(report.volume / max(4.0 * report.area, EPSILON), 0.75 * width);
+    let across = normal * max(report.volume / max(ACROSS_PARTS * report.area, EPSILON), ACROSS_WIDTHS * width);
     // A wall is compared with the cell inside it; any other boundary, across itself.
     let middle = position(vertex) - select(vec3f(), across, jobs[job].plan.evidence.measure == MEASURE_RIDGE);
     let inner = intensity_at(middle - across);

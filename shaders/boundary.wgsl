@@ -61,7 +61,7 @@ fn boundary_at(point: vec3f, normal: vec3f) -> Boundary {
         by_saturated = normal * (across / size);
         by_normal = (saturated - normal * across) * (across / size) + normal * value;
     } else if integrand.boundary == BOUNDARY_MAGNITUDE {
-        value = sqrt(dot(saturated, saturated) + 1e-12);
+        value = sqrt(dot(saturated, saturated) + TINY);
         by_saturated = saturated / value;
         by_normal = normal * value;
     } else if integrand.boundary != BOUNDARY_FLUX {

@@ -18,8 +18,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         let normal = unit(vector);
         let share = length(vector);
         // The paper's pseudo-curvature, the distance from the neighbours' plane, per squared edge.
-        let edge_squared = select(share / 0.866, share * share, is_outline());
-        set_quad(v, 0u, vec4(normal, abs(dot(umbrella(v), normal)) / max(edge_squared, 1e-12)));
+        let edge_squared = select(share / VERTEX_AREA, share * share, is_outline());
+        set_quad(v, 0u, vec4(normal, abs(dot(umbrella(v), normal)) / max(edge_squared, TINY)));
         vertices[first + v].normal = normal;
         rays[first + v].area = share;
 
@@ -40,7 +40,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     for (var v = thread; v < report.count; v += THREADS) {
         let mean = quad(v, 0u);
         rays[first + v].direction = unit(mean.xyz);
-        vertices[first + v].size = clamp(sqrt(allowed / max(mean.w, 1e-12)), meshing.finest, meshing.coarsest);
+        vertices[first + v].size = clamp(sqrt(allowed / max(mean.w, TINY)), meshing.finest, meshing.coarsest);
     }
     if thread == 0u {
         reports[slot] = report;
@@ -50,10 +50,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 fn measure_solid(firsts: vec4f, squares: vec4f, products: vec3f) {
     let dimensions = f32(space.dimensions);
     let area = firsts.w;
-    let volume = max(squares.w, 1e-12);
+    let volume = max(squares.w, TINY);
     let centroid = firsts.xyz * (dimensions / (dimensions + 1.0) / volume);
     let to_moment = dimensions / (dimensions + 2.0) / volume;
-    let variance = max(squares.xyz * to_moment - centroid * centroid, vec3f()) + 0.01;
+    let variance = max(squares.xyz * to_moment - centroid * centroid, vec3f()) + LEAST_VARIANCE;
     let covariance = products * to_moment - centroid * centroid.yzx;
 
     // The inverse of the symmetric matrix with this diagonal, and these entries xy, yz and zx.
@@ -62,14 +62,14 @@ fn measure_solid(firsts: vec4f, squares: vec4f, products: vec3f) {
     let minors = diagonal.yzx * diagonal.zxy - others.yzx * others.yzx;
     let cofactors = others.yzx * others.zxy - others * diagonal.zxy;
     let determinant = diagonal.x * minors.x + others.x * cofactors.x + others.z * cofactors.z;
-    report.squares = minors / max(determinant, 1e-12);
-    report.products = cofactors / max(determinant, 1e-12);
+    report.squares = minors / max(determinant, TINY);
+    report.products = cofactors / max(determinant, TINY);
 
     let area_radius = select(sqrt(area / (4.0 * PI)), area / (2.0 * PI), is_outline());
-    let plumpness = dimensions * volume / max(area * area_radius, 1e-12);
+    let plumpness = dimensions * volume / max(area * area_radius, TINY);
     report.centroid = centroid;
     report.area = area;
     report.volume = volume;
     report.radius = select(pow(volume * 0.75 / PI, 1.0 / 3.0), sqrt(volume / PI), is_outline());
-    report.scale = max(area_radius * sqrt(clamp(plumpness, 0.25, 1.0)), 1e-3);
+    report.scale = max(area_radius * sqrt(clamp(plumpness, LEAST_PLUMPNESS, 1.0)), 1e-3);
 }

@@ -85,7 +85,7 @@ fn patch_at(column: u32) -> Patch {
         at.v = vec3(0.0, 0.0, -1.0);
     }
     let normal = cross(at.v, at.u);
-    at.size = sqrt(dot(normal, normal) + 1e-12);
+    at.size = sqrt(dot(normal, normal) + TINY);
     at.normal = normal / at.size;
     return at;
 }

@@ -17,7 +17,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     let i = sample_indices();
     let inside = sample_inside(0.0);
     report.median = quantile(inside, inside, 0.5);
-    report.texture = 1.4826 * deviation(inside, report.median);
+    report.texture = SIGMA_PER_MAD * deviation(inside, report.median);
     if evidence.global_outer != 0.0 {
         let far = vec2(sample_far(i.x), sample_far(i.y));
         report.surround = quantile(far, far, 0.5 - 0.25 * evidence.polarity);
@@ -26,7 +26,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     if jobs[job].plan.restart != 0u {
         core = sample_inside(jobs[job].plan.core_depth);
         report.level = quantile(core, core, 0.5);
-        report.noise = 1.4826 * deviation(core, report.level);
+        report.noise = SIGMA_PER_MAD * deviation(core, report.level);
         regions[slot].core[i.x] = core.x;
         regions[slot].core[i.y] = core.y;
         for (var v = thread; v < report.count; v += THREADS) {
@@ -35,7 +35,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
 
     let contrast = deviation(vec2(sample_around(i.x), sample_around(i.y)), report.level);
-    report.spread = max(report.noise, evidence.tolerance * contrast) + 10.0 * EPSILON;
+    report.spread = max(report.noise, evidence.tolerance * contrast) + FAINTEST;
     let core_density = density_of(core);
     let inside_density = density_of(inside);
     if thread < BINS {

@@ -24,7 +24,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     var inside = seen(sample_of(vertex, lane), ray, evidence) - contact(point, prior);
     if prior.anchor != 0.0 {
         let depth = -(distance + vertices[first + vertex].travel) / prior.anchor_depth;
-        inside += clamp(depth, -3.0, 1.0) * prior.anchor;
+        inside += clamp(depth, ANCHOR_FLOOR, 1.0) * prior.anchor;
     }
     before_barrier[thread] = inside;
     workgroupBarrier();
@@ -37,7 +37,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 
     var gain = edge_strength(vertex, lane) * evidence.edge / (ray.strongest + report.typical_edge);
     for (var i = thread - lane; i <= thread; i++) {
-        gain += evidences[i] * 0.125;
+        gain += evidences[i] * evidence.per_sample;
     }
     let resting = select(node_steps(lane) * node_steps(lane) * INERTIA, 1e9, lane > LAST_NODE);
     if wanted == vertex {
@@ -79,9 +79,9 @@ fn halfway(value: f32, ray: Ray, evidence: Evidence) -> f32 {
     if abs(contrast) < EPSILON || contrast * evidence.polarity < 0.0 {
         return 0.0;
     }
-    let uniform_share = 0.3 * report.spread;
-    let trust = contrast * contrast / (contrast * contrast + uniform_share * uniform_share);
-    return saturated(4.0 * ((value - ray.outer) / contrast - evidence.level)) * trust;
+    let least = evidence.least_contrast * report.spread;
+    let trust = contrast * contrast / (contrast * contrast + least * least);
+    return saturated(evidence.steepness * ((value - ray.outer) / contrast - evidence.level)) * trust;
 }
 
 // Keeps a vertex from jumping a thin layer: evidence beyond the first contrary sample is capped.
@@ -105,13 +105,13 @@ fn radial(point: vec3f, prior: Position) -> f32 {
     return ramp * prior.radial + select(0.0, prior.inside, radius < 1.0);
 }
 
-// The squared radius in a claim's ellipsoid, and the distance from its start.
+// The squared radius in an occupant's ellipsoid, and the distance from its start.
 fn standing(point: vec3f, occupant: Occupant) -> vec2f {
     let depth = depth_in(point, occupant.centre, occupant.squares, occupant.products);
     return vec2(depth, length(point - occupant.start) - occupant.start_radius);
 }
 
-// The evidence against places to which a neighbour has the better claim.
+// The evidence against places that lie deeper in a neighbour, or nearer to its start.
 fn contact(point: vec3f, prior: Position) -> f32 {
     let own = standing(point, jobs[job].plan.occupant);
     var best = vec2(1e30);
@@ -127,10 +127,10 @@ fn correction(point: vec3f, pin: Pin, start: vec3f) -> f32 {
     let offset = point - pin.point;
     if pin.reach > 0.0 {
         let nearness = sqrt(squared(offset) / (squared(point - start) + EPSILON)) / pin.reach;
-        return clamp(nearness - 1.0, -0.25, 0.0) * 4.0 * PIN_WEIGHT;
+        return clamp(nearness - 1.0, -1.0 / PIN_GAIN, 0.0) * PIN_GAIN * PIN_WEIGHT;
     }
     let beyond = dot(offset, unit(pin.point - start));
-    let width = abs(beyond) * 0.5 + 2.0 * edge;
+    let width = abs(beyond) * PIN_CONE_SLOPE + PIN_CONE * edge;
     let within = max(1.0 - (squared(offset) - beyond * beyond) / (width * width), 0.0);
     return select(0.0, saturated(-beyond / edge) * within * PIN_WEIGHT, beyond > -length(pin.point - start));
 }

@@ -34,7 +34,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         let node = u32(steps + f32(CENTRE));
         let strength = edge_strength(v, node) / (rays[first + v].strongest + report.typical_edge);
         let offset = clamp(spacing * (steps + between_nodes(v, node)), -FARTHEST_INWARD * edge, edge);
-        let measurement = add_pulls(v, vec2(offset, jobs[job].plan.stiffness.weight_floor + 1.8 * strength));
+        let prior = jobs[job].plan.stiffness;
+        let measurement = add_pulls(v, vec2(offset, prior.weight_floor + prior.edge_weight * strength));
         rays[first + v].offset = measurement.x;
         rays[first + v].weight = measurement.y;
     }
@@ -123,12 +124,12 @@ fn add_pulls(vertex: u32, measured: vec2f) -> vec2f {
         let pin = jobs[job].plan.pins[i];
         let line = pin.point - jobs[job].plan.position.centre;
         let beyond = dot(point - pin.point, unit(line));
-        let width = 1.5 * edge + 0.3 * abs(beyond);
+        let width = PULL_CONE * edge + PULL_CONE_SLOPE * abs(beyond);
         let within = max(1.0 - (squared(point - pin.point) - beyond * beyond) / (width * width), 0.0);
         let excess = beyond + select(0.0, PIN_MARGIN, pin.reach > 0.0);
         if beyond > -length(line) && (excess > 0.0 || pin.reach == 0.0) {
             let offset = -dot(unit(line), direction) * clamp(excess, -edge, edge);
-            measurement = pull(measurement, offset, 4.0 * PIN_WEIGHT * within * within);
+            measurement = pull(measurement, offset, PIN_GAIN * PIN_WEIGHT * within * within);
         }
     }
     return measurement;

@@ -38,7 +38,7 @@ fn component(axis: u32, own: vec3f) -> vec3f {
     return select(own, vec3f(vec3(axis) == vec3(0u, 1u, 2u)), stiffness.per_axis != 0u);
 }
 
-// Whether the frame cuts the surface at a vertex. How it bends there is forgotten.
+// Whether the border cuts the surface at a vertex. How it bends there is forgotten.
 fn is_cut(vertex: u32) -> bool {
     let low = (space.first - 0.5) / space.voxels_per_unit;
     let high = (space.last + 0.5) / space.voxels_per_unit;
@@ -81,7 +81,7 @@ fn conjugate_gradients() {
         sum += entry(DIRECTION, v) * entry(RESIDUAL, v);
     }
     var energy = total(vec4(sum)).x;
-    let small_enough = 1e-4 * energy + 1e-20;
+    let small_enough = SOLVED * energy + 1e-20;
     for (var i = 0u; i < stiffness.iterations && energy > small_enough; i++) {
         synchronise();
         for (var v = thread; v < report.count; v += THREADS) {

@@ -45,7 +45,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 
 fn shortfall(share: f32) -> f32 {
     let leeway = jobs[job].plan.position.leeway;
-    return clamp(5.0 * (1.0 - share - clamp(1.0 - share, -leeway, leeway)), -1.0, 1.0);
+    return clamp(SHORTFALL_GAIN * (1.0 - share - clamp(1.0 - share, -leeway, leeway)), -1.0, 1.0);
 }
 
 // The sum and the number of the samples present in a stretch of a ray.

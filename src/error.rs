@@ -37,6 +37,9 @@ pub enum Error {
     #[error("the setting `{name}` is {value}, but must be between {min} and {max}")]
     BadSetting { name: &'static str, value: f64, min: f64, max: f64 },
 
+    #[error("the tuning is unusable: {0}; `pellicle policy` prints the keys")]
+    BadTuning(String),
+
     #[error("{0}")]
     Conflict(&'static str),
 

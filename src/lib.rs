@@ -34,6 +34,7 @@ pub mod io;
 pub mod job;
 mod kernel;
 mod mesh;
+mod policy;
 mod start;
 #[cfg(feature = "report")]
 mod study;
@@ -55,6 +56,7 @@ pub use image::{Grid, Image, Labels};
 pub use job::{Progress, Segmentation, Settings, Start, Status};
 pub use kernel::Window;
 pub use pellicle_image::{with_labels, with_voxels};
+pub use policy::policy_of;
 
 /// The version of wgpu whose devices the engine can borrow.
 #[cfg(feature = "wgpu-30")]
@@ -145,6 +147,7 @@ pub mod internals {
     pub use crate::gpu::backend::Gpu;
     pub use crate::kernel::*;
     pub use crate::mesh::{first_round, round};
+    pub use crate::policy::Policy;
     pub use crate::start::{Kind, PlacedStart, mesh_of};
     use crate::{Result, Task, gpu::Device};
 

@@ -9,6 +9,22 @@ use pellicle::{Engine, Grid, Image, Settings, Start};
 
 type Point = Vector3<f64>;
 
+fn search(
+    image: &Image<'_>,
+    preset: Option<Preset>,
+    object: Option<Polarity>,
+) -> pellicle::Result<Vec<Start>> {
+    find::objects(image, &Settings { preset, object, ..Settings::default() })
+}
+
+fn territories(image: &Image<'_>, starts: &[Start]) -> pellicle::Result<Vec<Start>> {
+    find::improved(
+        image,
+        starts,
+        &Settings { preset: Some(Preset::Membranes), ..Settings::default() },
+    )
+}
+
 fn grid(size: [usize; 3]) -> Grid {
     Grid::new(size, [1.0; 3]).unwrap()
 }
@@ -67,7 +83,11 @@ fn nuclei_are_found_at_any_size_spacing_and_unit() {
     ];
     for (size, spacing, radius) in cases {
         let field = Nuclei::on(Grid::new(size, spacing).unwrap(), radius).with_noise(0.2, 1);
-        assert_finds(find::nuclei(&field.image(), None), &field.truth().to_u32(), 0.85);
+        assert_finds(
+            search(&field.image(), Some(Preset::Nuclei), None),
+            &field.truth().to_u32(),
+            0.85,
+        );
     }
 }
 
@@ -78,7 +98,7 @@ fn nuclei_are_found_in_uneven_light_and_among_missing_voxels() {
         let missing = (x * 7 + y * 13) % 31 == 0 || y == 50;
         if missing { f64::NAN } else { 1e-9 * value * (1.0 + x as f64 / 80.0) }
     });
-    assert_finds(find::nuclei(&image, None), &field.truth().to_u32(), 0.9);
+    assert_finds(search(&image, Some(Preset::Nuclei), None), &field.truth().to_u32(), 0.9);
 }
 
 #[test]
@@ -92,23 +112,23 @@ fn touching_nuclei_are_parted_and_a_long_one_is_not() {
     };
     let texture = |at: Point| 1.0 + 0.25 * (0.8 * at.x).sin() * (0.7 * at.y).sin();
     let image = paint(&grid, 0.05, |at| if label(at) > 0 { texture(at) } else { 0.0 });
-    assert_finds(find::nuclei(&image, None), &array(&grid, label), 0.93);
+    assert_finds(search(&image, Some(Preset::Nuclei), None), &array(&grid, label), 0.93);
 }
 
 #[test]
 fn compact_objects_are_found_in_either_polarity() {
     let field = Nuclei::on(grid([96, 96, 1]), 8.0).with_noise(0.2, 3);
     let (truth, dark) = (field.truth().to_u32(), changed(&field.image(), |_, value| -value));
-    assert_finds(find::compact(&field.image(), None), &truth, 0.9);
-    assert_finds(find::compact(&dark, None), &truth, 0.9);
-    assert_finds(find::nuclei(&dark, Some(Polarity::Dark)), &truth, 0.9);
+    assert_finds(search(&field.image(), None, None), &truth, 0.9);
+    assert_finds(search(&dark, None, None), &truth, 0.9);
+    assert_finds(search(&dark, Some(Preset::Nuclei), Some(Polarity::Dark)), &truth, 0.9);
 }
 
 #[test]
 fn a_single_large_object_is_found_whole() {
     for (figure, depth) in [(Figure::Disc, 1), (Figure::Sphere, 48), (Figure::Cube, 48)] {
         let phantom = Phantom::on(figure, grid([48, 48, depth])).with_noise(0.3, 4);
-        assert_finds(find::compact(&phantom.image(), None), &phantom.truth().mapv(u32::from), 0.9);
+        assert_finds(search(&phantom.image(), None, None), &phantom.truth().mapv(u32::from), 0.9);
     }
 }
 
@@ -117,8 +137,8 @@ fn noise_and_blank_images_hold_nothing() {
     for size in [[200, 200, 1], [40, 40, 40]] {
         for noise in [0.0, 1.0] {
             let image = paint(&grid(size), noise, |_| 5.0);
-            assert_eq!(find::compact(&image, None).unwrap(), []);
-            assert_eq!(find::nuclei(&image, None).unwrap(), []);
+            assert_eq!(search(&image, None, None).unwrap(), []);
+            assert_eq!(search(&image, Some(Preset::Nuclei), None).unwrap(), []);
         }
     }
 }
@@ -152,9 +172,13 @@ fn cells_are_found_between_bright_or_dark_membranes() {
         [(grid([72, 72, 1]), 24.0), (grid([360, 360, 1]), 120.0), (thick_slices, 16.0)]
     {
         let (_, image, truth) = tissue(&grid, pitch);
-        assert_finds(find::cells(&image, None), &truth, 0.85);
+        assert_finds(search(&image, Some(Preset::Membranes), None), &truth, 0.85);
         let negative = changed(&image, |_, value| -value);
-        assert_finds(find::cells(&negative, Some(Polarity::Bright)), &truth, 0.85);
+        assert_finds(
+            search(&negative, Some(Preset::Membranes), Some(Polarity::Bright)),
+            &truth,
+            0.85,
+        );
     }
 }
 
@@ -172,7 +196,7 @@ fn each_start_gets_its_own_cell_and_no_other() {
         Start::seed([-40.0, 0.0, 0.0]),
         Start::around(),
     ];
-    let found = find::territories(&image, &starts, None).unwrap();
+    let found = territories(&image, &starts).unwrap();
     for (start, found) in starts.iter().zip(&found).take(4) {
         let (label, dice) = best_match(found, &truth);
         assert_eq!(
@@ -200,7 +224,7 @@ fn the_brain_is_found_above_a_neck_in_any_unit_and_when_stripped() {
                 _ => f64::from(offset.x < 0.0 && offset.yz().norm() < 14.0) * 0.9,
             }
         });
-        let found = find::brain(&image).unwrap();
+        let found = search(&image, Some(Preset::Brain), None).unwrap();
         let [Start { hint: Hint::Seed { centre, radius: Some(ball) }, .. }] = found[..] else {
             panic!("{found:?} is not one ball")
         };
@@ -229,9 +253,14 @@ fn a_small_ball_in_a_ventricle_or_a_start_around_the_head_gives_the_brain() {
 
 fn find_everything(image: &Image<'_>) -> [Vec<Start>; 4] {
     let starts = [Start::seed([0.0; 3]), Start::bounds([0.0; 3], [1e300; 3])];
-    let territories = find::territories(image, &starts, None);
-    [find::compact(image, None), find::cells(image, None), find::brain(image), territories]
-        .map(Result::unwrap)
+    let improved = territories(image, &starts);
+    [
+        search(image, None, None),
+        search(image, Some(Preset::Membranes), None),
+        search(image, Some(Preset::Brain), None),
+        improved,
+    ]
+    .map(Result::unwrap)
 }
 
 #[test]

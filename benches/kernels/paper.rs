@@ -49,8 +49,11 @@ fn compare_on(phantom: &Phantom) -> Result<()> {
     let (image, grid) = (phantom.image(), phantom.grid());
     let start = Start::ball(grid.size().map(|side| (side - 1) as f64 / 2.0), 45.0);
     let published = Settings { preset: Some(Preset::Published), ..Settings::default() };
-    let first =
-        pellicle::internals::first_round(&PlacedStart::new(&start, 1, grid)?, &published, 0);
+    let first = pellicle::internals::first_round(
+        &PlacedStart::alone(&start, grid, &published)?,
+        &published,
+        0,
+    );
     let show = |method: &str, (seconds, found): (f64, Found), baseline: f64| {
         let (Found { labels, vertices, iterations }, ratio) = (found, baseline / seconds);
         let (time, dice) = (seconds * 1e3, phantom.dice(&labels));

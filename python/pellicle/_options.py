@@ -49,6 +49,7 @@ class Settings(TypedDict, total=False):
         object: How the objects differ from their surroundings.
         blur: The width of the Gaussian that smooths the image, in voxels: 0 to 8.
         patience: Multiplies the iterations after which a fit gives up: 0.1 to 100.
+        tuning: For experiments: lines of TOML that override what `pellicle policy` prints.
         shape: The kind of Fourier shape. A sequence has the first axis as time.
         order: The highest harmonic.
         measure: What marks a boundary.
@@ -65,6 +66,7 @@ class Settings(TypedDict, total=False):
     object: Literal["bright", "dark"] | None
     blur: float | None
     patience: float | None
+    tuning: Sequence[str] | None
     shape: Shape | None
     order: int | Literal["auto"] | None
     measure: Literal["gradient", "magnitude", "line", "map"] | None

@@ -8,7 +8,7 @@ use crate::threads::{self, ALL_CORES};
 use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pellicle::find;
 use pellicle::image::Mask;
-use pellicle::job::{Hint, Preset};
+use pellicle::job::Hint;
 use pellicle::{Grid, io};
 use pyo3::prelude::*;
 
@@ -82,23 +82,15 @@ pub fn find_masks<'py>(
 ) -> PyResult<Vec<Patch<'py>>> {
     let (py, voxels, settings) = (array.py(), borrow(array)?, knobs.settings()?);
     let image = voxels.image(&geometry)?;
-    let finder = match (settings.preset, settings.fourier.priors.is_empty()) {
-        (None, true) => find::compact,
-        (Some(Preset::Nuclei), true) => find::nuclei,
-        (Some(Preset::Membranes), true) => find::cells,
-        _ => {
-            return Err(invalid(
-                "this preset or prior finds one object in a whole image; give seeds, boxes or labels",
-            ));
-        }
-    };
-    let search = |_: &_| finder(&image, settings.object).raise();
+    let search = |_: &_| find::objects(&image, &settings).raise();
     let starts = threads::run(py, threads.unwrap_or(ALL_CORES), None, search)?;
-    let masks = starts.into_iter().filter_map(|start| match start.hint {
-        Hint::Mask(mask) => Some(mask),
-        _ => None,
+    let masks = starts.into_iter().map(|start| match start.hint {
+        Hint::Mask(mask) => Ok(mask),
+        _ => Err(invalid(
+            "this preset or prior finds one object in a whole image; give seeds, boxes or labels",
+        )),
     });
-    Ok(patches(py, (1..).zip(masks), image.grid()))
+    Ok(patches(py, (1..).zip(masks.collect::<PyResult<Vec<_>>>()?), image.grid()))
 }
 
 fn patches<'py>(

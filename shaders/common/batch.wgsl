@@ -40,11 +40,11 @@ fn begin(job_index: u32, thread_index: u32) {
     space = jobs[job].plan.space;
     let meshing = jobs[job].plan.meshing;
     edge = edge_length(meshing, report.scale);
-    spacing = meshing.reach * max(edge / 7.0, min(report.scale / 8.0, 0.5));
+    spacing = meshing.reach * max(edge / f32(CENTRE), min(report.scale / FEWEST_STEPS, LEAST_STEP));
 }
 
 fn edge_length(meshing: Meshing, scale: f32) -> f32 {
-    return max(scale / meshing.resolution, min(meshing.shortest_edge, scale / 4.0));
+    return max(scale / meshing.resolution, min(meshing.shortest_edge, scale / FEWEST_EDGES));
 }
 
 fn is_outline() -> bool {

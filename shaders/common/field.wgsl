@@ -8,7 +8,7 @@ fn blend(start: vec4f, end: vec4f, share: f32) -> vec4f {
     return start + (end - start) * share;
 }
 
-// A field at a point of object space; MISSING outside the frame's voxels.
+// A field at a point of object space; MISSING outside the space's voxels.
 fn interpolate(field: texture_3d<f32>, point: vec3f) -> vec4f {
     let voxel = point * space.voxels_per_unit;
     let held = clamp(voxel, space.first, space.last);
@@ -36,12 +36,12 @@ fn intensity_at(point: vec3f) -> f32 {
     return interpolate(intensity, point).x;
 }
 
-// The interpolant at a point, continued unchanged beyond the frame's voxels.
+// The interpolant at a point, continued unchanged beyond the space's voxels.
 struct Slope {
     // Both are zero where data is missing.
     value: f32,
     gradient: vec3f,
-    // From the nearest of the frame's voxels to the point.
+    // From the nearest of the space's voxels to the point.
     beyond: vec3f,
     known: bool,
 }

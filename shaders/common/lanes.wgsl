@@ -46,5 +46,5 @@ fn edge_strength(vertex: u32, node: u32) -> f32 {
 // Where an intensity falls among the bins, which are finest near the object's own level.
 fn bin_position(value: f32) -> f32 {
     let distance = value - report.level;
-    return (distance / (abs(distance) + 4.0 * report.spread) + 1.0) * f32(BINS / 2u);
+    return (distance / (abs(distance) + BIN_SPREADS * report.spread) + 1.0) * f32(BINS / 2u);
 }

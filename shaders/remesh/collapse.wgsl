@@ -34,14 +34,14 @@ fn collapse_independent(salt: u32) {
     synchronise();
     for (var a = thread; a < report.count; a += THREADS) {
         if partner(a) != NONE {
-            stake(a, claim(a, salt));
-            stake(partner(a), claim(a, salt));
+            stake(a, priority(a, salt));
+            stake(partner(a), priority(a, salt));
         }
     }
     synchronise();
     for (var a = thread; a < report.count; a += THREADS) {
         let b = partner(a);
-        scratch[first + a].flag = u32(b != NONE && min(strongest_around(a), strongest_around(b)) < claim(a, salt));
+        scratch[first + a].flag = u32(b != NONE && min(strongest_around(a), strongest_around(b)) < priority(a, salt));
     }
     synchronise();
     for (var a = thread; a < report.count; a += THREADS) {

@@ -10,7 +10,7 @@ fn flip() {
         if partner(a) != NONE {
             let corners = vec4(a, partner(a), wings(a, partner(a)));
             for (var i = 0u; i < 4u; i++) {
-                stake(corners[i], claim(a, report.iteration));
+                stake(corners[i], priority(a, report.iteration));
             }
         }
     }
@@ -18,7 +18,7 @@ fn flip() {
     for (var a = thread; a < report.count; a += THREADS) {
         if partner(a) != NONE {
             let far = wings(a, partner(a));
-            if min(min(mark(a), mark(partner(a))), min(mark(far.x), mark(far.y))) < claim(a, report.iteration) {
+            if min(min(mark(a), mark(partner(a))), min(mark(far.x), mark(far.y))) < priority(a, report.iteration) {
                 scratch[first + a].partner = NONE;
             }
         }

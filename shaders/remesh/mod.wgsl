@@ -55,8 +55,8 @@ fn normal_of(a: vec3f, b: vec3f, c: vec3f) -> vec3f {
     return unit(cross(b - a, c - a));
 }
 
-// A claim that is unique to its vertex; the lowest wins. The ranking changes with the salt.
-fn claim(vertex: u32, salt: u32) -> u32 {
+// A priority that is unique to its vertex; the lowest wins. The ranking changes with the salt.
+fn priority(vertex: u32, salt: u32) -> u32 {
     var hash = (vertex ^ (salt * 0x85ebca6bu)) * 0x9e3779b9u;
     hash = (hash ^ (hash >> 15u)) * 0x85ebca6bu;
     return ((hash >> (INDEX_BITS + 1u)) << INDEX_BITS) | vertex;

@@ -1,7 +1,7 @@
 //! The images that workloads share.
 
 use crate::image::{Grid, Image, Voxel};
-use crate::job::Start;
+use crate::job::{Preset, Settings, Start};
 use crate::phantom::{Figure, Nuclei, Phantom};
 use crate::start::PlacedStart;
 use crate::{Result, with_voxels};
@@ -55,10 +55,13 @@ impl NucleiImage {
 
     /// A ball just inside each nucleus, as a fit has it near its end.
     pub fn targets(&self) -> Result<Vec<PlacedStart>> {
-        let target = |(label, &(centre, radius)): (u32, &([f64; 3], f64))| {
-            PlacedStart::new(&Start::ball(centre, 0.9 * radius), label, self.image.grid())
-        };
-        (1..).zip(&self.balls).map(target).collect()
+        let ball = |&(centre, radius): &([f64; 3], f64)| Start::ball(centre, 0.9 * radius);
+        let target = |start| PlacedStart::alone(&start, self.image.grid(), &Self::settings());
+        self.balls.iter().map(ball).map(target).collect()
+    }
+
+    pub fn settings() -> Settings {
+        Settings { preset: Some(Preset::Nuclei), ..Settings::default() }
     }
 }
 

@@ -9,7 +9,7 @@ use super::results::Work;
 use super::workload::Prepared;
 use crate::Result;
 use crate::image::Image;
-use crate::job::{Model, Preset, Settings, Start};
+use crate::job::{Model, Settings, Start};
 
 pub struct Job {
     image: Image<'static>,
@@ -71,7 +71,7 @@ impl Job {
         };
         Self {
             starts: nuclei.balls.iter().map(start).collect(),
-            settings: Settings { model, preset: Some(Preset::Nuclei), ..Settings::default() },
+            settings: Settings { model, ..NucleiImage::settings() },
             parameters: vec![
                 ("figure", Text("nuclei")),
                 ("largest_radius", Number(nuclei.radius)),

@@ -11,7 +11,6 @@ use super::results::Work;
 use super::workload::Kernels;
 use crate::cpu::Cpu;
 use crate::geometry::Index3;
-use crate::job::{Preset, Settings};
 use crate::kernel::constants::{INTERIOR_SIDE_3D, LANES, LAPLACIAN_SCALE, SWEEPS};
 use crate::kernel::{Backend, Contents, Field, Kernel, Lattice, Plan, Slot, Stiffness, Window};
 use crate::start::survey;
@@ -85,7 +84,7 @@ impl Meshes {
         let (mut cpu, mut targets) = (Cpu::default(), self.nuclei.targets()?);
         cpu.load_field(&self.field()?).await?;
         survey(&mut cpu, &mut targets).await?;
-        let settings = Settings { preset: Some(Preset::Nuclei), ..Settings::default() };
+        let settings = NucleiImage::settings();
         let first =
             (0..).zip(&targets).map(|(slot, target)| mesh::first_round(target, &settings, slot));
         let (slots, plans): (Vec<_>, Vec<_>) = first.unzip();
@@ -102,7 +101,7 @@ impl Meshes {
 
     fn field(&self) -> Result<Field<'_>> {
         let image = &self.nuclei.image;
-        Ok(Field::whole(image, Window::of(image)?, Settings::default().blur))
+        Ok(Field::whole(image, Window::of(image)?, NucleiImage::settings().blur))
     }
 
     fn plans_with_steps(&self, iterations: u32) -> Vec<Plan> {

@@ -28,7 +28,8 @@ impl Volumes {
     pub fn new(side: usize) -> Result<Self> {
         let floats = images::ellipsoid([side; 3])?.image();
         let ball = Start::ball([side as f64 / 2.0; 3], side as f64 / 4.0);
-        let target = PlacedStart::new(&ball, 1, floats.grid())?;
+        let settings = Settings { preset: Some(Preset::Published), ..Settings::default() };
+        let target = PlacedStart::alone(&ball, floats.grid(), &settings)?;
         Ok(Self { stored: images::in_16_bits(&floats)?, floats, target })
     }
 
@@ -40,8 +41,7 @@ impl Volumes {
 
     /// Only the published method reads the gradient, so its rays show what that holds.
     async fn read_gradient(&self, backend: &mut impl Backend) -> Result<Vec<f32>> {
-        let settings = Settings { preset: Some(Preset::Published), ..Settings::default() };
-        let (slot, plan) = mesh::first_round(&self.target, &settings, 0);
+        let (slot, plan) = mesh::first_round(&self.target, &Settings::default(), 0);
         backend.load_batch(vec![slot]).await?;
         backend.advance(&[plan], &[Kernel::Geometry, Kernel::Sample]).await?;
         let slots = backend.fetch(Contents::Everything).await?;

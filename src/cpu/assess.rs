@@ -4,7 +4,10 @@ use super::lanes::{Lanes, departure, only, present};
 use super::ring::{Quad, average_twice};
 use super::sample::ScalarField;
 use crate::geometry::Vec3;
-use crate::kernel::constants::{EPSILON, FULL_SUPPORT, LANES, MEASURE_RIDGE, SUPPORT_OVER_NOISE};
+use crate::kernel::constants::{
+    ACROSS_PARTS, ACROSS_WIDTHS, EPSILON, FAINTEST, FULL_SUPPORT, LANES, MEASURE_RIDGE,
+    SUPPORT_OVER_NOISE,
+};
 use crate::kernel::{Plan, Slot};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -19,7 +22,7 @@ pub fn assess<S: Simd>(
     own: &mut Vec<Quad>,
 ) {
     let report = slot.report;
-    let least_reach = report.volume / (4.0 * report.area).max(EPSILON);
+    let least_reach = report.volume / (ACROSS_PARTS * report.area).max(EPSILON);
     // A wall is compared with the cell inside it; any other boundary, across itself.
     let ridge = plan.evidence.measure == MEASURE_RIDGE;
     let (inward, outward) = if ridge { (-2.0, 0.0) } else { (-1.0, 1.0) };
@@ -30,7 +33,7 @@ pub fn assess<S: Simd>(
         for (lane, vertex) in chunk.iter().enumerate() {
             // An edge is as wide as a voxel is along the normal.
             let width = vertex.normal.component_div(&plan.space.voxels_per_unit).norm();
-            let across = vertex.normal * least_reach.max(0.75 * width);
+            let across = vertex.normal * least_reach.max(ACROSS_WIDTHS * width);
             for axis in 0..3 {
                 inner[axis][lane] = vertex.position[axis] + inward * across[axis];
                 outer[axis][lane] = vertex.position[axis] + outward * across[axis];
@@ -58,7 +61,7 @@ pub fn assess<S: Simd>(
     let sums: Vec3 = terms.sum();
     let known_area = sums.x.max(EPSILON);
     let contrast = sums.y / known_area + EPSILON;
-    let needed = (SUPPORT_OVER_NOISE * sums.z / known_area).max(10.0 * EPSILON);
+    let needed = (SUPPORT_OVER_NOISE * sums.z / known_area).max(FAINTEST);
     let (mut even, mut support) = (0.0, 0.0);
     for ((own, mean), ray) in vertices() {
         even += (own.x / contrast).min(1.0) * ray.area;

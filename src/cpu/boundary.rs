@@ -10,6 +10,7 @@ use crate::geometry::Vec3;
 use crate::kernel::Integrand;
 use crate::kernel::constants::{
     BOUNDARY_EITHER_WAY, BOUNDARY_FLUX, BOUNDARY_LINE, BOUNDARY_MAGNITUDE, BOUNDARY_MAP, SOFTNESS,
+    TINY,
 };
 use fearless_simd::prelude::*;
 
@@ -44,7 +45,7 @@ pub fn boundary<S: Simd>(
             (value, normal * sign, (saturated - normal * across) * sign + normal * value)
         }
         BOUNDARY_MAGNITUDE => {
-            let size = (saturated.dot(saturated) + 1e-12).sqrt();
+            let size = (saturated.dot(saturated) + TINY).sqrt();
             (size, saturated * (one / size), normal * size)
         }
         _ => {

@@ -2,6 +2,7 @@
 
 use super::ring::{Quad, average_twice, umbrella, unit, vector_area};
 use crate::geometry::{Vec3, ball_radius};
+use crate::kernel::constants::{LEAST_PLUMPNESS, LEAST_VARIANCE, TINY, VERTEX_AREA};
 use crate::kernel::{Plan, Report, Slot};
 use std::f32::consts::PI;
 
@@ -19,9 +20,9 @@ pub fn geometry(plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
         // The paper's pseudo-curvature, the distance from the neighbours' plane, per squared edge.
         let mut curvature = 0.0;
         if adaptive {
-            let edge_squared = if dimensions == 2.0 { share * share } else { share / 0.866 };
+            let edge_squared = if dimensions == 2.0 { share * share } else { share / VERTEX_AREA };
             let height = umbrella(&slot.vertices, ring, position).dot(&normal);
-            curvature = height.abs() / edge_squared.max(1e-12);
+            curvature = height.abs() / edge_squared.max(TINY);
         }
         quads[0].push(normal.push(curvature));
         slot.vertices[index].normal = normal;
@@ -36,18 +37,18 @@ pub fn geometry(plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
         products += position.component_mul(&position.yzx()) * cone;
     }
 
-    let volume = volume.max(1e-12);
+    let volume = volume.max(TINY);
     let centroid = first * (dimensions / (dimensions + 1.0) / volume);
     let to_moment = dimensions / (dimensions + 2.0) / volume;
-    let variance =
-        (squares * to_moment - centroid.component_mul(&centroid)).map(|v| v.max(0.0) + 0.01);
+    let variance = (squares * to_moment - centroid.component_mul(&centroid))
+        .map(|v| v.max(0.0) + LEAST_VARIANCE);
     let covariance = products * to_moment - centroid.component_mul(&centroid.yzx());
     let (squares, products) =
         invert_symmetric(variance * (dimensions + 2.0), covariance * (dimensions + 2.0));
     let radius = ball_radius(volume, dimensions == 2.0);
     let area_radius =
         if dimensions == 2.0 { area / (2.0 * PI) } else { (area / (4.0 * PI)).sqrt() };
-    let plumpness = dimensions * volume / (area * area_radius).max(1e-12);
+    let plumpness = dimensions * volume / (area * area_radius).max(TINY);
     slot.report = Report {
         low,
         high,
@@ -57,7 +58,7 @@ pub fn geometry(plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
         area,
         volume,
         radius,
-        scale: (area_radius * plumpness.clamp(0.25, 1.0).sqrt()).max(1e-3),
+        scale: (area_radius * plumpness.clamp(LEAST_PLUMPNESS, 1.0).sqrt()).max(1e-3),
         ..slot.report
     };
 
@@ -66,8 +67,7 @@ pub fn geometry(plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
     let allowed = meshing.tolerance / meshing.edge_length(&slot.report);
     for ((vertex, ray), mean) in slot.vertices.iter_mut().zip(&mut slot.rays).zip(&quads[0]) {
         ray.direction = unit(mean.xyz());
-        vertex.size =
-            (allowed / mean.w.max(1e-12)).sqrt().max(meshing.finest).min(meshing.coarsest);
+        vertex.size = (allowed / mean.w.max(TINY)).sqrt().max(meshing.finest).min(meshing.coarsest);
     }
 }
 
@@ -78,5 +78,5 @@ fn invert_symmetric(diagonal: Vec3, others: Vec3) -> (Vec3, Vec3) {
     let products =
         others.yzx().component_mul(&others.zxy()) - others.component_mul(&diagonal.zxy());
     let determinant = diagonal.x * squares.x + others.x * products.x + others.z * products.z;
-    (squares / determinant.max(1e-12), products / determinant.max(1e-12))
+    (squares / determinant.max(TINY), products / determinant.max(TINY))
 }

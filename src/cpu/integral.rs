@@ -8,7 +8,7 @@ use super::lanes::{self, Lanes, load, splat};
 use super::sample::ScalarField;
 use super::triple::Triple;
 use crate::geometry::Vec3;
-use crate::kernel::constants::LANES;
+use crate::kernel::constants::{LANES, TINY};
 use crate::kernel::{Profile, SeriesModel, Sums};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -107,7 +107,7 @@ fn patch<S: Simd>(simd: S, model: &SeriesModel, row: &RowSums, column: usize) ->
         v = Triple::splat(simd, -Vec3::z());
     }
     let normal = v.cross(u);
-    let size = (normal.dot(normal) + 1e-12).sqrt();
+    let size = (normal.dot(normal) + TINY).sqrt();
     Patch { point, u, v, normal: normal * (splat(simd, 1.0) / size), size }
 }
 

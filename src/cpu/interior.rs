@@ -6,7 +6,8 @@ use super::sample::ScalarField;
 use super::statistics::Histogram;
 use crate::geometry::{Index3, Vec3};
 use crate::kernel::constants::{
-    EPSILON, FIRST_OUTER, INTERIOR_SIDE_2D, INTERIOR_SIDE_3D, LANES, PRESENT, REGION_SAMPLES,
+    FAINTEST, FIRST_OUTER, INTERIOR_SIDE_2D, INTERIOR_SIDE_3D, LANES, PRESENT, REGION_SAMPLES,
+    SIGMA_PER_MAD,
 };
 use crate::kernel::{Bits, Lattice, Plan, Slot};
 use fearless_simd::prelude::*;
@@ -25,7 +26,7 @@ pub fn interior<S: Simd>(
     let inside = sample_inside(simd, volume, plan, slot, 0.0, bits);
     let middle = median(&inside, |value| value);
     slot.report.median = middle;
-    slot.report.texture = 1.4826 * median(&inside, |value| (value - middle).abs());
+    slot.report.texture = SIGMA_PER_MAD * median(&inside, |value| (value - middle).abs());
     if plan.evidence.global_outer != 0.0 {
         let far = std::array::from_fn(|i| {
             let vertex = &slot.vertices[i * slot.vertices.len() / REGION_SAMPLES];
@@ -38,7 +39,7 @@ pub fn interior<S: Simd>(
         let core = sample_inside(simd, volume, plan, slot, plan.core_depth, bits);
         let level = median(&core, |value| value);
         slot.report.level = level;
-        slot.report.noise = 1.4826 * median(&core, |value| (value - level).abs());
+        slot.report.noise = SIGMA_PER_MAD * median(&core, |value| (value - level).abs());
         slot.regions.core = core;
         slot.vertices.iter_mut().for_each(|vertex| vertex.travel = 0.0);
     }
@@ -50,7 +51,7 @@ pub fn interior<S: Simd>(
     let report = &mut slot.report;
     let contrast = median(&around, |value| (value - report.level).abs());
 
-    report.spread = report.noise.max(plan.evidence.tolerance * contrast) + 10.0 * EPSILON;
+    report.spread = report.noise.max(plan.evidence.tolerance * contrast) + FAINTEST;
 
     let [mut core_counts, mut inside_counts] = [Histogram::new(report), Histogram::new(report)];
     for (core, inside) in slot.regions.core.as_chunks().0.iter().zip(inside.as_chunks().0) {

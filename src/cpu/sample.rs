@@ -48,7 +48,7 @@ impl ScalarField {
         [width, if depth > 1 { width * height } else { 0 }]
     }
 
-    /// The field at points of object space; [`MISSING`] outside the frame's voxels.
+    /// The field at points of object space; [`MISSING`] outside the space's voxels.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, space: &ObjectSpace, points: [Lanes<S>; 3]) -> Lanes<S> {
         let Corners { rows, share, excess: [x, y, z], .. } = self.cell(space, points);
@@ -57,7 +57,7 @@ impl ScalarField {
         within.select(mix(near, far, share[2]), splat(x.simd, MISSING))
     }
 
-    /// The interpolant at points of object space, continued unchanged beyond the frame's voxels.
+    /// The interpolant at points of object space, continued unchanged beyond the space's voxels.
     #[inline(always)]
     pub fn slope<S: Simd>(&self, space: &ObjectSpace, points: Triple<S>) -> Slope<S> {
         let Corners { rows, rises, share: [_, y, z], excess } = self.cell(space, points.0);
@@ -118,7 +118,7 @@ struct Corners<S: Simd> {
     /// Each row's step along x.
     rises: [Lanes<S>; 4],
     share: [Lanes<S>; 3],
-    /// How many voxels the points lie beyond the frame's.
+    /// How many voxels the points lie beyond the space's.
     excess: [Lanes<S>; 3],
 }
 
@@ -126,7 +126,7 @@ struct Corners<S: Simd> {
 pub struct Slope<S: Simd> {
     pub value: Lanes<S>,
     pub gradient: Triple<S>,
-    /// From the nearest of the frame's voxels to each point.
+    /// From the nearest of the space's voxels to each point.
     pub beyond: Triple<S>,
     pub known: mask32x16<S>,
 }

@@ -7,7 +7,9 @@ use super::lanes::{self, Lanes, along, edges, load, only, present, splat};
 use super::ring::unit;
 use super::statistics::bin_position;
 use crate::geometry::Vec3;
-use crate::kernel::constants::{BINS, CENTRE, EPSILON, INERTIA, PIN_WEIGHT};
+use crate::kernel::constants::{
+    ANCHOR_FLOOR, BINS, CENTRE, EPSILON, INERTIA, PIN_CONE, PIN_CONE_SLOPE, PIN_GAIN, PIN_WEIGHT,
+};
 use crate::kernel::{Evidence, Occupant, Pin, Plan, Position, Ray, Report, Slot};
 use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -36,7 +38,7 @@ pub fn score<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot) {
         let mut inside = only(present(samples), seen);
         if position.anchor != 0.0 {
             let depth = (distances + vertex.travel) * (-1.0 / position.anchor_depth);
-            inside += depth.max(-3.0).min(1.0) * position.anchor;
+            inside += depth.max(ANCHOR_FLOOR).min(1.0) * position.anchor;
         }
         if plan.rival_count > 0 {
             inside -= contact(points, plan);
@@ -51,8 +53,8 @@ pub fn score<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot) {
         }
 
         let edge_weight = evidence.edge / (ray.strongest + report.typical_edge);
-        let gain =
-            running_sum(inside) * 0.125 + edges(samples, evidence, report.level) * edge_weight;
+        let gain = running_sum(inside) * evidence.per_sample
+            + edges(samples, evidence, report.level) * edge_weight;
         column.costs = (resting - gain).to_array();
     }
 }
@@ -88,8 +90,10 @@ fn halfway<S: Simd>(
     if contrast.abs() < EPSILON || contrast * evidence.polarity < 0.0 {
         return splat(samples.simd, 0.0);
     }
-    let trust = contrast.powi(2) / (contrast.powi(2) + (0.3 * report.spread).powi(2));
-    saturate((samples - ray.outer) * (4.0 / contrast) - 4.0 * evidence.level) * trust
+    let trust =
+        contrast.powi(2) / (contrast.powi(2) + (evidence.least_contrast * report.spread).powi(2));
+    let Evidence { steepness, level, .. } = *evidence;
+    saturate((samples - ray.outer) * (steepness / contrast) - steepness * level) * trust
 }
 
 /// Keeps a vertex from jumping a thin layer: evidence beyond the first contrary sample is capped.
@@ -120,7 +124,7 @@ fn radial<S: Simd>(points: [Lanes<S>; 3], position: &Position) -> Lanes<S> {
     ramp * position.radial + only(radius.simd_lt(1.0), splat(x.simd, position.inside))
 }
 
-/// The squared radius in a claim's ellipsoid, and the distance from its start.
+/// The squared radius in an occupant's ellipsoid, and the distance from its start.
 #[inline(always)]
 fn standing<S: Simd>(points: [Lanes<S>; 3], occupant: &Occupant) -> (Lanes<S>, Lanes<S>) {
     let ([x, y, z], squares, products) =
@@ -132,7 +136,7 @@ fn standing<S: Simd>(points: [Lanes<S>; 3], occupant: &Occupant) -> (Lanes<S>, L
     (depth, (x * x + y * y + z * z).sqrt() - occupant.start_radius)
 }
 
-/// The evidence against places to which a neighbour has the better claim.
+/// The evidence against places that lie deeper in a neighbour, or nearer to its start.
 #[inline(always)]
 fn contact<S: Simd>(points: [Lanes<S>; 3], plan: &Plan) -> Lanes<S> {
     let simd = points[0].simd;
@@ -155,11 +159,11 @@ fn correction<S: Simd>(points: [Lanes<S>; 3], pin: &Pin, start: Vec3, edge: f32)
     if pin.reach > 0.0 {
         let [x, y, z] = offsets(points, start);
         let nearness = (squared / (x * x + y * y + z * z + EPSILON)).sqrt() * (1.0 / pin.reach);
-        return (nearness - 1.0).max(-0.25).min(0.0) * (4.0 * PIN_WEIGHT);
+        return (nearness - 1.0).max(-1.0 / PIN_GAIN).min(0.0) * (PIN_GAIN * PIN_WEIGHT);
     }
     let (axis, length) = (unit(pin.point - start), (pin.point - start).norm());
     let beyond = x * axis.x + y * axis.y + z * axis.z;
-    let width = beyond.abs() * 0.5 + 2.0 * edge;
+    let width = beyond.abs() * PIN_CONE_SLOPE + PIN_CONE * edge;
     let within = (-(squared - beyond * beyond) / (width * width) + 1.0).max(0.0);
     only(beyond.simd_gt(-length), saturate(beyond * (-1.0 / edge)) * within * PIN_WEIGHT)
 }

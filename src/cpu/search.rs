@@ -4,7 +4,9 @@ use super::lanes::{argmin, edges, load, node_steps};
 use super::ring::{sum_over, unit};
 use super::viterbi;
 use crate::geometry::Vec3;
-use crate::kernel::constants::{CENTRE, FARTHEST_INWARD, PIN_MARGIN, PIN_WEIGHT, SWEEPS};
+use crate::kernel::constants::{
+    CENTRE, FARTHEST_INWARD, PIN_GAIN, PIN_MARGIN, PIN_WEIGHT, PULL_CONE, PULL_CONE_SLOPE, SWEEPS,
+};
 use crate::kernel::{Occupant, Plan, Ray, Report, Slot};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -45,8 +47,8 @@ pub fn search<S: Simd>(
         let strength = edges(load(simd, &column.samples), &plan.evidence, report.level)[node];
         let offset = step * (steps[index] + between_nodes(&column.pooled, node));
         ray.offset = offset.max(-FARTHEST_INWARD * edge).min(edge);
-        ray.weight =
-            plan.stiffness.weight_floor + 1.8 * strength / (ray.strongest + report.typical_edge);
+        ray.weight = plan.stiffness.weight_floor
+            + plan.stiffness.edge_weight * strength / (ray.strongest + report.typical_edge);
         add_pulls(plan, report, edge, slot.vertices[index].position, ray);
     }
 }
@@ -69,11 +71,11 @@ fn add_pulls(plan: &Plan, report: &Report, edge: f32, position: Vec3, ray: &mut 
         let (line, offset) = (pin.point - plan.position.centre, position - pin.point);
         let (axis, outside) = (unit(line), pin.reach > 0.0);
         let beyond = offset.dot(&axis);
-        let width = 1.5 * edge + 0.3 * beyond.abs();
+        let width = PULL_CONE * edge + PULL_CONE_SLOPE * beyond.abs();
         let within = (1.0 - (offset.norm_squared() - beyond * beyond) / (width * width)).max(0.0);
         let excess = if outside { beyond + PIN_MARGIN } else { beyond };
         if beyond > -line.norm() && (excess > 0.0 || !outside) {
-            pull(-axis * excess.max(-edge).min(edge), 4.0 * PIN_WEIGHT * within * within);
+            pull(-axis * excess.max(-edge).min(edge), PIN_GAIN * PIN_WEIGHT * within * within);
         }
     }
 }

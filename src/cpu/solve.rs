@@ -4,7 +4,7 @@
 
 use super::ring::sum_over;
 use crate::geometry::{Bounds, Vec3};
-use crate::kernel::constants::{CUT_WITHIN, LANES, LAPLACIAN_SCALE};
+use crate::kernel::constants::{CUT_WITHIN, LANES, LAPLACIAN_SCALE, SOLVED};
 use crate::kernel::{ObjectSpace, Plan, Ring, Slot, Stiffness};
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -68,7 +68,7 @@ pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scrat
     }
 }
 
-/// Forgets how the surface bends where the frame cuts it.
+/// Forgets how the surface bends where the border cuts it.
 fn free_the_cut(space: &ObjectSpace, slot: &Slot, bends: &mut [Vec3]) {
     let Bounds { low, high } = space.bounds();
     for (bend, vertex) in bends.iter_mut().zip(&slot.vertices) {
@@ -117,7 +117,7 @@ fn conjugate_gradients<S: Simd>(simd: S, stiffness: &Stiffness, scratch: &mut Sc
         scaled.store_slice(&mut direction[at]);
     }
     let mut energy = sum.reduce_sum();
-    let small_enough = 1e-4 * energy + 1e-20;
+    let small_enough = SOLVED * energy + 1e-20;
     for _ in 0..iterations {
         if energy <= small_enough {
             break;

@@ -2,7 +2,9 @@
 
 use super::lanes::{Lanes, edges, indices, load, only, present, splat};
 use super::ring::{Quad, average_twice};
-use crate::kernel::constants::{BINS, EPSILON, FIRST_INNER, FIRST_OUTER, LEVEL_LANES};
+use crate::kernel::constants::{
+    BIN_SPREADS, BINS, EPSILON, FIRST_INNER, FIRST_OUTER, LEVEL_LANES, SHORTFALL_GAIN,
+};
 use crate::kernel::{Plan, Report, Slot};
 use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -12,7 +14,7 @@ use fearless_simd_macros::simd;
 #[inline(always)]
 pub fn bin_position<S: Simd>(values: Lanes<S>, report: &Report) -> Lanes<S> {
     let distance = values - report.level;
-    (distance / (distance.abs() + 4.0 * report.spread) + 1.0) * (BINS / 2) as f32
+    (distance / (distance.abs() + BIN_SPREADS * report.spread) + 1.0) * (BINS / 2) as f32
 }
 
 pub struct Histogram<'a> {
@@ -76,7 +78,7 @@ pub fn statistics<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, quads: &mut [V
     let extent = (report.high - report.low).dot(&position.inverse_radii)
         / (2 * plan.space.dimensions) as f32;
     let shortfall = |share: f32| {
-        (5.0 * (1.0 - share - (1.0 - share).clamp(-position.leeway, position.leeway)))
+        (SHORTFALL_GAIN * (1.0 - share - (1.0 - share).clamp(-position.leeway, position.leeway)))
             .clamp(-1.0, 1.0)
     };
     slot.report.typical_edge = (edge_sum / report.count as f32).max(evidence.edge_floor) + EPSILON;

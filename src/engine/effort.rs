@@ -1,7 +1,8 @@
 //! Whether a job is worth opening a GPU for.
 
 use crate::image::Grid;
-use crate::job::{Hint, Preset, Settings, Start};
+use crate::job::{Hint, Settings, Start};
+use crate::policy::{FindMethod, Policy};
 
 /// Opening a GPU and compiling its kernels takes tenths of a second, so a job that the CPU ends
 /// within this many seconds stays there.
@@ -18,15 +19,16 @@ pub fn deserves_gpu(grid: &Grid, starts: &[Start], settings: &Settings) -> bool 
 
 /// Roughly, and only of the work that a GPU can take over.
 fn seconds_on_one_thread(grid: &Grid, starts: &[Start], settings: &Settings) -> f64 {
-    let of_start = |hint: Option<&Hint>| match (settings.preset, hint) {
-        (Some(Preset::Nuclei | Preset::Membranes), _) => 0.003,
-        (_, Some(Hint::Box(_))) => 0.08,
-        (_, Some(Hint::Seed { .. } | Hint::Line { .. })) => 0.04,
-        _ => 0.012,
+    // The CPU reports bad settings sooner.
+    let Ok(policy) = Policy::of(settings, grid) else { return 0.0 };
+    let of_start = |hint: Option<&Hint>| match hint {
+        Some(Hint::Box(_)) => policy.seconds.boxed,
+        Some(Hint::Seed { .. } | Hint::Line { .. }) => policy.seconds.ball,
+        _ => policy.seconds.mask,
     };
     let voxels = grid.voxel_count() as f64;
     let finds_many =
-        starts.is_empty() && !matches!(settings.preset, Some(Preset::Brain | Preset::Published));
+        starts.is_empty() && matches!(policy.find.method, FindMethod::Compact | FindMethod::Cells);
     let found = if finds_many { voxels / VOXELS_PER_OBJECT * of_start(None) } else { 0.0 };
     let fits = found + starts.iter().map(|start| of_start(Some(&start.hint))).sum::<f64>();
     // An outline has a twentieth of a mesh's vertices.
@@ -36,6 +38,7 @@ fn seconds_on_one_thread(grid: &Grid, starts: &[Start], settings: &Settings) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::job::Preset;
 
     #[test]
     fn one_head_stays_on_the_cpu_and_a_field_of_nuclei_does_not() {

@@ -4,15 +4,17 @@ use super::describe::describe;
 use super::groups::{Group, confine, widen};
 use super::outcome::{self, Outcome};
 use super::paint::paint;
-use super::starts::{completed, in_label_order};
+use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::tally::tallies;
 use super::{Source, footprint};
+use crate::find::completed;
 use crate::fourier::WIDEST_BLUR;
 use crate::geometry::{Bounds, SpatialGrid};
 use crate::image::{Grid, Labels};
-use crate::job::{Model, Object, Preset, Progress, Segmentation, Settings, Start};
+use crate::job::{Model, Object, Progress, Segmentation, Settings, Start};
 use crate::kernel::{Backend, Field, Purpose};
+use crate::policy::Policy;
 use crate::start::{Kind, PlacedStart, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -27,10 +29,10 @@ pub async fn segment(
     watch: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Segmentation> {
     let mut stopwatch = Stopwatch::start();
-    settings.validate()?;
+    Policy::of(settings, source.grid())?;
     let source = &source.view().unpadded()?;
     let whole = source.field(backend, settings.blur).await?;
-    let starts = completed(source, starts, settings, backend.allowance())?;
+    let starts = completed(source.image(), source.grid(), starts, settings, backend.allowance())?;
     let starts = in_label_order(&starts, |_| false)?;
     stopwatch.lap("find");
     backend.allowance().claim(Purpose::Voxels, 0)?;
@@ -51,9 +53,8 @@ pub struct Placements {
 }
 
 pub fn place(starts: &[(u32, &Start)], grid: &Grid, settings: &Settings) -> Result<Placements> {
-    let place = |&(label, start): &(u32, &Start)| {
-        PlacedStart::for_preset(start, label, grid, settings.preset)
-    };
+    let policy = Policy::of(settings, grid)?;
+    let place = |&(label, start): &(u32, &Start)| PlacedStart::new(start, label, grid, &policy);
     // Collected in two steps, so that the error is the first start's.
     let mut targets: Vec<PlacedStart> =
         starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
@@ -175,8 +176,7 @@ pub async fn fit_in_groups(
 /// The part of the image that the targets can read, with enough around it to smooth that exactly.
 fn field_for<'a>(targets: &[PlacedStart], whole: &Field<'a>, settings: &Settings) -> Field<'a> {
     let is_mesh = settings.model == Model::Mesh;
-    let mut field =
-        Field { gradient: is_mesh && settings.preset == Some(Preset::Published), ..whole.clone() };
+    let mut field = Field { gradient: targets[0].policy.mesh.needs_gradient(), ..whole.clone() };
     let widest = Field {
         sigma: settings.blur.max(if is_mesh { 0.0 } else { WIDEST_BLUR }),
         ..whole.clone()

@@ -2,9 +2,10 @@
 
 use super::outcome::Outcome;
 use super::pipeline::{self, Placements};
-use super::starts::{completed, in_label_order};
+use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::{Source, unwatched};
+use crate::find::completed;
 use crate::gpu::{Canvas, Device, FieldCache, Gpu, LiveShapes, Runner, Surfaces};
 use crate::image::{Grid, Labels};
 use crate::job::{Object, Segmentation, Settings, Start};
@@ -100,8 +101,8 @@ impl Scene {
     /// A start with the label of an object replaces it: that is how to move or correct one. With no
     /// start, this call finds the objects that the preset names, in an image on the host.
     pub fn add(&mut self, starts: &[Start], settings: &Settings) -> Result<Vec<u32>> {
-        settings.validate()?;
-        let starts = completed(&self.source, starts, settings, &mut Default::default())?;
+        let starts =
+            completed(self.source.image(), self.grid(), starts, settings, &mut Default::default())?;
         let starts = in_label_order(&starts, |label| self.contains(label))?;
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });

@@ -39,7 +39,7 @@ impl From<&Volume> for Source<'_> {
     }
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
     /// Where the voxels lie.
     pub fn grid(&self) -> &Grid {
         match self {
@@ -54,6 +54,10 @@ impl Source<'_> {
             Self::Image(image) => image.rescale(),
             Self::Volume(volume) => volume.rescale(),
         }
+    }
+
+    pub(super) fn image(&self) -> Option<&Image<'a>> {
+        if let Self::Image(image) = self { Some(image) } else { None }
     }
 
     pub(super) fn volume(&self) -> Option<&Volume> {

@@ -8,21 +8,9 @@ use crate::Result;
 use crate::geometry::{Bounds, quantile};
 use crate::image::{Image, Mask};
 use crate::kernel::Window;
+use crate::policy::Flooding;
 use rayon::prelude::*;
 use std::f32::consts::SQRT_2;
-
-/// Blurring ends once the noise is below this share of the window.
-const QUIET: f32 = 0.006;
-/// Pits that are more blurs apart than this can be found at a lower resolution.
-const SPARSE: f32 = 40.0;
-/// Noise that is not white is underrated, so any noise is averaged at least this many times more.
-const AVERAGED: f32 = 7.0;
-/// The share of the wider surroundings that is taken from the relief. This gives thin cells a pit.
-const SHARPENING: f32 = 0.5;
-/// In a noisy image, a basin under this share of a large cell is left to its neighbours.
-const CRUMB: f32 = 0.02;
-/// The lowest wall between two cells, as a share of the window.
-pub const LEAST_WALL: f32 = 0.025;
 
 /// An image of membranes, and its basins at a blur that quells the noise.
 pub struct Membranes {
@@ -36,7 +24,7 @@ pub struct Membranes {
 }
 
 impl Membranes {
-    pub fn of(image: &Image<'_>, window: Window) -> Result<Self> {
+    pub fn of(image: &Image<'_>, window: Window, policy: &Flooding) -> Result<Self> {
         let mut blur = FINEST_BLUR;
         let mut relief = Raster::of(image, window, blur);
         let (voxels, mut detail) = (relief.layout, relief.clone());
@@ -50,9 +38,10 @@ impl Membranes {
             let averaged = (blur / FINEST_BLUR).powf(dimensions);
             let noise = *grain.get_or_insert_with(|| noise_of(&relief, &next)) / averaged.sqrt();
             // Blurring soon wipes out the pits of noise, but not those of cells.
-            let noisy = pits > 1.5 * fewer && (averaged < AVERAGED || noise > QUIET);
+            let noisy = pits > policy.pit_loss * fewer
+                && (averaged < policy.least_averaging || noise > policy.quiet);
             let apart = (voxels.count() as f32 / pits.max(1.0)).powf(1.0 / dimensions);
-            let sparse = apart > SPARSE * blur;
+            let sparse = apart > policy.sparse * blur;
             if !noisy && !sparse || blur > voxels.extent().max() {
                 break if averaged > 1.0 { noise } else { 0.0 };
             }
@@ -65,19 +54,19 @@ impl Membranes {
         let wide = relief.blurred(2.0 * blur)?;
         for volume in [&mut relief, &mut detail] {
             let pairs = volume.values.par_iter_mut().zip(&wide.values);
-            pairs.for_each(|(height, wide)| *height -= SHARPENING * wide);
+            pairs.for_each(|(height, wide)| *height -= policy.sharpening * wide);
         }
-        let mut basins = Basins::of(&relief, &pits_of(&relief), 1.5 * noise);
-        basins.join_below(LEAST_WALL);
+        let mut basins = Basins::of(&relief, &pits_of(&relief), policy.ripple * noise);
+        basins.join_below(policy.least_wall);
         Ok(Self { basins, relief, detail, voxels, noisy: noise > 0.0 })
     }
 
     /// The voxels of each cell.
-    pub fn cells(&self) -> Vec<Mask> {
+    pub fn cells(&self, &Flooding { sizes: [least, most], .. }: &Flooding) -> Vec<Mask> {
         let partition = self.basins.partition();
         let sizes = &partition.sizes;
         let large = quantile(sizes[1..].iter().copied(), 0.75).unwrap_or(0.0);
-        let least = if self.noisy { CRUMB * large } else { 0.0 };
+        let least = if self.noisy { least * large } else { 0.0 };
         let marker = |basin: u32| if sizes[basin as usize] < least { 0 } else { basin };
         let mut owners: Vec<u32> = self.floors(&partition).map(marker).collect();
         flood(&self.detail, &mut owners, |_, index| !self.detail.values[index].is_nan());
@@ -85,7 +74,7 @@ impl Membranes {
         // The space around a tissue is a basin too, but spans the image or dwarfs the cells.
         let spans = |mask: &Mask| mask.inside.len() == self.voxels.count();
         masks
-            .filter_map(|(mask, &size)| mask.filter(|mask| !spans(mask) && size < 30.0 * large))
+            .filter_map(|(mask, &size)| mask.filter(|mask| !spans(mask) && size < most * large))
             .collect()
     }
 

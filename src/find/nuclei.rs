@@ -3,7 +3,7 @@
 //! Every blob of about the typical size is snapped to the edge around it. The best ellipsoids are kept
 //! first, and those that they overlap are dropped.
 
-use super::carve::{FURTHEST, carve};
+use super::carve::carve;
 use super::packing::Packing;
 use super::raster::CellGrid;
 use super::snap::{Snapped, Snapper};
@@ -11,42 +11,34 @@ use super::typical::ScaleSpace;
 use crate::geometry::sphere::directions;
 use crate::geometry::{Ellipsoid, Vec3};
 use crate::image::Mask;
+use crate::policy::{Exponents, Selection, Significance};
 use rayon::prelude::*;
-use std::ops::Range;
-
-/// The radii of the blobs that are snapped, in typical radii.
-const SIZES: Range<f32> = 0.35..2.0;
-/// The lowest blob that is snapped, in typical contrasts.
-const LOWEST_BLOB: f32 = 0.05;
-/// The least likeness to the typical nucleus.
-const LEAST_LIKENESS: f32 = 0.25;
-/// The most of an ellipsoid that may lie in better ones.
-const MOST_OVERLAP: f32 = 0.35;
 
 /// The voxels of each nucleus, in the order of their first corners.
 pub fn masks(scales: &ScaleSpace) -> Vec<Mask> {
-    let voxels = scales.pyramid.voxels();
+    let (voxels, policy) = (scales.pyramid.voxels(), scales.policy);
     let mut candidates = candidates(scales);
     candidates.par_sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let mut packing = Packing::new(voxels, scales.typical.radius, FURTHEST);
+    let mut packing = Packing::new(voxels, scales.typical.radius, 1.0 + policy.carving.outward);
     let probes = probes(voxels.flat);
     for (_, ellipsoid) in candidates {
-        if has_room(&ellipsoid, &packing, &probes, voxels) {
+        if has_room(&ellipsoid, &packing, &probes, voxels, &policy.nuclei) {
             packing.add(ellipsoid);
         }
     }
-    let mut masks = carve(&packing, &scales.pyramid);
+    let mut masks = carve(&packing, &scales.pyramid, &policy.carving);
     masks.sort_by_key(|mask| voxels.index(mask.corner));
     masks
 }
 
 /// The ellipsoids that may be nuclei, each after its merit.
 fn candidates(scales: &ScaleSpace) -> Vec<(f32, Ellipsoid)> {
-    let snapper = Snapper::new(&scales.pyramid);
+    let snapper = Snapper::new(&scales.pyramid, &scales.policy.snapping);
+    let Selection { sizes: [least, most], lowest_blob, .. } = scales.policy.nuclei;
     let levels = scales.pyramid.levels.iter();
     let balls: Vec<Ellipsoid> = levels
-        .filter(|level| SIZES.contains(&(level.blob_radius() / scales.typical.radius)))
-        .flat_map(|level| level.balls(LOWEST_BLOB * scales.typical.contrast))
+        .filter(|level| (least..most).contains(&(level.blob_radius() / scales.typical.radius)))
+        .flat_map(|level| level.balls(lowest_blob * scales.typical.contrast))
         .collect();
     let snapped = balls.into_par_iter().filter_map(|ball| snapper.snap(ball));
     let plausible = snapped.filter(|snapped| is_plausible(snapped, scales));
@@ -57,19 +49,21 @@ fn candidates(scales: &ScaleSpace) -> Vec<(f32, Ellipsoid)> {
 /// a speck within one has contrast too.
 fn merit(snapped: &Snapped, scales: &ScaleSpace) -> f32 {
     let size = snapped.ellipsoid.radius / scales.typical.radius;
-    let usual_size = size.powf(if size < 1.0 { 0.4 } else { -0.7 });
-    snapped.alignment * usual_size * snapped.contrast.powf(0.3) * snapped.seen.powf(0.1)
+    let Exponents { smaller, larger, contrast, seen } = scales.policy.nuclei.merit;
+    let usual_size = size.powf(if size < 1.0 { smaller } else { larger });
+    snapped.alignment * usual_size * snapped.contrast.powf(contrast) * snapped.seen.powf(seen)
 }
 
 /// An ellipsoid may be dim, or ragged, or small, but not all of these.
 fn is_plausible(snapped: &Snapped, scales: &ScaleSpace) -> bool {
+    let policy = &scales.policy.nuclei;
     let contrast = (snapped.contrast / scales.typical.contrast).min(1.0);
     let size = (snapped.ellipsoid.radius / scales.typical.radius).min(1.0);
     let edge = (contrast * snapped.alignment / scales.typical.alignment).sqrt();
     // Where nuclei are clear, they are better told from the rare specks of skewed noise.
-    let least_significance = (0.25 * scales.typical.significance).clamp(3.5, 8.0);
-    edge * size * snapped.seen.powf(0.2) > LEAST_LIKENESS
-        && snapped.significance > least_significance
+    let Significance { share, least, most } = policy.significance;
+    edge * size * snapped.seen.powf(policy.seen_exponent) > policy.least_likeness
+        && snapped.significance > (share * scales.typical.significance).max(least).min(most)
 }
 
 /// Points spread evenly through the unit ball.
@@ -81,14 +75,20 @@ fn probes(flat: bool) -> Vec<Vec3> {
 }
 
 /// Whether an ellipsoid neither lies largely in the packing's, nor holds one of them.
-fn has_room(ellipsoid: &Ellipsoid, packing: &Packing, probes: &[Vec3], voxels: &CellGrid) -> bool {
+fn has_room(
+    ellipsoid: &Ellipsoid,
+    packing: &Packing,
+    probes: &[Vec3],
+    voxels: &CellGrid,
+    policy: &Selection,
+) -> bool {
     let near: Vec<&Ellipsoid> =
         packing.near(ellipsoid).into_iter().map(|index| &packing.ellipsoids[index]).collect();
-    if near.iter().any(|other| ellipsoid.reach(other.centre) < 0.8) {
+    if near.iter().any(|other| ellipsoid.reach(other.centre) < policy.holds_centre) {
         return false;
     }
     let points =
         probes.iter().map(|&probe| ellipsoid.point(probe)).filter(|&at| voxels.contains(at));
     let taken = points.clone().filter(|&at| near.iter().any(|other| other.reach(at) < 1.0));
-    (taken.count() as f32) < MOST_OVERLAP * points.count() as f32
+    (taken.count() as f32) < policy.most_overlap * points.count() as f32
 }

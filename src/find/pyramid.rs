@@ -9,9 +9,6 @@ use std::f32::consts::SQRT_2;
 /// The blur of the first level, in voxels. Levels are thinned to keep about this much per cell.
 pub const FINEST_BLUR: f32 = 0.7;
 
-/// Lower peaks than this many times the noise are no blobs.
-const LEAST_HEIGHT: f32 = 1.5;
-
 /// A peak of the difference between one level and the next.
 #[derive(Clone, Copy, Debug)]
 struct Blob {
@@ -51,8 +48,9 @@ pub struct Pyramid {
 }
 
 impl Pyramid {
-    /// Blurs a volume that has the finest blur, until its blobs are as large as the image.
-    pub fn on(mut volume: Raster) -> Result<Self> {
+    /// Blurs a volume that has the finest blur, until its blobs are as large as the image. Peaks
+    /// below `least_height` times the noise are no blobs.
+    pub fn on(mut volume: Raster, least_height: f32) -> Result<Self> {
         let mut sides: [f32; 3] = volume.layout.extent().into();
         sides.sort_by(f32::total_cmp);
         let (mut levels, mut blur) = (Vec::<PyramidLevel>::new(), FINEST_BLUR);
@@ -63,7 +61,7 @@ impl Pyramid {
             let noise = noise_of(&volume, &next);
             // At the coarser levels of a crowded image that is no longer noise, which only falls.
             let least = levels.iter().map(|level| level.noise).fold(noise, f32::min);
-            let mut blobs: Vec<Blob> = (lost.peaks(LEAST_HEIGHT * least + 1e-4).into_iter())
+            let mut blobs: Vec<Blob> = (lost.peaks(least_height * least + 1e-4).into_iter())
                 .map(|i| Blob {
                     centre: lost.layout.centre(lost.layout.cell(i)),
                     height: lost.values[i],

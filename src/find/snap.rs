@@ -3,24 +3,15 @@
 use super::pyramid::{Pyramid, PyramidLevel};
 use crate::geometry::sphere::directions;
 use crate::geometry::{Ellipsoid, Vec3, quantile};
+use crate::policy::Snapping;
 use nalgebra::{Matrix3, SMatrix, SVector};
 
 /// How far from the boundary an edge is sought in each round, in steps.
 const SEARCHES: [usize; 6] = [6, 5, 4, 3, 2, 2];
 const WIDEST_SEARCH: usize = SEARCHES[0];
 const MOST_WIDE_ROUNDS: usize = 6;
-/// The distance between samples, in radii.
-const STEP: f32 = 0.1;
-/// The blur at which edges are sought, in radii.
-const BLUR: f32 = 0.12;
-/// The weight of a pull towards a ball, which decides where no edge shows. An edge's is up to 1.
-const ROUNDING: f32 = 0.03;
 /// The power of the cosine between gradient and normal: 20 degrees halve the alignment.
 const STRICTNESS: i32 = 10;
-/// An ellipsoid with less of its boundary in the image is a guess.
-const LEAST_SEEN: f32 = 0.12;
-/// Anything longer for its width is a fibre or an edge.
-const LONGEST: f32 = 8.0;
 
 /// An ellipsoid on an edge.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +30,7 @@ pub struct Snapped {
 /// Fits ellipsoids to one image.
 pub struct Snapper<'a> {
     pyramid: &'a Pyramid,
+    policy: &'a Snapping,
     directions: Vec<Vec3>,
 }
 
@@ -52,8 +44,8 @@ struct Edge {
 }
 
 impl<'a> Snapper<'a> {
-    pub fn new(pyramid: &'a Pyramid) -> Self {
-        Self { pyramid, directions: directions(pyramid.voxels().flat) }
+    pub fn new(pyramid: &'a Pyramid, policy: &'a Snapping) -> Self {
+        Self { pyramid, policy, directions: directions(pyramid.voxels().flat) }
     }
 
     /// `None` if the ellipsoid finds no edge, or one that is not an object's.
@@ -64,13 +56,14 @@ impl<'a> Snapper<'a> {
             edges.clear();
             edges
                 .extend(self.directions.iter().map(|&to| edge(level, ellipsoid, to, step, search)));
-            self.refit(ellipsoid, &edges).filter(|ellipsoid| ellipsoid.elongation() < LONGEST)
+            self.refit(ellipsoid, &edges)
+                .filter(|ellipsoid| ellipsoid.elongation() < self.policy.longest)
         };
         // A ball takes a few rounds to spread through a flat or a long object.
         for _ in 0..MOST_WIDE_ROUNDS {
             let before = ellipsoid.radius;
             ellipsoid = round(&ellipsoid, WIDEST_SEARCH)?;
-            if ellipsoid.radius < 1.04 * before {
+            if ellipsoid.radius < self.policy.spreading * before {
                 break;
             }
         }
@@ -82,12 +75,13 @@ impl<'a> Snapper<'a> {
 
     /// The level at which an ellipsoid's edge is sought, and the distance between samples.
     fn scale_of(&self, ellipsoid: &Ellipsoid) -> (&'a PyramidLevel, f32) {
-        let level = self.pyramid.level(BLUR * ellipsoid.radius);
-        (level, (STEP * ellipsoid.radius).max(0.4))
+        let level = self.pyramid.level(self.policy.blur * ellipsoid.radius);
+        (level, (self.policy.step * ellipsoid.radius).max(0.4))
     }
 
     /// The ellipsoid nearest the edges, by least squares on their distances along the normals.
     fn refit(&self, ellipsoid: &Ellipsoid, edges: &[Option<Edge>]) -> Option<Ellipsoid> {
+        let Snapping { rounding, rounding_rate, .. } = *self.policy;
         let drops = edges.iter().flatten().map(|edge| edge.drop);
         let usual = quantile(drops, 0.5).filter(|&drop| drop > 0.0)?;
         let mut matrix = SMatrix::<f32, 9, 9>::identity() * 0.01;
@@ -96,11 +90,11 @@ impl<'a> Snapper<'a> {
             let Edge { offset, drop } = edge.unwrap_or(Edge { offset: 0.0, drop: 0.0 });
             let weight = drop / (drop + usual);
             let (_, distance) = ellipsoid.tangent(u);
-            let rounder = (ellipsoid.radius / distance).ln() * 0.3;
+            let rounder = (ellipsoid.radius / distance).ln() * rounding_rate;
             let (x, y, z) = (u.x, u.y, u.z);
             let terms = SVector::from([x, y, z, x * x, y * y, z * z, x * y, x * z, y * z]);
-            matrix += terms * terms.transpose() * (weight + ROUNDING);
-            right += terms * (weight * offset / distance + ROUNDING * rounder);
+            matrix += terms * terms.transpose() * (weight + rounding);
+            right += terms * (weight * offset / distance + rounding * rounder);
         }
         let solved = matrix.cholesky()?.solve(&right).map(|term| term.clamp(-0.5, 0.5));
         let [x, y, z, xx, yy, zz, xy, xz, yz] = solved.into();
@@ -128,7 +122,7 @@ impl<'a> Snapper<'a> {
         // By roots, so that a short, strong stretch of edge counts for little.
         let contrast = (roots / seen).powi(2);
         let share = seen / self.directions.len() as f32;
-        (share > LEAST_SEEN && contrast > 0.0).then(|| Snapped {
+        (share > self.policy.least_seen && contrast > 0.0).then(|| Snapped {
             ellipsoid,
             contrast,
             alignment: alignment / seen,

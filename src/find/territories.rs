@@ -5,36 +5,36 @@
 
 use super::basins::Partition;
 use super::flood::flood;
-use super::membranes::{LEAST_WALL, Membranes};
+use super::membranes::Membranes;
 use super::raster::CellGrid;
 use super::zone::Zone;
 use crate::geometry::{Bounds, Vec3};
 use crate::image::Mask;
+use crate::policy::Flooding;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-/// A basin that overlaps a box or a mask less than this is not its home.
-const LEAST_LIKENESS: f32 = 0.25;
-/// One that overlaps it more than this is the whole cell.
-const MUCH_ALIKE: f32 = 0.5;
-
 /// The voxels of each zone's cell.
-pub fn territories(mut membranes: Membranes, zones: &[Option<Zone>]) -> Vec<Option<Mask>> {
+pub fn territories(
+    mut membranes: Membranes,
+    zones: &[Option<Zone>],
+    policy: &Flooding,
+) -> Vec<Option<Mask>> {
     let layout = membranes.relief.layout;
     let partition = membranes.basins.partition();
     let extents = extents(&partition, &layout);
-    let bid = |zone: &Option<Zone>| Some(Bid::new(zone.as_ref()?, &partition, &extents, &layout));
+    let bid =
+        |zone: &Option<Zone>| Some(Bid::new(zone.as_ref()?, &partition, &extents, &layout, policy));
     let bids: Vec<Bid> = zones.par_iter().map(|zone| bid(zone).unwrap_or_default()).collect();
     let (tenants, housed) = settle(&bids, extents.len());
 
-    // Only a clear wall shows that an unwanted basin is another cell.
-    membranes.basins.join_below(2.0 * LEAST_WALL);
+    membranes.basins.join_below(policy.clear_wall);
     let walled = membranes.basins.partition();
     let mut wanted = vec![false; walled.heights.len()];
     for (bid, owner) in bids.iter().zip(1..) {
         let home = bid.homes.iter().find(|&&(_, basin)| tenants[basin as usize] == owner);
         // A start that is much like its home needs no more, though a box holds bits of others.
-        let content = home.filter(|&&(likeness, _)| likeness > MUCH_ALIKE);
+        let content = home.filter(|&&(likeness, _)| likeness > policy.much_alike);
         for &index in &bid.wants {
             wanted[walled.basins[index] as usize] |=
                 content.is_none_or(|&(_, home)| partition.basins[index] == home);
@@ -44,7 +44,7 @@ pub fn territories(mut membranes: Membranes, zones: &[Option<Zone>]) -> Vec<Opti
 
     let stranger = zones.len() as u32 + 1;
     let allows = |owner: u32, index| match zones.get((owner as usize).wrapping_sub(1)) {
-        Some(Some(zone)) => zone.allows(layout.centre(layout.cell(index))),
+        Some(Some(zone)) => zone.allows(layout.centre(layout.cell(index)), policy),
         _ => true,
     };
     let marker = |(index, basin): (usize, u32)| match tenants[basin as usize] {
@@ -98,12 +98,18 @@ struct Bid {
 }
 
 impl Bid {
-    fn new(zone: &Zone, partition: &Partition, extents: &[Extent], layout: &CellGrid) -> Self {
+    fn new(
+        zone: &Zone,
+        partition: &Partition,
+        extents: &[Extent],
+        layout: &CellGrid,
+        policy: &Flooding,
+    ) -> Self {
         let mut ground: Vec<(usize, f32)> = (layout.cells_in(zone.bounds()))
             .map(|cell| (layout.index(cell), zone.depth(layout.centre(cell))))
             .collect();
         let sure = ground.iter().map(|&(_, depth)| depth).fold(f32::MIN, f32::max);
-        let sure = sure.min(zone.sure_depth());
+        let sure = sure.min(zone.sure_depth(policy));
         ground.retain(|&(_, depth)| depth >= sure.min(0.0));
         let core = ground.iter().filter(|&&(_, depth)| depth >= sure).map(|&(index, _)| index);
         let certain = matches!(zone, Zone::Ball { .. });
@@ -122,10 +128,10 @@ impl Bid {
                 Zone::Box { .. } => overlap(zone.bounds(), bounds),
                 Zone::Mask { .. } => shared as f32 / (ground.len() + cells - shared) as f32,
             };
-            if likeness > LEAST_LIKENESS {
+            if likeness > policy.least_likeness {
                 bid.homes.push((likeness, basin));
             }
-            if likeness > LEAST_LIKENESS || 2 * shared > cells {
+            if likeness > policy.least_likeness || 2 * shared > cells {
                 bid.wants.push(index);
             }
         }

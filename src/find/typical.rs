@@ -6,24 +6,11 @@ use super::snap::{Snapped, Snapper};
 use crate::Result;
 use crate::image::Image;
 use crate::kernel::Window;
+use crate::policy::{FindPolicy, Snapping, Voting};
 use rayon::prelude::*;
 
-/// Is added before the root is taken, which would otherwise magnify the noise of the background.
-const LIFT: f32 = 0.25;
 /// The highest blobs of a level all vote. Of the next as many every second does, and so on.
 const SAMPLE: usize = 6;
-/// Ellipsoids on white noise stay below this significance.
-const NOISE: f32 = 5.5;
-/// Ellipsoids on blurred noise stay below this one.
-const BLURRED_NOISE: f32 = 16.0;
-/// Fainter ellipsoids have no vote.
-const FAINTEST_VOTER: f32 = 5.0;
-/// Nor do ellipsoids up to this radius, in voxels.
-const HOT_PIXEL: f32 = 1.5;
-/// The contrast of an edge that spans the window. Brighter debris gets no more votes.
-const FULL_CONTRAST: f32 = 0.3;
-/// Objects count as the same size within this logarithm of the ratio of their radii.
-const SAME_SIZE: f32 = 0.5;
 
 /// What the typical object is like. The measures are those of [`Snapped`].
 #[derive(Clone, Copy)]
@@ -37,33 +24,40 @@ pub struct Typical {
 }
 
 /// An image, ready to be searched for objects like a typical one.
-pub struct ScaleSpace {
+pub struct ScaleSpace<'a> {
     /// Of the image's square root, which evens out dim and bright objects and their texture.
     pub pyramid: Pyramid,
     pub window: Window,
     pub typical: Typical,
+    pub policy: &'a FindPolicy,
 }
 
-fn pyramid(image: &Image<'_>, window: Window) -> Result<Pyramid> {
+fn pyramid(image: &Image<'_>, window: Window, policy: &Snapping) -> Result<Pyramid> {
     let mut volume = Raster::of(image, window, FINEST_BLUR);
-    volume.values.par_iter_mut().for_each(|v| *v = (*v + LIFT).clamp(0.0, f32::MAX).sqrt());
-    Pyramid::on(volume)
+    volume.values.par_iter_mut().for_each(|v| *v = (*v + policy.lift).clamp(0.0, f32::MAX).sqrt());
+    Pyramid::on(volume, policy.least_height)
 }
 
-impl ScaleSpace {
+impl<'a> ScaleSpace<'a> {
     /// For a part of an image whose typical object is known.
-    pub fn known(image: &Image<'_>, window: Window, typical: Typical) -> Result<Self> {
-        Ok(Self { pyramid: pyramid(image, window)?, window, typical })
+    pub fn known(
+        image: &Image<'_>,
+        window: Window,
+        typical: Typical,
+        policy: &'a FindPolicy,
+    ) -> Result<Self> {
+        Ok(Self { pyramid: pyramid(image, window, &policy.snapping)?, window, typical, policy })
     }
 
     /// Snaps a sample of the blobs of each size. `None` if none of them stands out from the noise.
-    pub fn of(image: &Image<'_>, window: Window) -> Result<Option<Self>> {
-        let pyramid = pyramid(image, window)?;
-        let snapper = Snapper::new(&pyramid);
-        let votes: Vec<_> = pyramid.levels.par_iter().flat_map(|l| votes(l, &snapper)).collect();
+    pub fn of(image: &Image<'_>, window: Window, policy: &'a FindPolicy) -> Result<Option<Self>> {
+        let pyramid = pyramid(image, window, &policy.snapping)?;
+        let (snapper, voting) = (Snapper::new(&pyramid, &policy.snapping), &policy.typical);
+        let votes: Vec<_> =
+            pyramid.levels.par_iter().flat_map(|l| votes(l, &snapper, voting)).collect();
         let backers = |radius: f32| {
             votes.iter().map(move |(snapped, weight)| {
-                let apart = (snapped.ellipsoid.radius / radius).ln() / SAME_SIZE;
+                let apart = (snapped.ellipsoid.radius / radius).ln() / voting.same_size;
                 (snapped, weight * (1.0 - apart * apart).max(0.0))
             })
         };
@@ -79,26 +73,27 @@ impl ScaleSpace {
         let contrast = median(|snapped| snapped.contrast);
         let alignment = median(|snapped| snapped.alignment);
         let significance = median(|snapped| snapped.significance);
-        let clear = significance > NOISE || is_crisp(radius, alignment);
+        let clear = significance > voting.white_noise || is_crisp(radius, alignment, voting);
         let typical = Typical { radius, contrast, alignment, significance, evidence };
-        Ok(clear.then_some(Self { pyramid, window, typical }))
+        Ok(clear.then_some(Self { pyramid, window, typical, policy }))
     }
 
-    /// The better of the two polarities' censuses. `None` if both are faint and much alike, as
+    /// The better of the two polarities. `None` if both are faint and much alike, as
     /// the bright and the dark patches of blurred noise are.
     pub fn or_stronger(self, other: Self) -> Option<Self> {
-        let faint = self.typical.significance.max(other.typical.significance) < BLURRED_NOISE;
+        let Voting { blurred_noise, lead, .. } = self.policy.typical;
+        let faint = self.typical.significance.max(other.typical.significance) < blurred_noise;
         let [best, rest] = if other.typical.evidence > self.typical.evidence {
             [other, self]
         } else {
             [self, other]
         };
-        (!faint || best.typical.evidence > 3.0 * rest.typical.evidence).then_some(best)
+        (!faint || best.typical.evidence > lead * rest.typical.evidence).then_some(best)
     }
 }
 
 /// A sample of a level's blobs, each weighted by how much clean edge it stands for.
-fn votes(level: &PyramidLevel, snapper: &Snapper<'_>) -> Vec<(Snapped, f32)> {
+fn votes(level: &PyramidLevel, snapper: &Snapper<'_>, policy: &Voting) -> Vec<(Snapped, f32)> {
     let dimensions = level.volume.layout.dimensions() as f32;
     let (mut balls, mut rank) = (level.balls(0.0), 0);
     let sample = std::iter::from_fn(|| {
@@ -110,21 +105,24 @@ fn votes(level: &PyramidLevel, snapper: &Snapper<'_>) -> Vec<(Snapped, f32)> {
         let snapped @ Snapped { ellipsoid, contrast, alignment, seen, .. } = snapper.snap(ball)?;
         // Contrast counts for little, so that bright debris cannot outvote many dim nuclei.
         let size = seen * ellipsoid.radius.powf(dimensions - 0.5);
-        let weight = count as f32 * size * contrast.min(FULL_CONTRAST).sqrt() * alignment.powi(4);
+        let weight =
+            count as f32 * size * contrast.min(policy.full_contrast).sqrt() * alignment.powi(4);
         // An object votes at the levels near its size, not at each that leads to it.
-        let at_home = (0.6..2.2).contains(&(ellipsoid.radius / level.blob_radius()));
+        let [least, most] = policy.own_level;
+        let is_own_level = (least..most).contains(&(ellipsoid.radius / level.blob_radius()));
         let faintest =
-            if is_crisp(ellipsoid.radius, alignment) { 0.7 } else { 1.0 } * FAINTEST_VOTER;
-        let stands_out = ellipsoid.radius > HOT_PIXEL && snapped.significance > faintest;
-        (at_home && stands_out).then_some((snapped, weight))
+            if is_crisp(ellipsoid.radius, alignment, policy) { policy.crisp_share } else { 1.0 }
+                * policy.faintest;
+        let stands_out = ellipsoid.radius > policy.hot_pixel && snapped.significance > faintest;
+        (is_own_level && stands_out).then_some((snapped, weight))
     };
     sample.collect::<Vec<_>>().into_par_iter().filter_map(vote).collect()
 }
 
 /// Whether an edge is too regular for noise. Small, crowded objects need this test, since they
 /// leave no quiet ground on which to measure the noise.
-fn is_crisp(radius: f32, alignment: f32) -> bool {
-    radius > 2.5 && alignment > 0.88
+fn is_crisp(radius: f32, alignment: f32, policy: &Voting) -> bool {
+    radius > policy.crisp.radius && alignment > policy.crisp.alignment
 }
 
 fn weighted_median(mut values: Vec<(f32, f32)>) -> f32 {

@@ -4,21 +4,22 @@ use super::packing::Packing;
 use super::pyramid::Pyramid;
 use super::raster::Raster;
 use crate::geometry::{Ellipsoid, Vec3};
+use crate::policy::Joining;
 use rayon::prelude::*;
 use std::f32::consts::PI;
 
-/// Two nuclei narrow to less than this many times the smaller one's width where they meet.
-const WAIST: f32 = 1.0;
-/// Or they show a seam, darker than both by this share of their contrast.
-const SEAM: f32 = 0.2;
-
 /// For each ellipsoid, the first ellipsoid of the object that it is part of.
-pub fn wholes(packing: &Packing, pyramid: &Pyramid, thresholds: &[f32]) -> Vec<usize> {
+pub fn wholes(
+    packing: &Packing,
+    pyramid: &Pyramid,
+    thresholds: &[f32],
+    policy: &Joining,
+) -> Vec<usize> {
     let partners = packing.ellipsoids.par_iter().enumerate().map(|(index, ellipsoid)| {
         let mut earlier = packing.near(ellipsoid).into_iter().take_while(|&other| other < index);
         let partner = earlier.find(|&other| {
             let threshold = thresholds[index].min(thresholds[other]);
-            are_one([ellipsoid, &packing.ellipsoids[other]], pyramid, threshold)
+            are_one([ellipsoid, &packing.ellipsoids[other]], pyramid, threshold, policy)
         });
         partner.unwrap_or(index)
     });
@@ -29,13 +30,13 @@ pub fn wholes(packing: &Packing, pyramid: &Pyramid, thresholds: &[f32]) -> Vec<u
     wholes
 }
 
-fn are_one([a, b]: [&Ellipsoid; 2], pyramid: &Pyramid, threshold: f32) -> bool {
+fn are_one([a, b]: [&Ellipsoid; 2], pyramid: &Pyramid, threshold: f32, policy: &Joining) -> bool {
     let (a_to_b, b_to_a) = (a.reach(b.centre), b.reach(a.centre));
     let joint = a.centre.lerp(&b.centre, b_to_a / (a_to_b + b_to_a));
-    if a.reach(joint) > 1.1 {
+    if a.reach(joint) > policy.reach {
         return false;
     }
-    let roots = &pyramid.level(0.1 * a.radius.min(b.radius)).volume;
+    let roots = &pyramid.level(policy.blur * a.radius.min(b.radius)).volume;
     let excess = |point: Vec3| roots.at(point).powi(2) - threshold;
     let [in_a, in_b] = [a, b].map(|ellipsoid| {
         [0.0, 0.25, 0.5]
@@ -45,18 +46,18 @@ fn are_one([a, b]: [&Ellipsoid; 2], pyramid: &Pyramid, threshold: f32) -> bool {
             / 3.0
     });
     // The threshold lies about halfway up, so the contrast is twice the excess.
-    let seamless = excess(joint) > (1.0 - 2.0 * SEAM) * in_a.min(in_b);
+    let seamless = excess(joint) > (1.0 - 2.0 * policy.seam) * in_a.min(in_b);
 
     let along = (b.centre - a.centre).normalize();
     let across = Vec3::z().cross(&along).try_normalize(1e-3).unwrap_or(Vec3::x());
     let turns = if roots.layout.flat { 1 } else { 4 };
-    let furthest = 1.5 * a.radius.max(b.radius);
+    let furthest = policy.widest * a.radius.max(b.radius);
     seamless
         && (0..turns).all(|turn| {
             let (sin, cos) = (PI * turn as f32 / turns as f32).sin_cos();
             let ray = (across * cos + along.cross(&across) * sin) * furthest;
             let widths = [a.centre, b.centre, joint].map(|at| width(roots, at, ray, threshold));
-            matches!(widths, [Some(a), Some(b), Some(joint)] if joint > WAIST * a.min(b))
+            matches!(widths, [Some(a), Some(b), Some(joint)] if joint > policy.waist * a.min(b))
         })
 }
 

@@ -4,7 +4,9 @@ use super::raster::{CellGrid, Raster};
 use crate::geometry::{Bounds, Vec3, ball_radius};
 use crate::image::{Grid, Mask};
 use crate::job::Hint;
+use crate::policy::{Flooding, Policy};
 use crate::start::{PlacedStart, mask_of_surface};
+use std::sync::Arc;
 
 /// The ground that a start is sure of, and the ground that it may win.
 pub enum Zone {
@@ -18,9 +20,9 @@ pub enum Zone {
 
 impl Zone {
     /// `None` for a start that is invalid or is not a cell's.
-    pub fn of(hint: &Hint, grid: &Grid) -> Option<Self> {
-        PlacedStart::new(&hint.clone().into(), 1, grid).ok()?;
-        let voxels = CellGrid::of(grid);
+    pub fn of(hint: &Hint, grid: &Grid, policy: &Arc<Policy>) -> Option<Self> {
+        PlacedStart::new(&hint.clone().into(), 1, grid, policy).ok()?;
+        let (voxels, blur) = (CellGrid::of(grid), policy.find.cells.mask_zone.blur);
         let place = |voxel: [f64; 3]| {
             let mut point = Vec3::from(voxel.map(|index| index as f32 + 0.5));
             if voxels.flat {
@@ -37,16 +39,16 @@ impl Zone {
                 let [a, b] = corners.map(place);
                 Some(Self::Box { centre: (a + b) / 2.0, half: ((a - b).abs() + voxels.step) / 2.0 })
             }
-            Hint::Mask(mask) => Self::of_mask(mask, &voxels),
+            Hint::Mask(mask) => Self::of_mask(mask, &voxels, blur),
             Hint::Surface(surface) => {
-                Self::of_mask(&mask_of_surface(surface, grid.size()), &voxels)
+                Self::of_mask(&mask_of_surface(surface, grid.size()), &voxels, blur)
             }
             Hint::Around(_) | Hint::Line { .. } => None,
         }
     }
 
-    fn of_mask(mask: &Mask, voxels: &CellGrid) -> Option<Self> {
-        let blur = (0.25 * ball_radius(mask.count() as f32, voxels.flat)).max(1.0);
+    fn of_mask(mask: &Mask, voxels: &CellGrid, blur: f32) -> Option<Self> {
+        let blur = (blur * ball_radius(mask.count() as f32, voxels.flat)).max(1.0);
         let margin = voxels.step.map(|step| (2.5 * blur / step).ceil() as usize);
         let crop = mask.bounds().grown_within(margin.into(), Bounds::sized([0; 3], voxels.size));
         let layout = CellGrid { size: crop.ranges().map(|range| range.len()), ..*voxels };
@@ -85,21 +87,23 @@ impl Zone {
     }
 
     /// The depth from which the ground is surely the cell's.
-    pub fn sure_depth(&self) -> f32 {
+    pub fn sure_depth(&self, policy: &Flooding) -> f32 {
         match self {
             Self::Ball { .. } => 0.0,
-            Self::Box { .. } => 0.6,
-            Self::Mask { .. } => 0.5,
+            Self::Box { .. } => policy.box_zone.sure,
+            Self::Mask { .. } => policy.mask_zone.sure,
         }
     }
 
     /// Whether the cell may reach a point.
     #[inline]
-    pub fn allows(&self, point: Vec3) -> bool {
+    pub fn allows(&self, point: Vec3, policy: &Flooding) -> bool {
         match self {
             Self::Ball { .. } => true,
-            Self::Box { centre, half } => (point - centre).component_div(half).amax() < 1.25,
-            Self::Mask { .. } => self.depth(point) > -0.97,
+            Self::Box { centre, half } => {
+                (point - centre).component_div(half).amax() < policy.box_zone.reach
+            }
+            Self::Mask { .. } => self.depth(point) > policy.mask_zone.reach,
         }
     }
 }

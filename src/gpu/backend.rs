@@ -59,7 +59,7 @@ impl Gpu {
         self.volume = Some(volume.clone());
     }
 
-    /// Shares fields through a shelf, and shows the running shapes on a board.
+    /// Shares its fields with the other fits of a scene, and shows its running shapes there.
     pub(crate) fn join_scene(&mut self, cache: FieldCache, live: LiveShapes) {
         self.scene = Some((cache, live));
     }

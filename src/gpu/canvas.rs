@@ -138,7 +138,7 @@ impl Canvas {
     fn drawn_mesh(&self, meshes: &[Mesh]) {
         let drawn_meshes: Vec<DrawnMesh> = meshes.iter().map(|mesh| mesh.drawn_mesh).collect();
         let (list, [reports, vertices, rings]) =
-            (self.recorder.buffer_of("exhibits", &drawn_meshes), &meshes[0].arrays);
+            (self.recorder.buffer_of("drawn meshes", &drawn_meshes), &meshes[0].arrays);
         let Surfaces { vertices: drawn, indices, indirect, .. } = &self.surfaces;
         let buffers = [
             (1, reports),

@@ -58,7 +58,7 @@ impl LiveShapes {
         self.lock().insert(label, (space, shape));
     }
 
-    /// Takes over what another board shows of a label.
+    /// Takes over what another fit shows of a label.
     pub fn inherit(&self, label: u32, other: &Self) {
         let shape = other.lock().get(&label).cloned();
         self.lock().extend(shape.map(|shape| (label, shape)));

@@ -5,11 +5,6 @@ use crate::geometry::{Measures, Surface};
 use crate::image::Labels;
 use std::time::Duration;
 
-/// Below this share of supported boundary there is no object.
-const NO_SUPPORT: f32 = 0.1;
-/// Below this share the result is doubtful.
-const WEAK_SUPPORT: f32 = 0.5;
-
 /// How far to trust an object's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -29,16 +24,6 @@ impl Status {
     /// Whether the object has a surface.
     pub fn is_fitted(self) -> bool {
         !matches!(self, Self::NoBoundary | Self::Collapsed)
-    }
-
-    /// The status of a shape that has not collapsed, given the share of it that an edge supports.
-    pub(crate) fn of_fit(support: f32, is_settled: bool, is_doubtful: bool) -> Self {
-        match support {
-            ..NO_SUPPORT => Self::NoBoundary,
-            _ if !is_settled => Self::NotConverged,
-            WEAK_SUPPORT.. if !is_doubtful => Self::Converged,
-            _ => Self::WeakBoundary,
-        }
     }
 
     /// The status as `objects.csv` spells it.

@@ -62,6 +62,9 @@ pub struct Settings {
     pub patience: f64,
     /// The knobs that only a Fourier model has.
     pub fourier: FourierSettings,
+    /// For experiments: pieces of TOML that are laid over the preset's [policy](crate::policy_of).
+    /// Its keys may change in any release.
+    pub tuning: Vec<String>,
 }
 
 impl Default for Settings {
@@ -75,13 +78,14 @@ impl Default for Settings {
             blur: 0.5,
             patience: 1.0,
             fourier: FourierSettings::default(),
+            tuning: Vec::new(),
         }
     }
 }
 
 impl Settings {
-    /// Checks that every number is in its range, and that no two settings contradict each other.
-    pub fn validate(&self) -> Result<()> {
+    /// [Validates](Self::validate) all but the tuning.
+    pub(crate) fn check_knobs(&self) -> Result<()> {
         let FourierSettings { order, threshold, anchoring, priors, .. } = &self.fourier;
         priors.iter().try_for_each(super::Prior::validate)?;
         if self.model == Model::Mesh && self.fourier != FourierSettings::default() {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug)]
 pub enum Purpose {
     /// The image, and all else of the caller's that counts against a share.
+    #[cfg(feature = "report")]
     Input,
     /// The search for objects, and then the smoothed field.
     Voxels,
@@ -39,6 +40,7 @@ pub struct Allowance {
 
 impl Allowance {
     /// The claims of a job that shares a budget with others.
+    #[cfg(feature = "report")]
     pub fn within(share: Arc<dyn Share>) -> Self {
         Self { share: Some(share), ..Self::default() }
     }

@@ -1,4 +1,5 @@
 //! The numbers that both forms of the kernels are built on.
+#![allow(missing_docs, reason = "a pair shares one comment")]
 
 super::shared::shared_constants! {
     /// Samples along a ray: one AVX-512 register. Node `i` lies between samples `i` and `i + 1`.
@@ -36,7 +37,7 @@ super::shared::shared_constants! {
 
     /// The most neighbours of a vertex.
     pub const MAX_DEGREE: usize = 11;
-    /// The low bits of a remeshing claim, which name its vertex and so bound a mesh's size.
+    /// The low bits of a priority in remeshing, which name its vertex and so bound a mesh's size.
     pub const INDEX_BITS: u32 = 21;
     /// No vertex.
     pub const NONE: u32 = u32::MAX;
@@ -46,8 +47,32 @@ super::shared::shared_constants! {
     pub const MAX_PINS: usize = 16;
     /// The weight of a correction, which is more than the image can say against it.
     pub const PIN_WEIGHT: f32 = 6.0;
- /// How far a surface is pulled back past a point outside the object, in voxels.
- pub const PIN_MARGIN: f32 = 1.5;
+    /// How far a surface is pulled back past a point outside the object, in voxels.
+    pub const PIN_MARGIN: f32 = 1.5;
+    /// How fast a correction reaches that weight, and how many times harder it pulls a vertex.
+    pub const PIN_GAIN: f32 = 4.0;
+    /// Its evidence holds in a cone that is this many edge lengths wide, and widens by the second.
+    pub const PIN_CONE: f32 = 2.0;
+    pub const PIN_CONE_SLOPE: f32 = 0.5;
+    /// The same for its pull.
+    pub const PULL_CONE: f32 = 1.5;
+    pub const PULL_CONE_SLOPE: f32 = 0.3;
+    /// The most evidence against a place outside the anchor, beside 1 for a place deep inside it.
+    pub const ANCHOR_FLOOR: f32 = -3.0;
+    /// The pressure towards a size, per share by which it is off.
+    pub const SHORTFALL_GAIN: f32 = 5.0;
+
+    /// The fewest edge lengths in an object's scale.
+    pub const FEWEST_EDGES: f32 = 4.0;
+    /// Nodes lie at least this far apart, in voxels, unless the scale would hold fewer steps than the second.
+    pub const LEAST_STEP: f32 = 0.5;
+    pub const FEWEST_STEPS: f32 = 8.0;
+    /// The area around a vertex of a regular mesh, in squared edge lengths: √3 / 2.
+    pub const VERTEX_AREA: f32 = 0.866;
+    /// An object's scale shrinks with the root of its volume per area, down to this share of a ball's.
+    pub const LEAST_PLUMPNESS: f32 = 0.25;
+    /// Is added to the variances of a moment ellipsoid, so that a flat one has an inverse.
+    pub const LEAST_VARIANCE: f32 = 0.01;
 
     /// What a field holds where the image has no data. Any blend with it stays below `PRESENT`.
     pub const MISSING: f32 = -1e30;
@@ -59,9 +84,17 @@ super::shared::shared_constants! {
     pub const LEAST_COVER: f32 = 0.05;
     /// Keeps quotients of normalised intensities finite.
     pub const EPSILON: f32 = 1e-6;
+    /// Smaller differences of them are rounding.
+    pub const FAINTEST: f32 = 10.0 * EPSILON;
+    /// Keeps quotients of lengths, areas and volumes finite.
+    pub const TINY: f32 = 1e-12;
+    /// The standard deviation of normal noise, per median distance from its median.
+    pub const SIGMA_PER_MAD: f32 = 1.4826;
 
     /// Bins of an intensity histogram.
     pub const BINS: usize = 64;
+    /// The middle half of them span this many [spreads](super::Report::spread) either way.
+    pub const BIN_SPREADS: f32 = 4.0;
     /// Samples that stand for a region.
     pub const REGION_SAMPLES: usize = 512;
     /// The most lattice points along a side of a solid when its inside is sampled.
@@ -93,6 +126,8 @@ super::shared::shared_constants! {
     /// The farthest inward that a measurement may lie, in edge lengths. It is less than a vertex
     /// may move, so that the prior can still round off the creases of a shrinking surface.
     pub const FARTHEST_INWARD: f32 = 0.4;
+    /// Conjugate gradients end when the energy of the residual has fallen to this share.
+    pub const SOLVED: f32 = 1e-4;
     /// Scales the graph Laplacian to match the five-point one on a regular mesh.
     pub const LAPLACIAN_SCALE: f32 = 2.0 / 3.0;
 
@@ -126,6 +161,9 @@ super::shared::shared_constants! {
     /// A vertex of a thin sheet that wants to retreat counts as this many moving ones.
     pub const PINCHED_WEIGHT: u32 = 8;
 
+    /// A boundary is read this many voxel widths to either side, or the volume per area over the second.
+    pub const ACROSS_WIDTHS: f32 = 0.75;
+    pub const ACROSS_PARTS: f32 = 4.0;
     /// A neighbourhood lies on an edge when its mean step is this many times the noise.
     pub const SUPPORT_OVER_NOISE: f32 = 2.0;
     /// A vertex there is fully supported by this share of the whole boundary's mean step.

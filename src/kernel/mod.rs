@@ -18,7 +18,9 @@ mod slot;
 mod space;
 mod state;
 
-pub use allowance::{Allowance, Purpose, Share};
+#[cfg(feature = "report")]
+pub use allowance::Share;
+pub use allowance::{Allowance, Purpose};
 pub use embedding::{LiveGeometry, LiveShape, RowSpan, SpanStatistics};
 pub use field::{Field, Window};
 pub use integral::{BasisTable, Integrand, Profile, SeriesModel, Sums};
@@ -68,8 +70,8 @@ pub enum Contents {
 
 /// A place to run kernels: one image and one batch of objects at a time.
 ///
-/// No method waits for a device, though the CPU's do their work when they are polled. A fit awaits each answer before it plans the next round, so timing never
-/// changes a result.
+/// No method waits for a device, though the CPU's do their work when they are polled. A fit awaits
+/// each answer before it plans the next round, so timing never changes a result.
 #[allow(async_fn_in_trait, reason = "callers are generic, so each future's `Send` is inferred")]
 pub trait Backend {
     /// The job's claims on the host's memory.

@@ -1,12 +1,15 @@
 //! What the host asks of one object in one round.
 
-use super::constants::{MAX_PINS, MAX_RIVALS};
+use super::constants::{CENTRE, FEWEST_EDGES, FEWEST_STEPS, LEAST_STEP, MAX_PINS, MAX_RIVALS};
 use super::shared::shared_structs;
 use super::{ObjectSpace, Report};
 use crate::geometry::Vec3;
+use serde::Deserialize;
 
 shared_structs! {
     /// How fine the mesh and the search are.
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
     pub struct Meshing {
         /// Edge lengths per [`Report::scale`].
         pub resolution: f32,
@@ -27,6 +30,8 @@ shared_structs! {
     }
 
     /// The weights of what the image says.
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
     pub struct Evidence {
         /// What counts as an edge: one of the `MEASURE` [constants](super::constants).
         pub measure: u32,
@@ -42,7 +47,7 @@ shared_structs! {
         pub inside_bias: f32,
         /// The share of the present inside, beside the core, in that density.
         pub adaptation: f32,
-        /// The share of a flat density in the one around the surface.
+        /// `u` in `around = (1 - u) · histogram + u / BINS`, so that an intensity seen on neither side is outside.
         pub uniform_share: f32,
         /// The outward pressure while the two densities look alike.
         pub balloon: f32,
@@ -52,6 +57,10 @@ shared_structs! {
         pub halfway: f32,
         /// Where that level lies, from outside (0) to inside (1).
         pub level: f32,
+        /// How fast that evidence rises from the level, per contrast.
+        pub steepness: f32,
+        /// It is halved where the contrast is this share of [`Report::spread`].
+        pub least_contrast: f32,
         /// The weight of a given band of intensities.
         pub band: f32,
         /// The band's lower end.
@@ -70,6 +79,8 @@ shared_structs! {
         pub global_outer: f32,
         /// Evidence that holds everywhere.
         pub pressure: f32,
+        /// What all evidence but that of edges counts for at one sample.
+        pub per_sample: f32,
     }
 
     /// The weights of what the start says. `q` is the radius in the start's ellipsoid.
@@ -102,14 +113,14 @@ shared_structs! {
         pub volume: f32,
         /// The radius of a ball of the expected volume.
         pub radius: f32,
-        /// The evidence against a place that lies deeper in a rival's claim.
+        /// The evidence against a place that lies deeper in a rival.
         pub contact: f32,
         /// The evidence against a place that is nearer to a rival's start.
         pub territory: f32,
         /// The share by which the extent or the radius may be off before there is any pressure.
         pub leeway: f32,
-        /// 1 if the object may go on beyond the frame: slanting rays read the nearest voxel there,
-        /// and the crease where the frame cuts the surface costs nothing.
+        /// 1 if the object may go on beyond the image: slanting rays read the nearest voxel there,
+        /// and the crease where the border cuts the surface costs nothing.
         pub open_border: u32,
         pub padding: [u32; 2],
     }
@@ -141,6 +152,8 @@ shared_structs! {
     }
 
     /// How nodes are chosen.
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
     pub struct Search {
         /// The weight of each neighbour's costs beside a vertex's own.
         pub pooling: f32,
@@ -153,6 +166,8 @@ shared_structs! {
     }
 
     /// The prior of the Bayesian step.
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
     pub struct Stiffness {
         /// The weight of stretching.
         pub membrane: f32,
@@ -162,6 +177,8 @@ shared_structs! {
         pub per_axis: u32,
         /// The weight of a measurement on no edge.
         pub weight_floor: f32,
+        /// What the strongest edge adds to it.
+        pub edge_weight: f32,
         /// The weight of a pull towards the solid's moment ellipsoid.
         pub roundness: f32,
         /// The most iterations of conjugate gradients.
@@ -174,9 +191,9 @@ shared_structs! {
         pub space: ObjectSpace,
         /// What the start says.
         pub position: Position,
-        /// The object's own claim.
+        /// The room that the object takes.
         pub occupant: Occupant,
-        /// The claims of its neighbours, in its space.
+        /// That of its neighbours, in its space.
         pub rivals: [Occupant; MAX_RIVALS],
         /// The user's corrections.
         pub pins: [Pin; MAX_PINS],
@@ -205,13 +222,15 @@ impl Meshing {
     /// The length that edges aim for.
     #[inline(always)]
     pub fn edge_length(&self, report: &Report) -> f32 {
-        (report.scale / self.resolution).max(self.shortest_edge.min(report.scale / 4.0))
+        (report.scale / self.resolution).max(self.shortest_edge.min(report.scale / FEWEST_EDGES))
     }
 
     /// The distance between the nodes of a ray.
     #[inline(always)]
     pub fn step(&self, report: &Report) -> f32 {
-        self.reach * (self.edge_length(report) / 7.0).max((report.scale / 8.0).min(0.5))
+        self.reach
+            * (self.edge_length(report) / CENTRE as f32)
+                .max((report.scale / FEWEST_STEPS).min(LEAST_STEP))
     }
 }
 

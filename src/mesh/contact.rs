@@ -69,5 +69,5 @@ fn occupant(target: &PlacedStart, report: &Report) -> Occupant {
 
 /// A track's bounds with a margin, in the space of the image's first voxel.
 fn reach(track: &Track, margin: f32) -> Bounds {
-    track.space.in_image(track.report.bounds().grown(margin))
+    track.target.space.in_image(track.report.bounds().grown(margin))
 }

@@ -1,7 +1,6 @@
 //! The hypotheses about one object, and the choice among them.
 
 use super::hypotheses::hypotheses;
-
 use super::merit::merit;
 use super::refinement::{cut_by_border, polish, refinement};
 use super::track::Track;
@@ -16,14 +15,14 @@ const RUNAWAY: u32 = 5000;
 /// The hypotheses that go on from the coarsest level.
 const FINALISTS: usize = 3;
 
-/// How much an earlier level's merit counts beside the present one's. Two looks flip fewer ties.
+/// Tracks are ranked by `merit + MEMORY · earlier merit`. The sum is less noisy than one level's.
 const MEMORY: f32 = 0.5;
 
 pub struct Contest<'a> {
     pub target: &'a PlacedStart,
     settings: &'a Settings,
     /// Never empty, and in the order of their slots.
-    pub tracks: Vec<Track>,
+    pub tracks: Vec<Track<'a>>,
     /// Whether the winner was still changing when the rounds of its last level ran out.
     unfinished: bool,
 }
@@ -32,8 +31,7 @@ impl<'a> Contest<'a> {
     /// The contest, and the first shape of each of its tracks.
     pub fn new(target: &'a PlacedStart, settings: &'a Settings) -> (Self, Vec<Slot>) {
         let hypotheses = hypotheses(target, settings).into_iter();
-        let (tracks, slots) =
-            hypotheses.map(|hypothesis| Track::new(hypothesis, target.space)).unzip();
+        let (tracks, slots) = hypotheses.map(|hypothesis| Track::new(hypothesis, target)).unzip();
         (Self { target, settings, tracks, unfinished: false }, slots)
     }
 
@@ -90,7 +88,7 @@ impl<'a> Contest<'a> {
     }
 
     /// The track that looks best so far.
-    pub fn leader(&self) -> &Track {
+    pub fn leader(&self) -> &Track<'a> {
         let better = |best, track| if self.merit(track) > self.merit(best) { track } else { best };
         self.tracks[1..].iter().fold(&self.tracks[0], better)
     }
@@ -118,7 +116,7 @@ impl<'a> Contest<'a> {
     }
 
     pub fn status(&self) -> Status {
-        verdict(self.target, &self.tracks[0], self.settings.preset, self.unfinished)
+        verdict(self.target, &self.tracks[0], self.unfinished)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The ways to grow a coarse surface from each kind of start.
 
-use super::level::{BLOB, EDGES, Level, NUCLEUS, confined, enclosing};
+use super::level::confined;
 use crate::geometry::Ellipsoid;
-use crate::job::{Preset, Settings};
-use crate::kernel::constants::{LANES, MEASURE_GRADIENT, SPLIT_ABOVE};
-use crate::kernel::{Evidence, Meshing, Position, Search, Slot, Stiffness};
+use crate::job::Settings;
+use crate::kernel::{Evidence, Meshing, Position, Slot};
+use crate::policy::{Growth, GrowthMethod, Level};
 use crate::start::{Kind, PlacedStart, mesh_of, mesh_of_bounds};
 use std::convert::identity;
 
@@ -20,28 +20,21 @@ pub struct Hypothesis {
     pub credit: f32,
 }
 
-/// The histograms inside and around the surface.
-const REGION: Evidence = Evidence { region: 1.0, balloon: 1.0, ..EDGES };
-/// The level between the two sides of each vertex.
-const LOCAL: Evidence = Evidence { halfway: 1.0, ..EDGES };
-/// Some of both.
-const MIXED: Evidence = Evidence {
-    halfway: 0.6,
-    region: 0.6,
-    global_inner: 0.5,
-    inside_bias: 0.7,
-    uniform_share: 0.4,
-    ..REGION
-};
-
-/// Histograms that hold to the core's own narrow range, and so stop at a faint boundary.
-const STRICT: Evidence =
-    Evidence { tolerance: 0.05, uniform_share: 0.4, inside_bias: 0.7, adaptation: 0.1, ..REGION };
+/// Edges alone; the histograms inside and around the surface; the level between the two sides of
+/// each vertex; and some of both.
+fn kinds_of_evidence(target: &PlacedStart) -> [Evidence; 4] {
+    let edges = target.policy.mesh.edges.evidence;
+    let (region, local) =
+        (Evidence { region: 1.0, balloon: 1.0, ..edges }, Evidence { halfway: 1.0, ..edges });
+    let cautious = Evidence { inside_bias: 0.7, uniform_share: 0.4, ..region };
+    [edges, region, local, Evidence { halfway: 0.6, region: 0.6, global_inner: 0.5, ..cautious }]
+}
 
 /// The reach of a point outside the object where only one can be tried.
 const PIN_REACH: f32 = 0.6;
 
 pub fn hypotheses(target: &PlacedStart, settings: &Settings) -> Vec<Hypothesis> {
+    let Growth { method, levels, around, blob } = &target.policy.mesh.growth;
     let alone = |position, levels: &[Level]| {
         let slot = match &target.kind {
             Kind::Mesh(mesh) => mesh.hollow.as_ref().unwrap_or(&mesh.slot).clone(),
@@ -49,8 +42,8 @@ pub fn hypotheses(target: &PlacedStart, settings: &Settings) -> Vec<Hypothesis> 
                 mesh_of_bounds(&background.around.unwrap_or(target.ellipsoid))
             }
             // In a loose box, most of the inscribed ellipsoid would be background.
-            Kind::Box { .. } if settings.preset == Some(Preset::Nuclei) => {
-                mesh_of(&target.ellipsoid.scaled(0.55))
+            Kind::Box { .. } if *method == GrowthMethod::Blob => {
+                mesh_of(&target.ellipsoid.scaled(blob.box_share))
             }
             _ => mesh_of(&target.ellipsoid),
         };
@@ -62,26 +55,24 @@ pub fn hypotheses(target: &PlacedStart, settings: &Settings) -> Vec<Hypothesis> 
             credit: 0.0,
         }]
     };
-    let mut all = match (&target.kind, settings.preset) {
-        (_, Some(Preset::Published)) => {
-            alone(confined(target), &[published(settings.detail as f32)])
+    let mut all = match (&target.kind, method) {
+        (_, GrowthMethod::Direct) => {
+            let mut levels = levels.clone();
+            levels
+                .iter_mut()
+                .for_each(|level| level.meshing.shortest_edge /= settings.detail as f32);
+            alone(confined(target), &levels)
         }
         (Kind::Mesh(_), _) => alone(confined(target), &[]),
-        (Kind::Around(background), _) => {
-            let mut level = enclosing(background, 6.0, 40);
-            // Trusts the band with no edge in sight, or the prior would span a clean hollow.
-            level.stiffness.weight_floor = 0.5;
-            alone(confined(target), &[level])
-        }
-        (_, Some(Preset::Nuclei)) => {
-            let mut position = Position { territory: 1.0, ..held(target, 5.0) };
+        (Kind::Around(_), _) => alone(confined(target), around),
+        (_, GrowthMethod::Blob) => {
+            let mut position = Position { territory: 1.0, ..held(target, blob.hold) };
             // A loose box must not outweigh a clear edge.
-            (position.extent, position.radial_top) =
-                (0.3 * position.extent, 0.5 * position.radial_top);
-            let evidence = Evidence { level: 0.5, ..NUCLEUS };
-            alone(position, &[Level::new(3.0, 8, evidence).reaching(1.5).rounded(0.07)])
+            position.extent *= blob.extent_share;
+            position.radial_top *= blob.ramp_share;
+            alone(position, levels)
         }
-        (_, Some(Preset::Brain)) => for_brain(target),
+        (_, GrowthMethod::Tissues) => of_tissues(target),
         (Kind::Box { cores }, _) => from_box(target, cores),
         (Kind::Ball, _) => from_ball(target),
     };
@@ -123,8 +114,10 @@ fn grown(
 ) -> Hypothesis {
     let schedule =
         if target.space.dimensions == 2 { [(6.0, 30), (9.0, 15)] } else { [(4.0, 16), (7.0, 8)] };
-    let levels =
-        schedule.map(|(resolution, rounds)| style(Level::new(resolution, rounds, evidence)));
+    let base = target.policy.mesh.edges;
+    let levels = schedule.map(|(resolution, rounds)| {
+        style(Level { meshing: Meshing { resolution, ..base.meshing }, rounds, evidence, ..base })
+    });
     Hypothesis {
         slot: mesh_of(shape),
         position: held(target, hold),
@@ -135,82 +128,57 @@ fn grown(
 }
 
 fn from_ball(target: &PlacedStart) -> Vec<Hypothesis> {
-    let ball = &target.ellipsoid;
+    let (ball, blob) = (&target.ellipsoid, target.policy.mesh.blob.evidence);
+    let [edges, region, local, mixed] = kinds_of_evidence(target);
+    // Histograms that hold to the core's own narrow range, and so stop at a faint boundary.
+    let strict = Evidence {
+        tolerance: 0.05,
+        uniform_share: 0.4,
+        inside_bias: 0.7,
+        adaptation: 0.1,
+        ..region
+    };
     // Tubes and necks need a supple surface, and no pull back to the seed.
     let supple = |level: Level| level.stiffened(0.3);
     // A stiff ball under pressure rolls over what lies inside a cavity.
-    let inflated = Evidence { pressure: 0.4, ..LOCAL };
+    let inflated = Evidence { pressure: 0.4, ..local };
     vec![
-        grown(target, ball, 0.0, EDGES, identity),
-        grown(target, ball, 0.0, Evidence { level: 0.2, ..MIXED }, supple),
+        grown(target, ball, 0.0, edges, identity),
+        grown(target, ball, 0.0, Evidence { level: 0.2, ..mixed }, supple),
         grown(
             target,
             ball,
             0.0,
-            Evidence { tolerance: 0.15, uniform_share: 0.25, ..REGION },
+            Evidence { tolerance: 0.15, uniform_share: 0.25, ..region },
             supple,
         ),
-        grown(target, ball, 1.0, BLOB, |level| level.reaching(1.5).stiffened(2.0).rounded(0.1)),
-        grown(target, ball, 1.0, STRICT, |level| level.stiffened(2.0).rounded(0.05)),
+        grown(target, ball, 1.0, blob, |level| level.reaching(1.5).stiffened(2.0).rounded(0.1)),
+        grown(target, ball, 1.0, strict, |level| level.stiffened(2.0).rounded(0.05)),
         grown(target, ball, 3.0, inflated, |level| level.stiffened(5.0).rounded(0.3)),
     ]
 }
 
 fn from_box(target: &PlacedStart, cores: &[Ellipsoid]) -> Vec<Hypothesis> {
     let (inscribed, shrunk) = (&target.ellipsoid, &target.ellipsoid.scaled(0.7));
+    let [_, region, local, mixed] = kinds_of_evidence(target);
     // An object that fills its box gets a hypothesis that hardly leaves it, and that wins ties.
     let filling = |level: Level| level.reaching(0.5).stiffened(5.0).rounded(0.3);
-    let filling = grown(target, inscribed, 6.0, Evidence { region: 0.3, ..LOCAL }, filling);
+    let filling = grown(target, inscribed, 6.0, Evidence { region: 0.3, ..local }, filling);
     let mut all = vec![Hypothesis { credit: 0.1, ..filling }];
     for (rank, shape) in [shrunk].into_iter().chain(cores).enumerate() {
-        all.push(grown(target, shape, 1.0, Evidence { uniform_share: 0.25, ..REGION }, identity));
-        all.push(grown(target, shape, 1.0, MIXED, identity));
+        all.push(grown(target, shape, 1.0, Evidence { uniform_share: 0.25, ..region }, identity));
+        all.push(grown(target, shape, 1.0, mixed, identity));
         if rank < 3 {
-            all.push(grown(target, shape, 1.0, LOCAL, |level| level.reaching(0.5)));
+            all.push(grown(target, shape, 1.0, local, |level| level.reaching(0.5)));
         }
     }
     all
 }
 
-/// A brain fills the middle of its box, and holds several tissues, which suits histograms.
-fn for_brain(target: &PlacedStart) -> Vec<Hypothesis> {
+fn of_tissues(target: &PlacedStart) -> Vec<Hypothesis> {
+    let [_, region, _, mixed] = kinds_of_evidence(target);
     let core =
         target.ellipsoid.scaled(if matches!(target.kind, Kind::Box { .. }) { 0.6 } else { 1.0 });
-    let cautious = Evidence { inside_bias: 0.7, ..REGION };
-    [REGION, MIXED, cautious].map(|evidence| grown(target, &core, 1.0, evidence, identity)).into()
-}
-
-/// Gradient energy, Euclidean transitions, Algorithms 1 and 2, and eq. 8 with the paper's weights.
-fn published(detail: f32) -> Level {
-    const LONG_EDGE: f32 = 8.0;
-    const PSEUDO_CURVATURE: f32 = 1.0;
-    let evidence = Evidence {
-        measure: MEASURE_GRADIENT,
-        edge: 1.0,
-        edge_floor: 0.02,
-        barrier_from: LANES as u32,
-        ..EDGES
-    };
-    let level = Level::new(f32::MAX, 100, evidence);
-    Level {
-        // An edge is split when it is long and one of its ends is curved, and never removed.
-        meshing: Meshing {
-            shortest_edge: LONG_EDGE / detail,
-            collapse_below: 0.0,
-            tolerance: PSEUDO_CURVATURE / LONG_EDGE / SPLIT_ABOVE.powi(2),
-            finest: 1.0 / SPLIT_ABOVE,
-            coarsest: 100.0,
-            relaxation: 0.0,
-            ..level.meshing
-        },
-        search: Search { pooling: 0.0, transition: 1.0, euclidean: 1, simultaneous: 1 },
-        stiffness: Stiffness {
-            membrane: 0.1,
-            plate: 0.05,
-            per_axis: 1,
-            iterations: 20,
-            ..level.stiffness
-        },
-        ..level
-    }
+    let cautious = Evidence { inside_bias: 0.7, ..region };
+    [region, mixed, cautious].map(|evidence| grown(target, &core, 1.0, evidence, identity)).into()
 }

@@ -114,7 +114,7 @@ pub fn first_round(target: &PlacedStart, settings: &Settings, slot: u32) -> (Slo
     (slots.swap_remove(0), Plan { slot, ..contest.tracks[0].plan() })
 }
 
-fn tracks<'a>(contests: &'a mut [Contest<'_>]) -> impl Iterator<Item = &'a mut Track> {
+fn tracks<'a, 't>(contests: &'a mut [Contest<'t>]) -> impl Iterator<Item = &'a mut Track<'t>> {
     contests.iter_mut().flat_map(|contest| &mut contest.tracks)
 }
 

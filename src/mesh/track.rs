@@ -1,20 +1,21 @@
 //! One surface on its way through a list of levels.
 
 use super::hypotheses::Hypothesis;
-use super::level::{EDGES, Level};
 use super::refinement::Refinement;
 use super::{MAX_VERTICES, ROUND_LENGTH, VERTEX_BYTES};
-use crate::kernel::{ObjectSpace, Plan, Position, Report, Slot};
+use crate::kernel::{Plan, Position, Report, Slot};
+use crate::policy::{Level, Settling};
+use crate::start::PlacedStart;
 use crate::{Error, Result};
 use std::collections::VecDeque;
 
 /// One hypothesis about an object: a slot of the batch, and the schedule that it follows.
 #[derive(Clone, Debug)]
-pub struct Track {
+pub struct Track<'a> {
     pub slot: u32,
     pub capacity: u32,
     pub report: Report,
-    pub space: ObjectSpace,
+    pub target: &'a PlacedStart,
     pub pin_reach: f32,
     /// What is added to its merit.
     pub credit: f32,
@@ -29,21 +30,21 @@ pub struct Track {
     later: VecDeque<Level>,
 }
 
-impl Track {
+impl<'a> Track<'a> {
     /// A track whose core is all of its first shape, and that shape with room to grow.
     pub fn new(
         Hypothesis { mut slot, position, levels, pin_reach, credit }: Hypothesis,
-        space: ObjectSpace,
+        target: &'a PlacedStart,
     ) -> (Self, Slot) {
-        slot.capacity += slot.capacity / 2 + if space.dimensions == 2 { 64 } else { 512 };
+        slot.capacity += slot.capacity / 2 + if target.space.is_flat() { 64 } else { 512 };
         let mut track = Self {
             slot: 0,
             capacity: slot.capacity,
             report: slot.report,
-            space,
+            target,
             pin_reach,
             credit,
-            level: Level::new(1.0, 0, EDGES),
+            level: target.policy.mesh.edges,
             restless: false,
             position,
             restart: Some(0.0),
@@ -87,7 +88,8 @@ impl Track {
 
     /// Whether the surface has shrunk to less than a voxel.
     pub fn has_collapsed(&self) -> bool {
-        !(self.report.radius > 0.55 && self.report.area.is_finite())
+        !(self.report.radius > self.target.policy.status.least_radius
+            && self.report.area.is_finite())
     }
 
     /// Roughly the share of a two-level schedule that is done.
@@ -101,7 +103,7 @@ impl Track {
         let Level { meshing, evidence, search, stiffness, .. } = self.level;
         Plan {
             slot: self.slot,
-            space: self.space,
+            space: self.target.space,
             position: self.position,
             meshing,
             evidence,
@@ -120,10 +122,13 @@ impl Track {
         // Vertices may go on trembling on noise when the shape no longer changes.
         let swept = (report.volume - before.volume).abs() / report.area / ROUND_LENGTH as f32;
         let reached = (report.low - before.low).amax().max((report.high - before.high).amax());
-        let steady = swept < 0.004 * edge && reached < 0.25 * edge && report.moving < 0.1;
+        let Settling { still, restless } = &self.target.policy.mesh.settling;
+        let steady = swept < still.swept * edge
+            && reached < still.reached * edge
+            && report.moving < still.trembling;
         let remeshed = report.count.abs_diff(before.count) > report.count / 10;
-        let settled = (report.moving < 0.005 || steady) && !remeshed;
-        self.restless = !settled && swept > 0.01 * report.radius;
+        let settled = (report.moving < still.moving || steady) && !remeshed;
+        self.restless = !settled && swept > restless * report.radius;
         self.rounds_left = if settled { 0 } else { self.rounds_left - 1 };
         self.restart = None;
         if self.has_collapsed() {
@@ -141,7 +146,7 @@ impl Track {
     pub fn grow(&mut self) -> Result<bool> {
         let finest = self.later.back().unwrap_or(&self.level).meshing.edge_length(&self.report);
         let expected =
-            (1.3 * self.report.area / finest.powi(self.space.dimensions as i32 - 1)) as u32;
+            (1.3 * self.report.area / finest.powi(self.target.space.dimensions as i32 - 1)) as u32;
         if self.report.wanted > MAX_VERTICES {
             let (count, limit) = (self.report.wanted.into(), MAX_VERTICES.into());
             let cure = "lower its detail";

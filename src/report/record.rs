@@ -3,6 +3,7 @@
 use super::Run;
 use crate::io::{self, ErrorKind, InFile, MeshFormat, Reading, StartRequest};
 use crate::job::{Settings, Stage};
+use crate::policy::Policy;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use std::path::Path;
 /// Rises when a file of an earlier format would no longer mean the same.
 const FORMAT: u64 = 1;
 /// What a [`Record`] holds beside its format. Any other field is a misplaced setting.
-const FIELDS: [&str; 10] = [
+const FIELDS: [&str; 11] = [
     "version",
     "device",
     "threads",
+    "policy",
     "settings",
     "image",
     "options",
@@ -128,6 +130,7 @@ pub(super) struct Record<'a> {
     version: &'static str,
     device: &'a str,
     threads: usize,
+    policy: Option<String>,
     settings: &'a Settings,
     image: ImageRecord,
     options: Options,
@@ -172,6 +175,7 @@ impl<'a> Record<'a> {
             version: env!("CARGO_PKG_VERSION"),
             device: &run.segmentation.device,
             threads: rayon::current_num_threads(),
+            policy: Policy::of(run.settings, grid).ok().map(|policy| policy.name.clone()),
             settings: run.settings,
             image,
             options,

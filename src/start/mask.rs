@@ -5,9 +5,7 @@ use crate::geometry::isosurface::{Cavities, FLAW, Occupancy};
 use crate::geometry::{Bounds, Index3, Surface, Vec3, ball_radius};
 use crate::image::Mask;
 use crate::kernel::{Lattice, ObjectSpace, Report, Slot};
-use nalgebra::Vector3;
 use ndarray::Array3;
-use std::convert::identity;
 
 /// Cells per radius of the object: a little finer than the first level of a fit.
 const RESOLUTION: f32 = 8.0;
@@ -60,9 +58,10 @@ pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> Option<R
 }
 
 /// The boundary of a mask at its full resolution, in voxel coordinates.
+#[cfg(feature = "io")]
 pub fn surface_of_mask(mask: &Mask, flat: bool) -> Surface {
-    let corner = Vector3::from(mask.corner).cast::<f64>();
-    let slot = boundary(&mask.inside, [1; 3], flat, Cavities::Filled, identity);
+    let corner = nalgebra::Vector3::from(mask.corner).cast::<f64>();
+    let slot = boundary(&mask.inside, [1; 3], flat, Cavities::Filled, |voxel| voxel);
     slot.placed_surface(|point| (corner + point.cast()).into())
 }
 

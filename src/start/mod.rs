@@ -5,7 +5,9 @@ mod placed;
 mod round;
 mod survey;
 
-pub use mask::{RoughMesh, mask_of_surface, rebuilt, surface_of_mask};
+#[cfg(feature = "io")]
+pub use mask::surface_of_mask;
+pub use mask::{mask_of_surface, rebuilt};
 pub use placed::{Background, Kind, PlacedStart};
 pub use round::{mesh_of, mesh_of_bounds};
 pub use survey::survey;

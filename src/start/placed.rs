@@ -3,11 +3,13 @@
 use super::mask::{RoughMesh, mask_of_surface, mesh_of_mask};
 use crate::geometry::{Bounds, Ellipsoid, Vec3};
 use crate::image::{Grid, Mask};
-use crate::job::{Hint, Preset, Start};
+use crate::job::{Hint, Start};
 use crate::kernel::constants::MAX_PINS;
 use crate::kernel::{ObjectSpace, Pin};
+use crate::policy::Policy;
 use crate::{Error, Result};
 use nalgebra::Vector3;
+use std::sync::Arc;
 
 /// The smallest radius of a first shape, in voxels.
 pub const LEAST_RADIUS: f32 = 1.0;
@@ -51,8 +53,8 @@ pub struct PlacedStart {
     pub kind: Kind,
     /// The points of a line, whose middle one is the ball's centre.
     pub line: Vec<Vec3>,
-    /// The kind of object, if it is known.
-    pub preset: Option<Preset>,
+    /// The levels, weights and thresholds of its fit.
+    pub policy: Arc<Policy>,
     /// The user's corrections.
     pub pins: Vec<Pin>,
     /// The median difference between points three voxels apart near it, once surveyed.
@@ -61,18 +63,8 @@ pub struct PlacedStart {
 
 impl PlacedStart {
     /// Checks a start and places it.
-    pub fn new(start: &Start, label: u32, grid: &Grid) -> Result<Self> {
-        Self::for_preset(start, label, grid, None)
-    }
-
-    /// The same for a known kind of object, which needs less preparation.
-    pub fn for_preset(
-        start: &Start,
-        label: u32,
-        grid: &Grid,
-        preset: Option<Preset>,
-    ) -> Result<Self> {
-        let placer = Placer { label, grid, preset };
+    pub fn new(start: &Start, label: u32, grid: &Grid, policy: &Arc<Policy>) -> Result<Self> {
+        let placer = Placer { label, grid, policy };
         let mut target = Self::of_hint(&start.hint, &placer)?;
         let count = start.outside.len() + start.through.len();
         if count > MAX_PINS {
@@ -94,6 +86,12 @@ impl PlacedStart {
             }
         }
         Ok(if matches!(target.kind, Kind::Ball) { target } else { target.cropped() })
+    }
+
+    /// A job's only start.
+    #[cfg(any(feature = "bench", feature = "internals"))]
+    pub fn alone(start: &Start, grid: &Grid, settings: &crate::Settings) -> Result<Self> {
+        Self::new(start, 1, grid, &Policy::of(settings, grid)?)
     }
 
     /// Whether another start is nested in this one.
@@ -132,7 +130,7 @@ impl PlacedStart {
         }
     }
 
-    /// Narrows the frame to what a fit that stays near the ellipsoid can read.
+    /// Narrows its voxels to what a fit that stays near the ellipsoid can read.
     fn cropped(mut self) -> Self {
         let margin = 8.0 + self.ellipsoid.radius;
         let Bounds { low, high } = self.bounds_with_pins(self.ellipsoid).grown(margin);
@@ -146,7 +144,7 @@ impl PlacedStart {
 struct Placer<'a> {
     label: u32,
     grid: &'a Grid,
-    preset: Option<Preset>,
+    policy: &'a Arc<Policy>,
 }
 
 impl Placer<'_> {
@@ -209,14 +207,14 @@ impl Placer<'_> {
             return Err(self.outside("mask", voxels.high.into()));
         }
         let space = self.space_at(voxels.centre());
-        let mesh = mesh_of_mask(mask, &space, self.preset == Some(Preset::Nuclei))
+        let mesh = mesh_of_mask(mask, &space, self.policy.start.coarse_masks)
             .ok_or(self.bad("it holds no voxel of the image"))?;
         Ok(self.placed(space, Ellipsoid::inscribed(mesh.slot.bounds()), Kind::Mesh(Box::new(mesh))))
     }
 
     fn placed(&self, space: ObjectSpace, ellipsoid: Ellipsoid, kind: Kind) -> PlacedStart {
-        let (line, pins, preset) = (Vec::new(), Vec::new(), self.preset);
-        PlacedStart { space, ellipsoid, kind, line, preset, pins, grain: 0.0 }
+        let (line, pins, policy) = (Vec::new(), Vec::new(), self.policy.clone());
+        PlacedStart { space, ellipsoid, kind, line, policy, pins, grain: 0.0 }
     }
 
     /// The image, to the far sides of its outer voxels.

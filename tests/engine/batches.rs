@@ -109,17 +109,17 @@ fn progress_rises_and_a_watcher_can_cancel() {
 
 #[test]
 fn a_picture_too_wide_for_one_texture_is_fitted_in_groups_with_the_result_of_the_whole() {
+    let Some(gpu) = gpu_engine() else { return };
     let field =
         pellicle::phantom::Nuclei::on(pellicle::Grid::new([2300, 48, 1], [1.0; 3]).unwrap(), 9.0)
             .with_noise(0.2, 3);
     let starts: Vec<_> =
         field.balls().iter().map(|&(centre, radius)| Start::ball(centre, 0.6 * radius)).collect();
     let settings = Settings { preset: Some(pellicle::job::Preset::Nuclei), ..Settings::default() };
-    let results: Vec<_> = engines()
-        .map(|engine| engine.segment(&field.image(), &starts, &settings).unwrap())
-        .collect();
-    assert!(results[0].objects.iter().all(|object| object.voxels > 100));
-    assert!(dice(&results[0].labels, &results[results.len() - 1].labels) > 0.99);
+    let [whole, in_groups] = [&Engine::cpu(), gpu]
+        .map(|engine| engine.segment(&field.image(), &starts, &settings).unwrap());
+    assert!(whole.objects.iter().all(|object| object.voxels > 100));
+    assert!(dice(&whole.labels, &in_groups.labels) > 0.99);
 }
 
 #[test]

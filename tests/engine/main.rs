@@ -1,18 +1,18 @@
-//! The engine, from single kernels to whole fits, on both back ends.
+//! Whole fits, on both back ends.
 
 mod awkward;
 mod batches;
 mod corrections;
 mod embedding;
 mod failures;
-mod field;
 mod host;
-mod kernels;
 mod masks;
-mod meshing;
+mod policy;
 mod scenes;
 mod shapes;
 mod statuses;
+#[allow(dead_code, reason = "it serves the tests of kernels too")]
+#[allow(unused, reason = "it serves the tests of kernels and of Fourier models too")]
 mod support;
 mod traffic;
 mod volumes;

@@ -45,7 +45,22 @@ fn holes_specks_and_a_shift_are_cleaned_up() {
 }
 
 #[test]
-fn an_object_keeps_its_face_and_rim_where_the_border_cuts_it() {
+fn an_object_keeps_its_rim_where_the_border_cuts_it() {
+    let (size, centre) = ([40; 3], Vec3::new(19.5, 19.5, -6.0));
+    let image =
+        image_of(size, [1.0; 3], |at| within(15.0, (at - centre).norm()) + 0.2 * noise_at(at));
+    let ball = |radius| Array3::from_shape_fn(size, |at| (voxel(at) - centre).norm() < radius);
+    let on_border = |inside: Array3<bool>| inside.iter().take(40 * 40).filter(|&&is| is).count();
+    let expected = on_border(ball(15.0)) as f64;
+    for engine in engines() {
+        let result = engine.segment(&image, &[start_of(ball(13.5))], &Settings::default()).unwrap();
+        let found = on_border(result.labels.to_u32().mapv(|label| label > 0));
+        assert_near(found as f64, expected, 0.03 * expected);
+    }
+}
+
+#[test]
+fn a_thin_cap_keeps_its_face_on_the_border() {
     let (size, centre) = ([40; 3], Vec3::new(19.5, 19.5, -10.0));
     let image =
         image_of(size, [1.0; 3], |at| within(15.0, (at - centre).norm()) + 0.2 * noise_at(at));
@@ -55,8 +70,9 @@ fn an_object_keeps_its_face_and_rim_where_the_border_cuts_it() {
     let on_border =
         |inside: Array3<bool>| inside.iter().take(40 * 40).filter(|&&is| is).count() as f64;
     let expected = on_border(ball(15.0, 0.0));
-    // The second mask has half the volume, and holds the fit back.
-    for (mask, tolerance) in [(ball(15.0, 2.0), 0.04), (ball(13.5, 0.0), 0.15)] {
+    // Of so thin a cap the second mask holds half the volume. A fit is pressed towards its mask's
+    // volume on purpose, so it makes up only most of the 34% by which that face is too small.
+    for (mask, tolerance) in [(ball(15.0, 2.0), 0.03), (ball(13.5, 0.0), 0.12)] {
         for engine in engines() {
             let result = engine.segment(&image, &[start_of(mask.clone())], &Settings::default());
             let found = on_border(result.unwrap().labels.to_u32().mapv(|label| label > 0));
@@ -182,7 +198,7 @@ proptest! {
     ) {
         let image = image_of(size, spacing, |at| noise_at(at) + (at.x / 3.0).sin());
         let start = start_of(Array3::from_shape_fn(image.grid().shape(), |at| noise_at(voxel(at) + Vec3::x() * seed) > fill));
-        if let Ok(PlacedStart { kind: Kind::Mesh(mesh), .. }) = PlacedStart::new(&start, 1, image.grid()) {
+        if let Ok(PlacedStart { kind: Kind::Mesh(mesh), .. }) = PlacedStart::alone(&start, image.grid(), &Default::default()) {
             prop_assert!(mesh.hollow.iter().chain([&mesh.slot]).all(|slot| slot.surface().is_closed()));
         }
         if let Ok(result) = Engine::cpu().segment(&image, &[start], &Settings::default()) && result.objects[0].status.is_fitted() {

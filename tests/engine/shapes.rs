@@ -62,7 +62,7 @@ fn the_cube_is_right_from_every_start() {
 
 #[test]
 fn the_broken_cube_stays_one_surface() {
-    check(Figure::BrokenCube, &[From::Seed, From::Box, From::Around], 6.0);
+    check(Figure::BrokenCube, &[From::Seed, From::Box, From::Around], 5.0);
 }
 
 #[test]

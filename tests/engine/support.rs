@@ -1,8 +1,6 @@
 use ndarray::Array3;
 use pellicle::gpu::{Device, adapters};
-use pellicle::internals::constants::CENTRE;
 use pellicle::internals::*;
-use pellicle::internals::{Ellipsoid, PlacedStart};
 use pellicle::job::Object;
 use pellicle::shape::Surface;
 use pellicle::{Engine, Grid, Image, Labels, Start, wgpu};
@@ -97,38 +95,21 @@ pub fn noise_at(voxel: Vec3) -> f32 {
 /// The whole image, from its middle voxel.
 pub fn space_of(image: &Image) -> ObjectSpace {
     let middle = image.grid().size().map(|side| (side / 2) as f64);
-    PlacedStart::new(&Start::seed(middle), 1, image.grid()).unwrap().space
+    PlacedStart::alone(&Start::seed(middle), image.grid(), &Default::default()).unwrap().space
 }
 
 /// A plan that follows the region and the edges.
 pub fn plan_in(space: ObjectSpace) -> Plan {
     let pellicle::image::Bounds { low, high } = space.bounds();
+    let volume = Grid::new([2; 3], [1.0; 3]).unwrap();
+    let edges = Policy::of(&Default::default(), &volume).unwrap().mesh.edges;
     Plan {
         space,
         position: Position { low, high, ..Position::ZERO },
-        meshing: Meshing {
-            resolution: 5.0,
-            reach: 1.0,
-            collapse_below: 0.6,
-            tolerance: 1.0,
-            finest: 1.0,
-            coarsest: 1.0,
-            relaxation: 0.5,
-            shortest_edge: 0.0,
-        },
-        evidence: Evidence {
-            edge: 0.6,
-            region: 1.0,
-            inside_bias: 1.0,
-            adaptation: 0.4,
-            uniform_share: 0.05,
-            tolerance: 0.3,
-            band_width: 1.0,
-            barrier_from: CENTRE as u32 + 1,
-            ..Evidence::ZERO
-        },
-        search: Search { pooling: 1.0, transition: 0.5, ..Search::ZERO },
-        stiffness: Stiffness { plate: 0.3, weight_floor: 0.1, iterations: 20, ..Stiffness::ZERO },
+        meshing: Meshing { resolution: 5.0, shortest_edge: 0.0, ..edges.meshing },
+        evidence: Evidence { region: 1.0, ..edges.evidence },
+        search: edges.search,
+        stiffness: Stiffness { iterations: 20, ..edges.stiffness },
         restart: 1,
         ..Plan::ZERO
     }

@@ -12,9 +12,9 @@ use std::ops::ControlFlow;
 
 /// A device of its own, so that no other test adds to its counts.
 fn device() -> Option<(wgpu::Adapter, Device)> {
-    let adapter = adapters().into_iter().next();
-    assert!(adapter.is_some() || std::env::var_os("CI").is_none(), "CI needs a GPU adapter");
-    adapter.map(|(adapter, _)| (adapter.clone(), Device::open(&adapter).unwrap()))
+    crate::support::device()?;
+    let (adapter, _) = adapters().into_iter().next()?;
+    Some((adapter.clone(), Device::open(&adapter).unwrap()))
 }
 
 fn engine() -> Option<Engine> {
@@ -42,7 +42,8 @@ fn rounds(engine: &Engine, image: &Image, starts: &[Start], most: usize) -> Vec<
 fn queued(device: &Device, figure: Figure, count: u32) -> ([u64; 2], u64) {
     let phantom = Phantom::new(figure);
     let (image, (centre, radius)) = (phantom.image(), phantom.ball());
-    let target = PlacedStart::new(&Start::ball(centre, radius), 1, image.grid()).unwrap();
+    let target =
+        PlacedStart::alone(&Start::ball(centre, radius), image.grid(), &settings()).unwrap();
     let (slots, plans): (Vec<_>, Vec<_>) =
         (0..count).map(|slot| pellicle::internals::first_round(&target, &settings(), slot)).unzip();
     let bytes = u64::from(count * slots[0].capacity) * size_of::<Trellis>() as u64;

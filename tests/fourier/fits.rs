@@ -132,7 +132,18 @@ fn hairpin(at: Vec3) -> f32 {
 }
 
 #[test]
-fn a_closed_surface_from_a_mask_keeps_its_limbs_or_is_flagged() {
+fn a_closed_surface_from_a_mask_keeps_its_limbs() {
+    let phantom = Phantom::on(Figure::U, Grid::new([48; 3], [1.0; 3]).unwrap()).with_noise(0.1, 1);
+    let start = Hint::Mask(Mask { corner: [0; 3], inside: phantom.truth() }).into();
+    let result =
+        Engine::cpu().segment(&phantom.image(), &[start], &settings(FourierSettings::default()));
+    let dice = phantom.dice(&result.unwrap().labels);
+    assert!(dice > 0.9, "{dice}");
+}
+
+/// The hairpin's limbs are too long and thin for the default order, so a flag is a right answer too.
+#[test]
+fn a_closed_surface_from_a_thin_mask_keeps_its_limbs_or_is_flagged() {
     let thin = |at| hairpin(at) + 2.0;
     let image = image_of([64; 3], [1.0; 3], |at| within(0.0, thin(at)) + 0.2 * noise_at(at));
     let settings = settings(FourierSettings::default());

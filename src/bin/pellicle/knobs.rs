@@ -32,6 +32,10 @@ pub struct Knobs {
     #[arg(long, ignore_case = true)]
     object: Option<Polarity>,
 
+    /// For experiments: override a line of what `pellicle policy` prints, as in mesh.contact=3
+    #[arg(long = "tune", value_name = "TOML", hide_short_help = true)]
+    tuning: Vec<String>,
+
     /// A JSON file of settings, or the run.json of a run to repeat; options given here win
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
@@ -78,6 +82,7 @@ impl Knobs {
             smoothness: self.smoothness.unwrap_or(base.smoothness),
             detail: self.detail.unwrap_or(base.detail),
             object: self.object.or(base.object),
+            tuning: [base.tuning, self.tuning.clone()].concat(),
             fourier: FourierSettings {
                 shape: shape.unwrap_or(base.fourier.shape),
                 order: order.or(base.fourier.order).filter(|_| priors.is_empty()),

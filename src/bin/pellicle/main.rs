@@ -11,6 +11,7 @@ mod info;
 mod knobs;
 mod numbers;
 mod options;
+mod policy;
 mod progress;
 mod segment;
 mod starts;
@@ -41,6 +42,7 @@ enum Command {
     Describe(describe::Arguments),
     Compare(compare::Arguments),
     Info(info::Arguments),
+    Policy(policy::Arguments),
     Bench(bench::Arguments),
     /// List the devices that can run a fit
     Devices,
@@ -58,6 +60,7 @@ fn main() -> ExitCode {
         Command::Describe(arguments) => describe::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Info(arguments) => info::run(arguments),
+        Command::Policy(arguments) => policy::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Devices => devices::run(),
     };

@@ -1,6 +1,6 @@
 //! Merges the ends of short edges.
 
-use super::{Scratch, excess, midpoint, settle_claims};
+use super::{Scratch, drop_conflicts, excess, midpoint};
 use crate::cpu::ring::{any_of, sum_over};
 use crate::geometry::Vec3;
 use crate::kernel::constants::{
@@ -25,7 +25,7 @@ pub fn collapse(slot: &mut Slot, edge: f32, below: f32, scratch: &mut Scratch) {
         // Collapses are independent unless an end of one is next to an end of the other.
         let both_rings = |a: usize, b: usize| slot.rings[a].iter().chain(slot.rings[b].iter());
         let salt = slot.report.iteration * COLLAPSE_PASSES + pass;
-        if !settle_claims(salt, scratch, |a, b| [a, b], both_rings) {
+        if !drop_conflicts(salt, scratch, |a, b| [a, b], both_rings) {
             break;
         }
         for (a, &b) in scratch.partners.iter().enumerate().filter(|&(_, &b)| b != NONE) {

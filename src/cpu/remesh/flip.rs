@@ -1,6 +1,6 @@
 //! Flips edges to even out the vertices' degrees.
 
-use super::{Scratch, excess, settle_claims};
+use super::{Scratch, drop_conflicts, excess};
 use crate::cpu::ring::unit;
 use crate::kernel::constants::{FLIP_COSINE, LONGEST_NEW_EDGE, MAX_DEGREE, NONE};
 use crate::kernel::{Ring, Slot};
@@ -12,7 +12,7 @@ pub fn flip(slot: &mut Slot, edge: f32, scratch: &mut Scratch) {
         let (c, d) = slot.rings[a].wings(b);
         [a, b, c, d]
     };
-    if !settle_claims(slot.report.iteration, scratch, corners, corners) {
+    if !drop_conflicts(slot.report.iteration, scratch, corners, corners) {
         return;
     }
     let rings = &mut slot.rings;

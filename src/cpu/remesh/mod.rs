@@ -16,7 +16,7 @@ use crate::kernel::{Plan, Ring, Slot, Vertex};
 pub struct Scratch {
     /// The other end of the edge that each vertex proposes to change, or [`NONE`].
     partners: Vec<u32>,
-    /// Per vertex: the strongest claim on it, or a new index.
+    /// Per vertex: the best priority of the proposals that write it, or a new index.
     marks: Vec<u32>,
     /// The vertices whose proposal met a stronger one.
     losers: Vec<bool>,
@@ -60,16 +60,16 @@ fn midpoint(a: &Vertex, b: &Vertex) -> Vertex {
     }
 }
 
-/// A claim that is unique to its vertex; the lowest wins. The ranking changes with the salt.
-fn claim(vertex: usize, salt: u32) -> u32 {
+/// A priority that is unique to its vertex; the lowest wins. The ranking changes with the salt.
+fn priority(vertex: usize, salt: u32) -> u32 {
     let hash = (vertex as u32 ^ salt.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0x9e37_79b9);
     let hash = (hash ^ hash >> 15).wrapping_mul(0x85eb_ca6b);
     hash >> (INDEX_BITS + 1) << INDEX_BITS | vertex as u32
 }
 
-/// Each proposal claims the vertices that it `writes`, and is withdrawn if it `reads` one on which
-/// there is a stronger claim. Returns whether any is left.
-fn settle_claims<W: IntoIterator<Item = usize>, R: IntoIterator<Item = usize>>(
+/// Each proposal marks the vertices that it `writes`, and is withdrawn if it `reads` one on which
+/// there is a better mark. Returns whether any is left.
+fn drop_conflicts<W: IntoIterator<Item = usize>, R: IntoIterator<Item = usize>>(
     salt: u32,
     Scratch { partners, marks, losers, .. }: &mut Scratch,
     writes: impl Fn(usize, usize) -> W,
@@ -81,12 +81,12 @@ fn settle_claims<W: IntoIterator<Item = usize>, R: IntoIterator<Item = usize>>(
     losers.resize(partners.len(), false);
     for (a, &b) in partners.iter().enumerate().filter(|&(_, &b)| b != NONE) {
         for vertex in writes(a, b as usize) {
-            marks[vertex] = marks[vertex].min(claim(a, salt));
+            marks[vertex] = marks[vertex].min(priority(a, salt));
         }
     }
     let mut any = false;
     for (a, b) in partners.iter_mut().enumerate().filter(|(_, b)| **b != NONE) {
-        if reads(a, *b as usize).into_iter().all(|vertex| marks[vertex] >= claim(a, salt)) {
+        if reads(a, *b as usize).into_iter().all(|vertex| marks[vertex] >= priority(a, salt)) {
             any = true;
         } else {
             (*b, losers[a]) = (NONE, true);

@@ -23,7 +23,7 @@ pub const DESCRIPTOR_ORDER: u32 = 10;
 /// The highest order at which an outline is described.
 pub const MAX_OUTLINE_ORDER: u32 = 1000;
 
-/// A series whose volume is off by the first share is only a sketch of its mesh; by the second, not that.
+/// A series whose volume is off from its mesh's by the first share gets a warning, and by the second an error.
 const ROUGH: f64 = 0.1;
 const UNLIKE: f64 = 0.5;
 

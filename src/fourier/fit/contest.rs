@@ -15,16 +15,6 @@ use crate::mesh;
 use crate::start::PlacedStart;
 use std::f64::consts::TAU;
 
-/// A lower order wins if its energy is within this share of the best.
-const NEARLY_AS_GOOD: f64 = 0.01;
-
-/// A good fit has this share of its boundary on an edge, and this evenness along it.
-const CLEAR: f32 = 0.85;
-const EVEN: f32 = 0.72;
-
-/// How far a closed shape's volume may be from that of the mesh that it began on.
-const LIKE_ITS_MESH: f64 = 0.1;
-
 pub struct Contest<'a> {
     pub target: &'a PlacedStart,
     /// The leader comes first.
@@ -189,7 +179,8 @@ impl<'a> Contest<'a> {
 
     /// Keeps the best trial alone, or the lowest order that is nearly as good.
     pub fn keep_winner(&mut self, options: &FitOptions) {
-        let enough = self.trials[0].energy() + NEARLY_AS_GOOD * self.trials[0].energy().abs();
+        let enough =
+            self.trials[0].energy() + options.policy.nearly_as_good * self.trials[0].energy().abs();
         if options.priors.is_empty() {
             self.trials.sort_by_cached_key(|trial| {
                 if trial.energy() <= enough { trial.series().basis().order } else { u32::MAX }
@@ -201,29 +192,38 @@ impl<'a> Contest<'a> {
 
     /// Takes the profiles across the winner.
     pub fn assess(&mut self, options: &FitOptions, profiles: &[Profile]) {
-        self.support = support(options.measure, profiles, self.target.grain);
+        self.support = support(
+            options.measure,
+            profiles,
+            options.policy.status.over_grain * self.target.grain,
+        );
     }
 
     /// Whether the winner is on a clear edge nearly all round.
     pub fn fits_well(&self) -> bool {
-        self.support.share > CLEAR && self.support.evenness > EVEN
+        let policy = &self.target.policy.fourier.status;
+        self.support.share > policy.clear && self.support.evenness > policy.even
     }
 
     /// The winner, and how far to trust it.
     pub fn winner(&self) -> Option<(&Trial<'a>, Status)> {
         let (winner, Support { share, evenness, contrast }) = (self.trials.first()?, self.support);
         let size = Size::of(&winner.series());
+        let (policy, any_model) = (&self.target.policy.fourier.status, &self.target.policy.status);
         // A small model finds a boundary in any noise.
         let independent_samples =
             size.area as f32 / 3.0_f32.powi(self.target.space.dimensions as i32 - 1);
-        let is_significant = contrast * independent_samples.sqrt() > 10.0 * self.target.grain;
+        let is_significant =
+            contrast * independent_samples.sqrt() > policy.significance * self.target.grain;
         // A series of too low an order spans the mesh's hollows, and still lies mostly on edges.
         let is_off = |(volume, status): (f64, Status)| {
-            status != Status::Converged || (size.content / volume - 1.0).abs() > LIKE_ITS_MESH
+            status != Status::Converged
+                || (size.content / volume - 1.0).abs() > policy.like_its_mesh
         };
-        let is_doubtful = !is_significant || evenness < EVEN || self.mesh.is_some_and(is_off);
-        let status = if size.depth > 0.55 {
-            Status::of_fit(share, winner.is_settled(), is_doubtful)
+        let is_doubtful =
+            !is_significant || evenness < policy.even || self.mesh.is_some_and(is_off);
+        let status = if size.depth > any_model.least_radius.into() {
+            any_model.of_fit(share, winner.is_settled(), is_doubtful)
         } else {
             Status::Collapsed
         };

@@ -8,38 +8,9 @@ use crate::fourier::descriptors::{longest_line, of_outline};
 use crate::geometry::Ellipsoid;
 use crate::geometry::series::{Basis, Factor, Family, Series, Term};
 use crate::kernel::Slot;
-use crate::start::{Kind, PlacedStart, RoughMesh};
+use crate::policy::Trust;
+use crate::start::{Kind, PlacedStart};
 use nalgebra::Matrix3;
-
-/// An object's neighbours would capture a shape that began on its box itself.
-const SHRINK: f64 = 0.9;
-/// The radii of the tubes around a line, as shares of the ball that fits at its middle.
-const RADII: [f64; 3] = [1.4, 1.0, 2.0];
-
-/// Above these radii, in voxels, an object may be further from the ellipsoid in its box, or from its
-/// mask, than an edge reaches.
-const LARGE_BOX: f32 = 12.0;
-const LARGE_MASK: f32 = 20.0;
-
-/// How near to the boundary a first shape is taken to be.
-pub struct Trust {
-    /// The first scale, as a share of the shape's radius. A wider one reaches further, but also
-    /// blends the boundary with stronger ones beyond it, as the scalp's with the brain's.
-    pub width: f64,
-    /// The least first scale.
-    pub least_width: f64,
-    /// Multiplies the pull back to the shape.
-    pub anchor: f64,
-    /// How far its own bends are taken for noise, from 0 to 1.
-    pub straightening: f64,
-}
-
-const OF_GROWN: Trust = Trust { width: 0.0, least_width: 0.0, anchor: 20.0, straightening: 0.0 };
-const OF_MESH: Trust = Trust { width: 0.03, least_width: 1.0, anchor: 5.0, straightening: 1.0 };
-const OF_BOX: Trust = Trust { width: 0.1, least_width: 1.0, anchor: 1.0, straightening: 1.0 };
-/// The box of an object that moves holds its whole path.
-const OF_PATH: Trust = Trust { width: 0.35, least_width: 2.0, anchor: 0.05, straightening: 1.0 };
-const OF_LINE: Trust = Trust { width: 0.1, least_width: 2.0, anchor: 1.0, straightening: 1.0 };
 
 /// There are none if the start needed a mesh and none has grown.
 pub fn first_shapes(
@@ -48,30 +19,36 @@ pub fn first_shapes(
     basis: Basis,
     options: &FitOptions,
 ) -> (Vec<Series>, Trust) {
+    let policy = &options.policy.start;
     let (mut firsts, trust) = match (grown, &target.kind) {
         // A mesh of a solid is only a rough guide to any other shape.
         (Some(slot), _) => (
             Vec::from_iter(near_mesh(basis, slot)),
-            if is_closed(basis.family) { OF_GROWN } else { OF_MESH },
+            if is_closed(basis.family) { policy.of_grown } else { policy.of_mesh },
         ),
-        (_, Kind::Mesh(mesh)) => (Vec::from_iter(near_mesh(basis, &mesh.slot)), OF_MESH),
+        (_, Kind::Mesh(mesh)) => (Vec::from_iter(near_mesh(basis, &mesh.slot)), policy.of_mesh),
         (_, Kind::Box { .. }) if !basis.family.is_solid() => {
-            let least_width =
-                (0.25 * f64::from(target.ellipsoid.shortest_radius())).max(OF_LINE.least_width);
-            (across_box(basis.family, &target.ellipsoid), Trust { least_width, ..OF_LINE })
+            let least_width = (policy.open_width * f64::from(target.ellipsoid.shortest_radius()))
+                .max(policy.of_line.least_width);
+            (across_box(basis.family, &target.ellipsoid), Trust { least_width, ..policy.of_line })
         }
         (_, Kind::Box { .. }) if basis.family == Family::Sequence => {
-            (vec![in_box(basis.family, &target.ellipsoid, SHRINK)], OF_PATH)
+            (vec![in_box(basis.family, &target.ellipsoid, policy.box_share)], policy.of_path)
         }
-        (_, Kind::Box { .. }) => (vec![in_box(basis.family, &target.ellipsoid, SHRINK)], OF_BOX),
-        _ if needs_mesh(target, options) => (Vec::new(), OF_GROWN),
+        (_, Kind::Box { .. }) => {
+            (vec![in_box(basis.family, &target.ellipsoid, policy.box_share)], policy.of_box)
+        }
+        _ if needs_mesh(target, options) => (Vec::new(), policy.of_grown),
         _ => {
-            let radii =
-                RADII.iter().take(if basis.family == Family::Tube { RADII.len() } else { 1 });
+            let radii = policy.tube_radii.iter().take(if basis.family == Family::Tube {
+                usize::MAX
+            } else {
+                1
+            });
             let line: Vec<_> = target.line.iter().map(|point| point.cast()).collect();
             let around =
                 |share: &f64| along_line(basis, &line, share * f64::from(target.ellipsoid.radii.x));
-            (radii.map(around).collect(), OF_LINE)
+            (radii.map(around).collect(), policy.of_line)
         }
     };
     if basis.family == Family::Sequence {
@@ -87,20 +64,17 @@ pub fn first_shapes(
 pub fn needs_mesh(target: &PlacedStart, options: &FitOptions) -> bool {
     let follows_line =
         !target.line.is_empty() && matches!(options.family, Family::OpenCurve | Family::Tube);
-
+    let policy = &options.policy.start;
     let may_lean = options.leans_on_mesh && is_closed(options.family);
     let is_large = |radius| target.ellipsoid.radius > radius;
     let helps = match &target.kind {
         Kind::Ball | Kind::Around(_) => !follows_line,
-        Kind::Box { .. } => may_lean && is_large(LARGE_BOX),
-        Kind::Mesh(mesh) => may_lean && (is_large(LARGE_MASK) || has_limbs(mesh)),
+        Kind::Box { .. } => may_lean && is_large(policy.large_box),
+        Kind::Mesh(mesh) => {
+            may_lean && (is_large(policy.large_mask) || mesh.depth < policy.limbs * mesh.radius)
+        }
     };
     helps && options.priors.is_empty()
-}
-
-/// Whether a mask is so thin for its size that straightening would cost it limbs.
-fn has_limbs(mesh: &RoughMesh) -> bool {
-    mesh.depth < 0.7 * mesh.radius
 }
 
 pub fn is_closed(family: Family) -> bool {

@@ -22,9 +22,10 @@ pub use scale::WIDEST_BLUR;
 
 use crate::fourier::prior::pose_grid::Reach;
 use crate::geometry::series::{Family, Series};
-use crate::job::{Preset, Settings, Status};
+use crate::job::{Settings, Status};
 use crate::kernel::{Backend, Field, LiveGeometry, LiveShape, Profile, SeriesModel};
 use crate::mesh;
+use crate::policy::Policy;
 use crate::start::PlacedStart;
 use crate::{Error, Result};
 use contest::Contest;
@@ -61,7 +62,8 @@ pub async fn fit(
     settings: &Settings,
     mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<FittedSeries>> {
-    let options = FitOptions::new(settings, field.grid)?;
+    let policy = Policy::of(settings, field.grid)?;
+    let options = FitOptions::new(settings, &policy, field.grid)?;
     let meshes =
         grow_meshes(backend, targets, labels, settings, &options, |share| watch(0.5 * share))
             .await?;
@@ -115,11 +117,7 @@ async fn grow_meshes(
     let labelled = targets.iter().zip(labels).filter(|(target, _)| is_vague(target));
     let (vague, labels): (Vec<PlacedStart>, Vec<u32>) =
         labelled.map(|(target, label)| (target.clone(), label)).unzip();
-    let settings = Settings {
-        preset: settings.preset.filter(|&preset| preset != Preset::Published),
-        detail: 1.0,
-        ..settings.clone()
-    };
+    let settings = Settings { detail: 1.0, ..settings.clone() };
     let grown = if vague.is_empty() {
         Vec::new()
     } else {

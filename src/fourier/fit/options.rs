@@ -3,13 +3,9 @@
 use crate::fourier::descriptors::family_of;
 use crate::geometry::series::Family;
 use crate::image::Grid;
-use crate::job::{
-    MAX_SURFACE_ORDER, Measure, Objective, Order, Polarity, Preset, Prior, Settings, Shape,
-};
+use crate::job::{MAX_SURFACE_ORDER, Measure, Objective, Order, Polarity, Prior, Settings, Shape};
+use crate::policy::{FourierPolicy, Policy};
 use crate::{Error, Result};
-
-/// The orders that `auto` chooses from; a surface leaves out the last two.
-const ORDERS: [u32; 9] = [1, 2, 3, 4, 6, 8, 12, 16, 24];
 
 /// The image's term is `(measure - threshold · area) / (area^normalising · first area^(1 - normalising))`.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +28,7 @@ pub struct FitOptions<'a> {
     pub polarity: Option<f32>,
     pub weights: Weights,
     pub priors: &'a [Prior],
-    /// Whether to step straight up the gradient, as the paper does.
-    pub is_published: bool,
+    pub policy: &'a FourierPolicy,
     /// Whether the mesh model may improve a large box or mask first.
     pub leans_on_mesh: bool,
     pub patience: f64,
@@ -42,17 +37,10 @@ pub struct FitOptions<'a> {
 }
 
 impl<'a> FitOptions<'a> {
-    pub fn new(settings: &'a Settings, grid: &Grid) -> Result<Self> {
-        let (own, is_flat) = (&settings.fourier, grid.dimensions() == 2);
-        let is_published = settings.preset == Some(Preset::Published);
-        let mut family = family_of(
-            if is_published && own.shape == Shape::Closed && !is_flat {
-                Shape::Axial
-            } else {
-                own.shape
-            },
-            is_flat,
-        )?;
+    pub fn new(settings: &'a Settings, whole: &'a Policy, grid: &Grid) -> Result<Self> {
+        let (own, policy, is_flat) = (&settings.fourier, &whole.fourier, grid.dimensions() == 2);
+        let shape = if own.shape == Shape::Closed { policy.closed } else { own.shape };
+        let mut family = family_of(shape, is_flat)?;
         for prior in &own.priors {
             let refuse = |reason| Err(Error::BadPrior { name: prior.name.clone(), reason });
             family = own.priors[0].basis.family;
@@ -71,36 +59,28 @@ impl<'a> FitOptions<'a> {
         if own.objective == Some(Objective::Integral) && own.priors.is_empty() {
             log::warn!("without a prior, the objective `integral` rewards a boundary that folds");
         }
-        let measure = own.measure.unwrap_or(match settings.preset {
-            Some(Preset::Membranes) => Measure::Line,
-            Some(Preset::Published) => Measure::Magnitude,
-            _ => Measure::Gradient,
-        });
+        let measure = own.measure.unwrap_or(policy.measure);
+        let orders = match own.order {
+            Some(Order::Fixed(order)) => vec![order],
+            Some(Order::Auto) => policy.orders.clone(),
+            None => vec![policy.order],
+        };
+        if let Some(&order) = orders.iter().find(|&&order| !is_flat && order > MAX_SURFACE_ORDER) {
+            let (value, max) = (order.into(), MAX_SURFACE_ORDER.into());
+            return Err(Error::BadSetting { name: "order", value, min: 1.0, max });
+        }
         Ok(Self {
             family,
-            orders: match own.order {
-                Some(Order::Fixed(order)) if !is_flat && order > MAX_SURFACE_ORDER => {
-                    return Err(Error::BadSetting {
-                        name: "order",
-                        value: order.into(),
-                        min: 1.0,
-                        max: MAX_SURFACE_ORDER.into(),
-                    });
-                }
-                Some(Order::Fixed(order)) => vec![order],
-                Some(Order::Auto) => ORDERS[..ORDERS.len() - if is_flat { 0 } else { 2 }].into(),
-                None => vec![if is_flat { 12 } else { 8 }],
-            },
+            orders,
             measure,
-            polarity: polarity(settings, measure, family),
-            weights: weights(settings),
+            polarity: polarity(settings.object.or(whole.find.polarity), measure, family),
+            weights: weights(settings, policy),
             priors: &own.priors,
-            is_published,
-            // Nuclei are round enough, and a mesh cannot read lines or maps.
+            policy,
+            // A mesh cannot read lines or maps.
             leans_on_mesh: own.mesh_first
-                && measure == Measure::Gradient
-                && !is_published
-                && settings.preset != Some(Preset::Nuclei),
+                && policy.start.mesh_first
+                && measure == Measure::Gradient,
             patience: settings.patience,
             unit: grid.voxel_size(),
         })
@@ -112,12 +92,7 @@ impl<'a> FitOptions<'a> {
     }
 }
 
-fn polarity(settings: &Settings, measure: Measure, family: Family) -> Option<f32> {
-    let object = settings.object.or(match settings.preset {
-        Some(Preset::Nuclei) => Some(Polarity::Bright),
-        Some(Preset::Membranes) => Some(Polarity::Dark),
-        _ => None,
-    });
+fn polarity(object: Option<Polarity>, measure: Measure, family: Family) -> Option<f32> {
     let brightness = object.map(|object| if object == Polarity::Bright { 1.0 } else { -1.0 });
     match (measure, family.is_solid()) {
         (Measure::Map | Measure::Magnitude, _) => Some(1.0),
@@ -128,24 +103,23 @@ fn polarity(settings: &Settings, measure: Measure, family: Family) -> Option<f32
     }
 }
 
-fn weights(settings: &Settings) -> Weights {
+fn weights(settings: &Settings, policy: &FourierPolicy) -> Weights {
     let own = &settings.fourier;
     let normalised = Weights {
         saturates: true,
-        normalising: 0.5,
+        normalising: policy.normalising,
         threshold: 0.0,
-        bending: 0.02 * settings.smoothness,
-        anchor: 2.0 * own.anchoring,
-        belief: 0.02 * settings.smoothness,
+        bending: policy.bending * settings.smoothness,
+        anchor: policy.anchor * own.anchoring,
+        belief: policy.belief * settings.smoothness,
     };
     let integral =
         Weights { saturates: false, normalising: 0.0, bending: 0.0, anchor: 0.0, ..normalised };
-    // The likelihood gives a half, but without a prior only the printed 1 keeps a curve from folding.
-    let threshold = own.threshold.unwrap_or(if own.priors.is_empty() { 1.0 } else { 0.5 });
-    match own.objective {
-        Some(Objective::Integral) => integral,
-        None if settings.preset != Some(Preset::Published) => normalised,
-        Some(Objective::Normalised) => normalised,
-        _ => Weights { threshold, ..integral },
+    let usual =
+        if own.priors.is_empty() { policy.threshold.alone } else { policy.threshold.with_prior };
+    match own.objective.unwrap_or(policy.objective) {
+        Objective::Integral => integral,
+        Objective::Normalised => normalised,
+        Objective::Posterior => Weights { threshold: own.threshold.unwrap_or(usual), ..integral },
     }
 }

@@ -12,6 +12,7 @@ use crate::fourier::prior::pose_grid::{Ranges, Reach};
 use crate::fourier::prior::training::{flat, instance, similarity};
 use crate::job::{Measure, Pose};
 use crate::kernel::{Backend, Integrand};
+use crate::policy::PoseGrid;
 use crate::start::PlacedStart;
 use rayon::prelude::*;
 
@@ -20,16 +21,15 @@ const CHUNK: usize = 1 << 14;
 /// The harmonics that a search needs.
 const COARSE_ORDER: u32 = 6;
 
-/// Multiplies the pull back to a pose that the search has found.
-const POSE_ANCHOR: f64 = 0.25;
-
 /// The scale at which an object's poses are compared.
 pub fn scale(target: &PlacedStart, options: &FitOptions, reach: Reach) -> Scale {
     let sizes = options
         .priors
         .iter()
         .map(|prior| Ranges::of(prior, target, options.unit, reach).typical_size());
-    Scale::near(0.7 * reach.step() * sizes.fold(f64::MAX, f64::min))
+    Scale::near(
+        options.policy.poses.width * reach.grid(target).step * sizes.fold(f64::MAX, f64::min),
+    )
 }
 
 /// Enters each prior's best few poses in the contest. The back end's field is at `scale`.
@@ -43,7 +43,7 @@ pub async fn search<'a>(
     let target = contest.target;
     for (index, prior) in options.priors.iter().enumerate() {
         let ranges = Ranges::of(prior, target, options.unit, reach);
-        let poses = match ranges.poses(prior, target, reach.step()) {
+        let poses = match ranges.poses(prior, target, reach.grid(target).step) {
             Err(_) if !contest.is_empty() => continue,
             poses => poses?,
         };
@@ -78,8 +78,10 @@ pub async fn search<'a>(
             scores.extend(all.iter().map(|sums| sums.measure / sums.area.sqrt()));
         }
 
-        let anchor = POSE_ANCHOR * options.weights.anchor;
-        for (pose, score) in finalists(&poses, &scores, is_signed, reach) {
+        let anchor = options.policy.poses.anchor * options.weights.anchor;
+        for (pose, score) in
+            finalists(&poses, &scores, is_signed, reach.grid(target), options.policy.poses.apart)
+        {
             let parameters = PosedPrior::new(prior, pose, options.weights.belief, anchor);
             let sign = if is_signed { score } else { integrand.gain }.signum();
             contest.enter(Trial::new(parameters, Some(index), Some(sign)), scale);
@@ -89,8 +91,13 @@ pub async fn search<'a>(
 }
 
 /// The best few poses that differ from each other, with their scores.
-fn finalists(poses: &[Pose], scores: &[f32], is_signed: bool, reach: Reach) -> Vec<(Pose, f32)> {
-    let (count, step) = (if reach == Reach::Seen { 8 } else { 32 }, reach.step());
+fn finalists(
+    poses: &[Pose],
+    scores: &[f32],
+    is_signed: bool,
+    grid: &PoseGrid,
+    apart: f64,
+) -> Vec<(Pose, f32)> {
     let merit = |index: &usize| if is_signed { scores[*index].abs() } else { scores[*index] };
     let mut ranked: Vec<usize> = (0..poses.len()).collect();
     ranked.par_sort_by(|a, b| merit(b).total_cmp(&merit(a)));
@@ -102,9 +109,9 @@ fn finalists(poses: &[Pose], scores: &[f32], is_signed: bool, reach: Reach) -> V
                 - similarity(other.scale, other.rotation))
                 * Vector::x();
             (flat(&pose.centre) - flat(&other.centre)).norm().hypot(turned.norm())
-                < 1.5 * step * pose.scale
+                < apart * grid.step * pose.scale
         };
-        if best.len() == count {
+        if best.len() == grid.finalists {
             break;
         } else if !best.iter().any(is_near) {
             best.push((pose, scores[index]));

@@ -6,29 +6,21 @@ use crate::geometry::quantile;
 use crate::job::Measure;
 use crate::kernel::constants::{
     BOUNDARY_EITHER_WAY, BOUNDARY_FLUX, BOUNDARY_LINE, BOUNDARY_MAGNITUDE, BOUNDARY_MAP, CENTRE,
-    EPSILON, LANES, LEVEL_LANES, PRESENT,
+    FAINTEST, LANES, LEVEL_LANES, PRESENT,
 };
 use crate::kernel::{Integrand, Profile};
+use crate::policy::{ProfileStep, Profiling};
 use crate::start::PlacedStart;
-
-/// A polarity needs this lead among the profiles.
-const MAJORITY: f32 = 0.1;
-/// A boundary is ragged at the first evenness, and crisp at the second.
-const EVENNESS: [f32; 2] = [0.87, 0.92];
-/// How far below its steepest point a ragged edge's boundary is put, as a share of its height.
-const LOWERED: f32 = 0.3;
-/// The gain at a typical edge, for a crisp boundary and for a ragged one. Saturation evens a ragged
-/// edge out, but blunts a crisp one.
-const GAINS: [f32; 2] = [0.7, 2.0];
 
 /// The integrand with which to read profiles across a shape of some radius.
 pub fn probing(target: &PlacedStart, options: &FitOptions, scale: Scale, radius: f64) -> Integrand {
+    let ProfileStep { widths, radii, least } = options.policy.profiles.step;
     Integrand {
         space: target.space,
         reach: scale.reach(&target.space),
         saturation: options.weights.saturates.into(),
         planar: options.is_planar().into(),
-        step: (0.6 * scale.edge_width()).min(0.06 * radius).max(0.3) as f32,
+        step: (widths * scale.edge_width()).min(radii * radius).max(least) as f32,
         ..Integrand::ZERO
     }
 }
@@ -52,7 +44,8 @@ pub fn tuned(
         };
         let lead = votes.iter().sum::<f32>()
             / votes.iter().map(|vote| vote.abs()).sum::<f32>().max(f32::MIN_POSITIVE);
-        (lead.abs() >= MAJORITY || options.measure == Measure::Line).then_some(lead.signum())
+        (lead.abs() >= options.policy.profiles.majority || options.measure == Measure::Line)
+            .then_some(lead.signum())
     });
     let boundary = match options.measure {
         Measure::Gradient if sign.is_some() => BOUNDARY_FLUX,
@@ -62,7 +55,7 @@ pub fn tuned(
         Measure::Map => BOUNDARY_MAP,
     };
     let edges = edges(sign.filter(|_| boundary != BOUNDARY_MAGNITUDE));
-    let strength = median(edges.iter().map(|edge| edge.response.abs())).max(10.0 * EPSILON);
+    let strength = median(edges.iter().map(|edge| edge.response.abs())).max(FAINTEST);
     let integrand =
         Integrand { boundary, gain: sign.unwrap_or(1.0) / strength, derivatives: 1, ..probing };
     if options.measure == Measure::Gradient && options.weights.saturates {
@@ -81,21 +74,22 @@ fn windowed(
     edges: &[Edge],
     profiles: &[Profile],
 ) -> Integrand {
+    let Profiling { evenness: [ragged, crisp], gains, lowered, .. } = options.policy.profiles;
     let heights: Vec<f32> = sides(profiles).map(|[inner, outer]| (inner - outer).abs()).collect();
-    let height = median(heights.iter().copied()) + 10.0 * EPSILON;
+    let height = median(heights.iter().copied()) + FAINTEST;
     let evenness = heights.iter().map(|own| (own / height).min(1.0)).sum::<f32>()
         / heights.len().max(1) as f32;
-    let raggedness = ((EVENNESS[1] - evenness) / (EVENNESS[1] - EVENNESS[0])).clamp(0.0, 1.0);
+    let raggedness = ((crisp - evenness) / (crisp - ragged)).clamp(0.0, 1.0);
     let blend = |crisp: f32, ragged: f32| crisp + raggedness * (ragged - crisp);
 
     // People draw a ragged boundary low on its edge. A crisp one belongs in the middle, and so does
     // one that is uneven because of the gaps that a prior bridges.
-    let lowered = if options.priors.is_empty() { LOWERED } else { 0.0 };
+    let lowered = if options.priors.is_empty() { lowered } else { 0.0 };
     let steepest = median(edges.iter().map(|edge| edge.intensity));
     let middle = median(sides(profiles).map(|[inner, outer]| (inner + outer) / 2.0));
     let width = height + median(edges.iter().map(|edge| (edge.intensity - steepest).abs()));
     Integrand {
-        gain: integrand.gain * blend(GAINS[0], GAINS[1]),
+        gain: integrand.gain * blend(gains[1], gains[0]),
         level: blend(middle, steepest + lowered * sign.unwrap_or(0.0) * height),
         selectivity: 2.0 / width,
         ..integrand

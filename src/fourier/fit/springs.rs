@@ -5,9 +5,6 @@ use crate::geometry::series::{Series, Term};
 use crate::kernel::Pin;
 use crate::kernel::constants::PIN_MARGIN;
 
-/// A voxel of stretch costs as much as a twentieth of the boundary can gain.
-const STIFFNESS: f64 = 0.06;
-
 /// A spring from a pin to the point of a model that was nearest it.
 pub struct Spring {
     /// Each basis function at that point.
@@ -15,10 +12,11 @@ pub struct Spring {
     pin: Vector,
     /// For a pin outside the object: the normal, along which alone the spring pushes.
     outward: Option<Vector>,
+    stiffness: f64,
 }
 
 impl Spring {
-    pub fn new(pin: &Pin, series: &Series) -> Option<Self> {
+    pub fn new(pin: &Pin, series: &Series, stiffness: f64) -> Option<Self> {
         let (basis, point) = (series.basis(), pin.point.cast::<f64>());
         let [along, across] = basis.family.spans();
         let [columns, rows] = if basis.family.is_curve() { [512, 1] } else { [96, 48] };
@@ -30,7 +28,12 @@ impl Spring {
         let value =
             |term: &Term| term.u.at(us[index % columns])[0] * term.v.at(vs[index / columns])[0];
         let outward = (pin.reach > 0.0).then_some(jet.normal().try_normalize(0.0)?);
-        Some(Self { values: basis.terms().iter().map(value).collect(), pin: point, outward })
+        Some(Self {
+            values: basis.terms().iter().map(value).collect(),
+            pin: point,
+            outward,
+            stiffness,
+        })
     }
 
     /// Returns the energy, and adds its derivatives.
@@ -47,8 +50,8 @@ impl Spring {
             None => point - self.pin,
         };
         for (derivative, value) in derivatives.iter_mut().zip(&self.values) {
-            *derivative += stretch * (STIFFNESS * value);
+            *derivative += stretch * (self.stiffness * value);
         }
-        STIFFNESS / 2.0 * stretch.norm_squared()
+        self.stiffness / 2.0 * stretch.norm_squared()
     }
 }

@@ -2,10 +2,7 @@
 
 use crate::job::Measure;
 use crate::kernel::Profile;
-use crate::kernel::constants::{CENTRE, EPSILON, FULL_SUPPORT, PRESENT};
-
-/// A neighbourhood lies on an edge when its mean step is this many times the image's grain.
-const OVER_GRAIN: f32 = 1.3;
+use crate::kernel::constants::{CENTRE, EPSILON, FAINTEST, FULL_SUPPORT, PRESENT};
 
 /// How well the image supports a boundary.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +15,8 @@ pub struct Support {
     pub contrast: f32,
 }
 
-pub fn support(measure: Measure, profiles: &[Profile], grain: f32) -> Support {
+/// A neighbourhood lies on an edge when its mean step is above `least_step`.
+pub fn support(measure: Measure, profiles: &[Profile], least_step: f32) -> Support {
     const NEIGHBOURS: usize = 5;
     let step = |profile: &Profile| {
         let [inner, on, outer] =
@@ -39,8 +37,7 @@ pub fn support(measure: Measure, profiles: &[Profile], grain: f32) -> Support {
         let near = (0..NEIGHBOURS).map(|offset| {
             steps[(index + offset + steps.len() * NEIGHBOURS - NEIGHBOURS / 2) % steps.len()]
         });
-        let is_real =
-            near.sum::<f32>().abs() > NEIGHBOURS as f32 * (OVER_GRAIN * grain).max(10.0 * EPSILON);
+        let is_real = near.sum::<f32>().abs() > NEIGHBOURS as f32 * least_step.max(FAINTEST);
         f32::from(is_real) * (own.abs() / (FULL_SUPPORT * contrast)).min(1.0)
     };
     Support {

@@ -8,6 +8,7 @@ use super::springs::Spring;
 use crate::fourier::Vector;
 use crate::geometry::series::Series;
 use crate::kernel::{BasisTable, Integrand, Pin, SeriesModel, Sums};
+use crate::policy::Stepping;
 use nalgebra::DVector;
 use std::sync::Arc;
 
@@ -76,16 +77,18 @@ impl<'a> Trial<'a> {
     /// Goes on from the best shape so far, at a new scale.
     pub fn begin(&mut self, options: &FitOptions, terms: &Terms, table: Arc<BasisTable>) {
         let width = terms.scale.edge_width();
+        let Stepping { has_memory, longest, tolerance, steps } = options.policy.descent;
         let rule = Rule {
-            preconditioner: (!options.is_published).then(|| self.map.preconditioner(width)),
-            longest: 0.5 * width,
-            tolerance: if options.is_published { 1e-5 } else { 1e-4 },
-            steps: (options.patience * if options.is_published { 400.0 } else { 80.0 }) as u32,
+            preconditioner: has_memory.then(|| self.map.preconditioner(width)),
+            longest: longest * width,
+            tolerance,
+            steps: (options.patience * steps) as u32,
         };
+        let spring = |pin| Spring::new(pin, &self.series(), options.policy.spring);
         let gain =
             self.polarity.map_or(terms.integrand.gain, |sign| terms.integrand.gain.copysign(sign));
         self.stage = Some(Stage {
-            springs: terms.pins.iter().filter_map(|pin| Spring::new(pin, &self.series())).collect(),
+            springs: terms.pins.iter().filter_map(spring).collect(),
             descent: Descent::new(self.parameters(), rule),
             integrand: Integrand { gain, ..terms.integrand },
             table,

@@ -3,6 +3,7 @@
 use super::training::instance;
 use crate::fourier::Vector;
 use crate::job::{Pose, Prior};
+use crate::policy::{PoseGrid, Posing};
 use crate::start::{Kind, PlacedStart};
 use crate::{Error, Result};
 use nalgebra::Vector2;
@@ -16,14 +17,14 @@ const MOST_POSES: u64 = 4_000_000;
 pub enum Reach {
     /// Among the poses seen in training.
     Seen,
-    /// At any rotation and place, and from 0.6 to 1.6 times the sizes seen.
+    /// At any rotation and place, and somewhat beyond the sizes seen.
     Anywhere,
 }
 
 impl Reach {
-    /// How far a curve moves from one pose to the next, as a share of its scale.
-    pub fn step(self) -> f64 {
-        if self == Self::Seen { 0.12 } else { 0.2 }
+    pub fn grid(self, target: &PlacedStart) -> &PoseGrid {
+        let Posing { seen, anywhere, .. } = &target.policy.fourier.poses;
+        if self == Self::Seen { seen } else { anywhere }
     }
 }
 
@@ -51,13 +52,15 @@ impl Ranges {
         let around = |radii: Vector| {
             [0, 1].map(|axis| [middle[axis] - radii[axis], middle[axis] + radii[axis]])
         };
-        let ([small, large], slack) =
-            (seen(&|pose| pose.scale / unit), if reach == Reach::Seen { 1.0 } else { 1.6 });
+        let ([small, large], slack) = (seen(&|pose| pose.scale / unit), reach.grid(target).slack);
         let scale = [small / slack, large * slack].map(|scale| scale.clamp(2.0, 1e5));
         let rotation = if reach == Reach::Seen { seen(&|pose| pose.rotation) } else { [-PI, PI] };
         let rotation = if rotation[1] - rotation[0] > TAU { [-PI, PI] } else { rotation };
+        let Posing { seed_reach, box_reach, box_sizes, .. } = target.policy.fourier.poses;
         match target.kind {
-            Kind::Ball => Self { centre: around(Vector::repeat(1.6 * scale[1])), scale, rotation },
+            Kind::Ball => {
+                Self { centre: around(Vector::repeat(seed_reach * scale[1])), scale, rotation }
+            }
             Kind::Around(_) => {
                 let within = |axis: usize| {
                     let ([low, high], origin) = (
@@ -74,8 +77,8 @@ impl Ranges {
                 Self { centre: [0, 1].map(within), scale, rotation }
             }
             _ => Self {
-                centre: around(0.4 * radii),
-                scale: [0.45, 0.95].map(|share| share * radii.norm()),
+                centre: around(box_reach * radii),
+                scale: box_sizes.map(|share| share * radii.norm()),
                 rotation,
             },
         }
@@ -131,6 +134,7 @@ impl Ranges {
 fn agrees(target: &PlacedStart, points: &[Vector2<f64>], centre: Vector2<f64>, scale: f64) -> bool {
     let (middle, radii) =
         (target.ellipsoid.centre.xy().cast() - centre, target.ellipsoid.radii.xy().cast::<f64>());
+    let Posing { box_misfit, near, .. } = target.policy.fourier.poses;
     let offsets = || points.iter().map(|point| point - middle);
     match target.kind {
         Kind::Around(_) => true,
@@ -138,14 +142,14 @@ fn agrees(target: &PlacedStart, points: &[Vector2<f64>], centre: Vector2<f64>, s
             let sides = offsets().zip(offsets().cycle().skip(1));
             let crossings = sides
                 .filter(|(a, b)| (a.y > 0.0) != (b.y > 0.0) && (a.perp(b) > 0.0) == (b.y > 0.0));
-            crossings.count() % 2 == 1 || offsets().any(|offset| offset.norm() < 0.12 * scale)
+            crossings.count() % 2 == 1 || offsets().any(|offset| offset.norm() < near * scale)
         }
         _ => (0..2).all(|axis| {
             let reach =
                 |sign: f64| offsets().map(|offset| sign * offset[axis]).fold(f64::MIN, f64::max);
-            [-1.0, 1.0]
-                .into_iter()
-                .all(|sign| (reach(sign) - radii[axis]).abs() < 0.3 * radii[axis] + 0.12 * scale)
+            [-1.0, 1.0].into_iter().all(|sign| {
+                (reach(sign) - radii[axis]).abs() < box_misfit * radii[axis] + near * scale
+            })
         }),
     }
 }

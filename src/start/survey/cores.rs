@@ -1,9 +1,9 @@
 //! Where in a box its object is.
 
-use super::{FAINTEST, quantile};
+use super::quantile;
 use crate::geometry::{Ellipsoid, Vec3};
 use crate::kernel::Lattice;
-use crate::kernel::constants::PRESENT;
+use crate::kernel::constants::{FAINTEST, PRESENT};
 use crate::start::placed::LEAST_RADIUS;
 use ndarray::{Array3, Axis};
 

@@ -4,20 +4,12 @@ mod background;
 mod cores;
 mod radius;
 
-use super::placed::LEAST_RADIUS;
 use super::{Kind, PlacedStart};
 use crate::Result;
 use crate::geometry::{Ellipsoid, Index3};
-use crate::job::Preset;
-use crate::kernel::constants::{EPSILON, PRESENT};
+use crate::kernel::constants::PRESENT;
 use crate::kernel::{Backend, Lattice};
 use rayon::prelude::*;
-
-/// Smaller differences of intensity are rounding.
-const FAINTEST: f32 = 10.0 * EPSILON;
-
-/// A radius of up to this many voxels marks a place, and says nothing of the object's size.
-const TOKEN: f32 = 2.5;
 
 /// A lattice, and the field at its points.
 type Probe = (Lattice, Vec<f32>);
@@ -28,9 +20,9 @@ pub async fn survey(backend: &mut impl Backend, targets: &mut [PlacedStart]) -> 
     // Bounds the samples in memory at once.
     for targets in targets.chunks_mut(512) {
         let lattices: Vec<Vec<Lattice>> = targets.iter().map(lattices).collect();
-        let framed = targets.iter().zip(&lattices);
+        let paired = targets.iter().zip(&lattices);
         let requests: Vec<_> =
-            framed.flat_map(|(t, all)| all.iter().map(|&one| (t.space, one))).collect();
+            paired.flat_map(|(t, all)| all.iter().map(|&one| (t.space, one))).collect();
         let mut answers = backend.probe(&requests).await?.into_iter();
         let probes: Vec<Vec<Probe>> =
             lattices.into_iter().map(|all| all.into_iter().zip(&mut answers).collect()).collect();
@@ -58,12 +50,7 @@ fn lattices(target: &PlacedStart) -> Vec<Lattice> {
             });
             all.extend(radii.map(|radius| filling(ball(radius), [19.0, 9.0])));
         }
-        // These know where in a box their objects are.
-        Kind::Box { .. }
-            if matches!(
-                target.preset,
-                Some(Preset::Nuclei | Preset::Brain | Preset::Published)
-            ) => {}
+        Kind::Box { .. } if !target.policy.start.finds_cores => {}
         Kind::Box { .. } => all.push(filling(target.ellipsoid.scaled(1.4), [56.0, 32.0])),
         Kind::Around(_) => all.push(filling(target.ellipsoid, [256.0, 64.0])),
         Kind::Mesh(_) => {}
@@ -78,21 +65,25 @@ fn take_in(target: &mut PlacedStart, probes: &[Probe]) {
     target.grain = quantile(steps, 0.5);
 
     let (ellipsoid, dimensions) = (target.ellipsoid, target.space.dimensions);
+    let policy = &target.policy.start;
     match (&mut target.kind, probes) {
         (Kind::Ball, _) => {
-            let [likely, certain] = radius::even_radii(ellipsoid.centre, probes, target.grain);
+            let [likely, certain] =
+                radius::even_radii(ellipsoid.centre, probes, target.grain, &policy.ball);
             let given = ellipsoid.radii.x;
-            // A sliver of a nucleus may really be that small.
-            let token = if target.preset == Some(Preset::Nuclei) { LEAST_RADIUS } else { TOKEN };
             // A ball need only lie inside its object, so it may be far smaller than what shows.
-            let radius = given.max(if given <= token { likely } else { 0.7 * certain });
+            let radius = given.max(if given <= policy.click_radius {
+                likely
+            } else {
+                policy.certain_share * certain
+            });
             target.ellipsoid = Ellipsoid::ball(ellipsoid.centre, radius, dimensions == 2);
         }
         (Kind::Box { cores }, [(lattice, values)]) => {
             *cores = cores::likely_cores(&ellipsoid, dimensions, lattice, values)
         }
         (Kind::Around(found), [(lattice, values)]) => {
-            *found = background::background(lattice, values)
+            *found = background::background(lattice, values, &policy.background)
         }
         _ => {}
     }

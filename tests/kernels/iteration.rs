@@ -1,4 +1,4 @@
-//! Conformance of the iteration's kernels: against closed forms, and against each other.
+//! Conformance of the iteration's kernels: against closed forms.
 
 use crate::support::*;
 use Kernel::*;
@@ -12,7 +12,7 @@ use std::f32::consts::PI;
 const TO_SEARCH: [Kernel; 6] = [Geometry, Sample, Interior, Statistics, Score, Kernel::Search];
 
 /// A ball of 0.8 on a ground of 0.2, around the middle voxel.
-fn scene(radius: f32, dimensions: u32, noise: f32) -> Image<'static> {
+pub fn scene(radius: f32, dimensions: u32, noise: f32) -> Image<'static> {
     let depth = if dimensions == 2 { 1 } else { 41 };
     let middle = Vec3::new(20.0, 20.0, (depth / 2) as f32);
     image_of([41, 41, depth], [1.0; 3], |voxel| {
@@ -35,7 +35,8 @@ fn geometry_measures_an_ellipsoid() {
         for vertex in &slot.vertices {
             let normal =
                 (vertex.position - centre).component_div(&radii.component_mul(&radii)).normalize();
-            assert!(vertex.normal.dot(&normal) > 0.995);
+            // The mean of its faces' normals is up to 2.7 degrees off on so coarse a mesh.
+            assert!(vertex.normal.dot(&normal) > 0.9988);
             assert_near(Occupant::of(&report).depth(vertex.position), 1.0, 0.05);
         }
     }
@@ -186,7 +187,7 @@ fn sweeps_lower_the_energy_of_the_vertices_own_choices() {
     ]) {
         let [alone, swept] =
             [alone, swept].map(|found| energy(&found, &together, &slot.trellis, 3.0 / 6.0));
-        assert!(swept < alone - 10.0, "{swept} against {alone}");
+        assert!(swept < alone - 20.0, "{swept} against {alone}");
     }
 }
 
@@ -288,123 +289,5 @@ fn assessment_tells_an_edge_from_noise() {
     ]) {
         assert!(on.report.support > 0.99 && on.report.evenness > 0.9 && on.report.exposed < 1e-4);
         assert!(off.report.support < 0.05 && off.report.evenness < 0.6);
-    }
-}
-
-/// Plans that between them use every term.
-fn varied_plans(space: ObjectSpace) -> [Plan; 3] {
-    let mut all = plan_in(space);
-    all.evidence = Evidence {
-        halfway: 0.5,
-        level: 0.4,
-        balloon: 1.0,
-        global_inner: 0.3,
-        global_outer: 0.3,
-        ..all.evidence
-    };
-    let inverse_radii = Vec3::new(0.1, 0.12, 0.09);
-    all.position = Position {
-        inverse_radii,
-        inside: 0.2,
-        radial: 0.2,
-        radial_zero: 1.1,
-        radial_slope: 2.0,
-        radial_top: 1.0,
-        anchor: 0.3,
-        anchor_depth: 4.0,
-        extent: 0.2,
-        volume: 0.2,
-        radius: 10.0,
-        contact: 2.0,
-        territory: 0.3,
-        ..all.position
-    };
-    all.occupant = Occupant { squares: Vec3::repeat(0.01), start_radius: 5.0, ..Occupant::ZERO };
-    all.rivals[0] = Occupant {
-        centre: Vec3::x() * 17.3,
-        start: Vec3::x() * 19.1,
-        products: Vec3::x() * 0.001,
-        ..all.occupant
-    };
-    all.pins[..2].copy_from_slice(&[
-        Pin { point: Vec3::y() * 11.0, reach: 0.0 },
-        Pin { point: Vec3::y() * -13.0, reach: 0.5 },
-    ]);
-    (all.rival_count, all.pin_count, all.core_depth, all.stiffness.roundness) = (1, 2, 2.0, 0.1);
-    (all.meshing.tolerance, all.meshing.finest) = (0.08, 0.5);
-
-    let mut enclosing = plan_in(space);
-    enclosing.evidence = Evidence {
-        measure: MEASURE_RIDGE,
-        polarity: -1.0,
-        region: 0.0,
-        band: -1.0,
-        band_high: 0.5,
-        band_width: 0.1,
-        barrier_from: 4,
-        barrier_inward: 1,
-        pressure: 0.1,
-        ..enclosing.evidence
-    };
-
-    let mut published = plan_in(space);
-    published.evidence =
-        Evidence { measure: MEASURE_GRADIENT, region: 0.0, edge_floor: 0.01, ..published.evidence };
-    (published.search.euclidean, published.search.simultaneous) = (1, 1);
-    (published.stiffness.per_axis, published.stiffness.membrane) = (1, 0.1);
-    [all, enclosing, published]
-}
-
-/// Rounding may tip a rare comparison, and with it one vertex's or one bin's values.
-#[track_caller]
-fn assert_alike<T: bytemuck::Pod>(cpu: &[T], gpu: &[T], what: &str) {
-    let (cpu, gpu): (&[f32], &[f32]) = (bytemuck::cast_slice(cpu), bytemuck::cast_slice(gpu));
-    assert_eq!(cpu.len(), gpu.len(), "{what}");
-    let unlike =
-        cpu.iter().zip(gpu).filter(|(a, b)| (*a - *b).abs() > 1e-3 * (1.0 + a.abs()) || b.is_nan());
-    assert!(
-        unlike.clone().count() * 500 <= cpu.len(),
-        "{what}: {:?}",
-        unlike.take(8).collect::<Vec<_>>()
-    );
-}
-
-#[test]
-fn back_ends_agree_on_every_step_of_a_fit() {
-    let Some(device) = gpu() else { return };
-    for dimensions in [2, 3] {
-        let image = scene(12.0, dimensions, 0.6);
-        for (number, plan) in varied_plans(space_of(&image)).iter().enumerate() {
-            let compare = async |gpu: &mut pellicle::internals::Gpu| {
-                let (cpu, mesh) = (
-                    &mut pellicle::internals::Cpu::stepwise(),
-                    shaken(ball(10.0, dimensions), 0.7, number),
-                );
-                let mut slot = run(cpu, &image, plan, &mesh, &[Geometry]).await;
-                run(gpu, &image, plan, &mesh, &[]).await;
-                for kernel in pellicle::internals::round() {
-                    let (expected, found) = (
-                        step(cpu, plan, &slot, &[kernel]).await,
-                        step(gpu, plan, &slot, &[kernel]).await,
-                    );
-                    let what =
-                        |part| format!("{part} after {kernel:?}, plan {number} in {dimensions}D");
-                    assert_eq!(expected.rings, found.rings, "{}", what("rings"));
-                    assert_eq!(expected.report.iteration, found.report.iteration);
-                    assert_alike(&expected.vertices, &found.vertices, &what("vertices"));
-                    assert_alike(&[expected.report], &[found.report], &what("report"));
-                    assert_alike(&[expected.regions], &[found.regions], &what("regions"));
-                    if kernel != Remesh {
-                        assert_alike(&expected.rays, &found.rays, &what("rays"));
-                    }
-                    if matches!(kernel, Sample | Score) {
-                        assert_alike(&expected.trellis, &found.trellis, &what("trellis"));
-                    }
-                    slot = expected;
-                }
-                Ok(())
-            };
-            pellicle::internals::task(device, compare).wait().unwrap();
-        }
     }
 }

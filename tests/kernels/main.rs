@@ -1,0 +1,9 @@
+//! The mesh model's kernels, one at a time, on both back ends. `cargo kernels` builds no more than these.
+
+mod agreement;
+mod field;
+mod iteration;
+mod meshing;
+#[allow(dead_code, reason = "it serves the engine's tests too")]
+#[path = "../engine/support.rs"]
+mod support;
