@@ -12,11 +12,11 @@ import argparse
 import json
 import subprocess
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 import kernels
 import whole_runs
+from tables import print_table
 from whole_runs import Task
 
 KERNEL_COLUMNS = ["Work", "On", "Fastest formulation", "Pellicle, ms", "Peer, ms", "Ratio"]
@@ -63,12 +63,6 @@ def parse() -> argparse.Namespace:
     if not options.program.is_file() and (options.fit or options.head or not options.bench):
         parser.error(f"there is no {options.program}; build it, or name it with --program")
     return options
-
-
-def print_table(columns: list[str], rows: Iterable[list[str]]) -> None:
-    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
-    for cells in rows:
-        print("|", " | ".join(cells), "|", flush=True)
 
 
 def bench(program: Path, runs: int) -> bytes:

@@ -19,6 +19,7 @@ import SimpleITK as sitk
 
 import level_set
 from level_set import resampled
+from overlap import mean_dice, read
 from problems import Array
 from timing import median_seconds
 
@@ -42,7 +43,7 @@ class Task:
 def compare(program: Path, task: Task, runs: int) -> list[str]:
     """Returns the cells of a task's row: both times, their ratio and both Dice."""
     info = json.loads(subprocess.check_output([program, "info", task.image, "--json"]))
-    image = _read(task.image)
+    image = read(task.image)
     spacing = np.array(info["spacing"][: image.ndim][::-1])
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
     peer: Callable[[], Array]
@@ -70,12 +71,12 @@ def compare(program: Path, task: Task, runs: int) -> list[str]:
         command += ["--from", task.starts] if task.starts else []
         command += ["--preset", task.preset] if task.preset else []
         seconds = median_seconds(partial(_run, command), runs)
-        labels = _read(next(Path(folder).glob("labels.*")))
+        labels = read(next(Path(folder).glob("labels.*")))
     overlaps = ["", ""]
     if task.reference:
         wanted = [1] if task.starts is None else np.unique(starts[starts > 0]).tolist()
-        reference = _read(task.reference) if task.starts else _read(task.reference) > 0
-        overlaps = [f"{_mean_dice(own, reference, wanted):.3f}" for own in (labels, found[0])]
+        reference = read(task.reference) if task.starts else read(task.reference) > 0
+        overlaps = [f"{mean_dice(own, reference, wanted):.3f}" for own in (labels, found[0])]
     times = [f"{seconds:.3f}", f"{peer_seconds:.2f}", f"{peer_seconds / seconds:.1f}"]
     return [f"{task.image.parent.name}/{task.image.name}", name, *times, *overlaps]
 
@@ -84,20 +85,6 @@ def _run(command: list[str | Path]) -> None:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise ValueError(done.stderr.strip())
-
-
-def _read(path: Path) -> Array:
-    return np.squeeze(sitk.GetArrayFromImage(sitk.ReadImage(path)))
-
-
-def _mean_dice(labels: Array, reference: Array, wanted: list[int]) -> float:
-    """Over the objects that have a start."""
-    labels, reference = labels.astype(int), reference.astype(int)
-    own, other, shared = (
-        np.bincount(part.ravel(), minlength=max(wanted) + 1)[wanted]
-        for part in (labels, reference, labels[labels == reference])
-    )
-    return float(np.mean(2 * shared / np.maximum(own + other, 1)))
 
 
 def _extract_brain(image: Array, spacing: Array, iterations: int = 1000) -> Array:

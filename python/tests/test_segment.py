@@ -82,6 +82,12 @@ def test_an_empty_list_of_starts_is_no_search(start):
     assert len(result.layers()) == 1
 
 
+def test_a_tuning_overrides_the_policy():
+    tunings = [[], ["status.weak_support = 2.0"]]
+    plain, tuned = (pellicle.segment(VOLUME, seeds=CENTRE, tuning=one) for one in tunings)
+    assert plain.table["status"][0] == "converged" != tuned.table["status"][0]
+
+
 def test_a_correction_is_obeyed():
     point = (54, 55)
     assert pellicle.segment(PICTURE, seeds=(40, 55)).labels[point] == 1
@@ -156,6 +162,7 @@ def test_a_result_survives_pickling():
         ({"preset": "nucleus"}, ValueError, "preset .* `nuclei`"),
         ({"smoothness": 1e4}, ValueError, "between 0.01 and 100"),
         ({"smoothness": np.nan}, ValueError, "finite"),
+        ({"tuning": ["mesh.contakt = 1"]}, ValueError, "contakt"),
         ({"detail": "high"}, ValueError, "detail cannot be"),
         ({"model": "mesh", "order": 4}, ValueError, "Fourier model"),
         ({"seed": (9, 9)}, TypeError, "unexpected keyword `seed`"),

@@ -4,8 +4,9 @@ use super::GpuChoice;
 use super::clock::{Clock, Effort, Trial};
 use super::workload::Kernels;
 use crate::cpu::Cpu;
+use crate::engine::Engine;
 use crate::gpu::{Device, Task};
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub enum Machine {

@@ -1,7 +1,7 @@
 //! What a benchmark found. `pellicle bench --json` prints these types as they are.
 
 use super::Workload;
-use crate::DeviceInfo;
+use crate::gpu::DeviceInfo;
 use serde::Serialize;
 use std::collections::BTreeMap;
 

@@ -1,6 +1,7 @@
 //! Devices, by the words that options and records have for them.
 
-use crate::{Engine, Result};
+use super::Engine;
+use crate::Result;
 
 /// An engine on `auto`, `cpu`, `gpu`, or the GPU whose name holds this text, in any letter case.
 pub fn engine_on(device: &str) -> Result<Engine> {

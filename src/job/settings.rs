@@ -16,7 +16,7 @@ pub enum Model {
     Fourier,
 }
 
-/// A set of weights for one kind of image.
+/// A policy of levels, weights and thresholds for one kind of image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
@@ -48,7 +48,7 @@ pub enum Polarity {
 pub struct Settings {
     /// What is fitted.
     pub model: Model,
-    /// Weights for one kind of image; `None` suits any.
+    /// The policy for one kind of image; `None` suits any.
     pub preset: Option<Preset>,
     /// Multiplies the surface's stiffness: 0.01 to 100.
     pub smoothness: f64,

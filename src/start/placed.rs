@@ -90,7 +90,7 @@ impl PlacedStart {
 
     /// A job's only start.
     #[cfg(any(feature = "bench", feature = "internals"))]
-    pub fn alone(start: &Start, grid: &Grid, settings: &crate::Settings) -> Result<Self> {
+    pub fn alone(start: &Start, grid: &Grid, settings: &crate::job::Settings) -> Result<Self> {
         Self::new(start, 1, grid, &Policy::of(settings, grid)?)
     }
 

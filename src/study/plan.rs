@@ -5,7 +5,7 @@ use super::inputs::Inputs;
 use super::items::{self, Item};
 use super::ledger::{LEDGER, Ledger, OWN_FILES};
 use super::{Batch, CONTACT_SHEET, Outcome, contact_sheet, names, tables, workers};
-use crate::Engine;
+use crate::engine::Engine;
 use crate::io::{Error, InFile, Result, whole_path};
 use crate::report::folder::{TABLE, write_file};
 use crate::report::staging::Staging;

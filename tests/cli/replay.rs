@@ -34,6 +34,20 @@ fn a_record_repeats_its_run_under_any_name_and_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_record_names_its_policy_and_repeats_its_tuning() {
+    let desk = Desk::with(&BALL.image());
+    let plain = desk.segment(&format!("{SEED} --preset nuclei"));
+    assert_eq!(record(&plain)["policy"], "nuclei");
+    let tuning = "--preset nuclei --tune status.weak_support=2.0";
+    let tuned = desk.segment(&format!("{SEED} {tuning}"));
+    assert_eq!(record(&tuned)["policy"], "nuclei+tuning");
+    assert_ne!(tuned.column("status"), plain.column("status"));
+    assert_eq!(desk.segment("--settings 2/run.json").objects(), tuned.objects());
+    assert!(desk.run(&format!("policy {tuning}")).printed.contains("weak_support = 2.0"));
+    desk.segment(&format!("{SEED} --tune status.least_radios=1")).refuses("least_radios");
+}
+
+#[test]
 fn a_file_of_starts_must_not_have_changed() {
     let desk = Desk::with(&BALL.image());
     desk.write("seeds.csv", "label,x,y,z\n5,21,20,18\n");

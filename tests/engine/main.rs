@@ -9,9 +9,9 @@ mod host;
 mod masks;
 mod policy;
 mod scenes;
+mod seams;
 mod shapes;
 mod statuses;
-#[allow(dead_code, reason = "it serves the tests of kernels too")]
 #[allow(unused, reason = "it serves the tests of kernels and of Fourier models too")]
 mod support;
 mod traffic;

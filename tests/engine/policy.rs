@@ -6,7 +6,6 @@ use pellicle::phantom::Nuclei;
 use pellicle::{Engine, Error, Grid, Segmentation, Settings, Start, policy_of};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 const PRESETS: [Option<Preset>; 5] = {
     use Preset::*;
@@ -91,7 +90,7 @@ fn a_slip_in_a_tuning_is_named() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::support::seeded(48))]
 
     #[test]
     fn no_number_of_a_policy_causes_a_panic(

@@ -176,3 +176,14 @@ pub fn assert_near(found: impl Into<f64>, expected: impl Into<f64>, tolerance: f
         "{found} is not within {tolerance} of {expected}"
     );
 }
+
+/// So many cases of a property, the same in every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

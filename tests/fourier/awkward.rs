@@ -22,7 +22,7 @@ fn start(kind: usize, [a, b]: [[f64; 3]; 2]) -> Start {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 250, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::support::seeded(250))]
 
     #[test]
     fn no_job_panics_or_gives_what_is_not_a_number(

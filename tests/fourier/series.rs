@@ -185,7 +185,7 @@ fn star(radii: &[f64], stretch: f64) -> Vec<[f64; 2]> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::support::seeded(200))]
 
     #[test]
     fn relative_parameters_ignore_pose_start_direction_and_repeats(

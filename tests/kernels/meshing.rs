@@ -113,7 +113,7 @@ fn rows_through_vertices_and_edges_are_filled_once() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::support::seeded(12))]
 
     #[test]
     fn remeshing_keeps_any_mesh_closed(radii in [4.0_f32..30.0, 4.0..30.0, 4.0..30.0], resolution in 2.0_f32..9.0, flat: bool, seed in 0_usize..1000) {
