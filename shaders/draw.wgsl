@@ -1,5 +1,6 @@
 // Appends running meshes to the vertex and index buffers that a renderer draws from.
 
+@group(0) @binding(1) var<storage, read> reports: array<Report>;
 @group(0) @binding(8) var<storage, read> drawn_meshes: array<DrawnMesh>;
 @group(0) @binding(9) var<storage, read_write> drawn: array<SurfaceVertex>;
 @group(0) @binding(10) var<storage, read_write> indices: array<u32>;
@@ -29,8 +30,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     for (var k = 0u; k < degree(v); k++) {
-        let others = vec2(neighbour_before(v, k), neighbour(v, k));
-        if all(vec2(v) < others) {
+        if owns_face(v, k) {
+            let others = vec2(neighbour_before(v, k), neighbour(v, k));
             let at = atomicAdd(&index_count, 3u);
             let outward = select(others, others.yx, handedness < 0.0);
             indices[at] = base + v;

@@ -1,9 +1,9 @@
 // Finds the lattice points inside a surface, by the parity of its crossings along x.
 
-@group(0) @binding(8) var<storage, read> stencils: array<RasterJob>;
+@group(0) @binding(8) var<storage, read> stencils: array<Export>;
 @group(0) @binding(9) var<storage, read_write> bits: array<atomic<u32>>;
 
-var<private> stencil: RasterJob;
+var<private> stencil: Export;
 
 fn row_words() -> u32 {
     return (u32(stencil.lattice.size.x) + 31u) / 32u;

@@ -1,59 +1,57 @@
-// Normalises and smooths an image with a separable Gaussian, one axis of some slices per dispatch.
+// Normalises an image and smooths it with a Gaussian of up to RADIUS taps on either side, in one pass.
+//
+// A workgroup smooths a tile of each slice in its own memory, and marches along z with the last few
+// results in registers. A line that names TAP is repeated for each tap, and Z_TAP for each along z.
 
-@group(0) @binding(0) var<uniform> blur: Blur;
-@group(0) @binding(1) var<storage, read> taps: array<f32>;
-@group(0) @binding(2) var smoothed: texture_storage_3d<r32float, write>;
-@group(0) @binding(4) var partly_smoothed: texture_3d<f32>;
+const TAPS = 2u * RADIUS + 1u;
+const Z_TAPS = 2u * Z_RADIUS + 1u;
+const WIDE = TILE_WIDTH + 2u * RADIUS;
+const TALL = TILE_HEIGHT + 2u * RADIUS;
 
-struct Sum {
-    value: f32,
-    // The weight that fell on data, and whether any did not.
-    cover: f32,
-    has_gap: bool,
-}
+// Each tap's weight along x, y and z. Those beyond a narrower Gaussian's ends are zero.
+@group(0) @binding(1) var<uniform> weights: array<vec4f, TAPS>;
 
-fn add(sum: Sum, value: f32, weight: f32) -> Sum {
-    if value <= PRESENT {
-        return Sum(sum.value, sum.cover, true);
+var<workgroup> tile: array<f32, WIDE * TALL>;
+var<workgroup> rows: array<f32, TILE_WIDTH * TALL>;
+
+// A gap pulls the plain sum below PRESENT. Only then are the taps looked at one by one.
+fn blurred(values: array<f32, TAPS>, axis: u32) -> f32 {
+    var plain = 0.0;
+    plain += values[TAP] * weights[TAP][axis];
+    if plain > PRESENT {
+        return plain;
     }
-    return Sum(sum.value + value * weight, sum.cover + weight, sum.has_gap);
-}
-
-fn finish(voxel: vec3u, sum: Sum) {
-    let filled = select(MISSING, sum.value / sum.cover, sum.cover >= LEAST_COVER);
-    if all(voxel < textureDimensions(smoothed)) {
-        textureStore(smoothed, voxel, vec4(select(sum.value, filled, sum.has_gap)));
-    }
-}
-
-fn source(voxel: vec3u, tap: u32) -> vec3i {
-    let offset = blur.axis * (i32(tap) - i32(blur.tap_count / 2u));
-    return clamp(vec3i(voxel) + offset, vec3(0), vec3i(textureDimensions(smoothed)) - 1);
-}
-
-fn normalise(voxel: Stored) -> f32 {
-    if !voxel.is_finite {
-        return MISSING;
-    }
-    return clamp((voxel.value - blur.offset) * blur.scale, -LARGEST_VALUE, LARGEST_VALUE);
+    var sum = Sum();
+    sum = add(sum, values[TAP], weights[TAP][axis]);
+    return filled(sum);
 }
 
 @compute @workgroup_size(TILE_WIDTH, TILE_HEIGHT)
-fn first_axis(@builtin(global_invocation_id) id: vec3u) {
-    let voxel = id + vec3(0u, 0u, blur.first_slice);
-    var sum = Sum();
-    for (var tap = 0u; tap < blur.tap_count; tap++) {
-        sum = add(sum, normalise(stored_at(source(voxel, tap) + blur.corner)), taps[tap]);
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) own: vec3u) {
+    let thread = own.y * TILE_WIDTH + own.x;
+    let corner = vec2i(group.xy * vec2(TILE_WIDTH, TILE_HEIGHT));
+    let first = i32(blur.first_slice + group.z * MARCH);
+    let end = min(first + i32(MARCH), i32(blur.end_slice));
+    var column = array<f32, TAPS>();
+    for (var z = first - i32(Z_RADIUS); z < end + i32(Z_RADIUS); z++) {
+        for (var i = thread; i < WIDE * TALL; i += TILE_WIDTH * TILE_HEIGHT) {
+            tile[i] = standard_at(vec3(corner + vec2i(vec2(i % WIDE, i / WIDE)) - i32(RADIUS), z));
+        }
+        workgroupBarrier();
+        var values: array<f32, TAPS>;
+        for (var y = own.y; y < TALL; y += TILE_HEIGHT) {
+            values[TAP] = tile[y * WIDE + own.x + TAP];
+            rows[y * TILE_WIDTH + own.x] = blurred(values, 0u);
+        }
+        workgroupBarrier();
+        values[TAP] = rows[thread + TAP * TILE_WIDTH];
+        var value = blurred(values, 1u);
+        if Z_RADIUS > 0u {
+            column[Z_TAP] = select(column[min(Z_TAP + 1u, Z_TAPS - 1u)], value, Z_TAP + 1u == Z_TAPS);
+            value = blurred(column, 2u);
+        }
+        if z >= first + i32(Z_RADIUS) {
+            store(vec3(corner + vec2i(own.xy), z - i32(Z_RADIUS)), value);
+        }
     }
-    finish(voxel, sum);
-}
-
-@compute @workgroup_size(TILE_WIDTH, TILE_HEIGHT)
-fn next_axis(@builtin(global_invocation_id) id: vec3u) {
-    let voxel = id + vec3(0u, 0u, blur.first_slice);
-    var sum = Sum();
-    for (var tap = 0u; tap < blur.tap_count; tap++) {
-        sum = add(sum, textureLoad(partly_smoothed, source(voxel, tap), 0).x, taps[tap]);
-    }
-    finish(voxel, sum);
 }

@@ -73,6 +73,16 @@ pub enum Error {
     #[error("the GPU failed ({0}); update its driver, or use the CPU")]
     Gpu(String),
 
+    #[error(
+        "the kernel `{kernel}` did not compile for this GPU ({cause}); update its driver, or use the CPU"
+    )]
+    KernelCompilation { kernel: &'static str, cause: String },
+
+    #[error(
+        "the GPU's driver ended a kernel's loops early, as a software one does on a very large object; use the CPU"
+    )]
+    KernelCutShort,
+
     #[error("the run was cancelled")]
     Cancelled,
 }
@@ -80,7 +90,15 @@ pub enum Error {
 impl Error {
     /// Whether the GPU is at fault, so that the CPU may still do the job.
     pub fn is_gpu_failure(&self) -> bool {
-        matches!(self, Self::GpuLimit { .. } | Self::OutOfMemory | Self::DeviceLost | Self::Gpu(_))
+        matches!(
+            self,
+            Self::GpuLimit { .. }
+                | Self::OutOfMemory
+                | Self::DeviceLost
+                | Self::Gpu(_)
+                | Self::KernelCompilation { .. }
+                | Self::KernelCutShort
+        )
     }
 
     pub(crate) const NEEDS_GPU: Self = Self::Conflict(

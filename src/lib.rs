@@ -145,8 +145,9 @@ pub mod internals {
     pub use crate::cpu::Cpu;
     pub use crate::geometry::{Ellipsoid, Index3, Vec3};
     pub use crate::gpu::backend::Gpu;
+    pub use crate::gpu::shaders::all_sources;
     pub use crate::kernel::*;
-    pub use crate::mesh::{first_round, round};
+    pub use crate::mesh::first_round;
     pub use crate::policy::Policy;
     pub use crate::start::{Kind, PlacedStart, mesh_of};
     use crate::{Result, Task, gpu::Device};

@@ -6,9 +6,7 @@
 
 use crate::force::Force;
 use pellicle::internals::Cpu;
-use pellicle::internals::{
-    Backend, Contents, Index3, Kernel, Lattice, Meshing, Plan, Ring, Slot, Vec3,
-};
+use pellicle::internals::{Index3, Kernel, Lattice, Meshing, Plan, Ring, Slot, Stepwise, Vec3};
 use pellicle::{Grid, Labels, Result};
 
 const STEPS_PER_REMESHING: usize = 5;
@@ -48,7 +46,7 @@ pub async fn evolve(
         cpu.load_batch(vec![slot]).await?;
         let report =
             cpu.advance(&[plan], &[Kernel::Geometry, Kernel::Remesh, Kernel::Geometry]).await?[0];
-        slot = cpu.fetch(Contents::Mesh).await?.remove(0);
+        slot = cpu.fetch().await?.remove(0);
         let moved = (report.volume - volume).abs() / report.area / STEPS_PER_REMESHING as f32;
         (volume, calm) = (report.volume, if moved < REST { calm + 1 } else { 0 });
         if calm == 2 || steps >= MOST_STEPS || report.radius < 1.0 {

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from threadpoolctl import threadpool_limits
 
 import problems
@@ -48,7 +48,8 @@ class Machine:
 
 def rows(bench: dict[str, Any], runs: int) -> Iterator[list[str]]:
     """Yields the cells of a line for each piece of work, machine and library."""
-    on_cpu: list[Library] = [in_scipy, in_simple_itk, in_scikit_image]
+    on_cpu: list[Library] = [in_scipy, in_scikit_image]
+    on_cpu += [in_simple_itk] if find_spec("SimpleITK") else []
     one = Machine("1 thread", 1, on_cpu)
     every = Machine(f"{bench['threads']} threads", bench["threads"], on_cpu)
     gpu = _nvidia_gpu(bench)
@@ -85,7 +86,10 @@ def _fastest(
     def ways(problem: Problem) -> list[Formulation]:
         return [way for library in machine.libraries for way in library(problem)]
 
-    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(machine.threads)
+    if in_simple_itk in machine.libraries:
+        import SimpleITK as sitk
+
+        sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(machine.threads)
     with threadpool_limits(machine.threads):
         candidates = ways(problem)
         times = [timed(way) for way in candidates]

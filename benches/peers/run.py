@@ -15,9 +15,7 @@ import sys
 from pathlib import Path
 
 import kernels
-import whole_runs
 from tables import print_table
-from whole_runs import Task
 
 KERNEL_COLUMNS = ["Work", "On", "Fastest formulation", "Pellicle, ms", "Peer, ms", "Ratio"]
 RUN_COLUMNS = ["Image", "Peer", "Pellicle, s", "Peer, s", "Ratio", "Pellicle's Dice", "Peer's Dice"]
@@ -77,10 +75,13 @@ def bench(program: Path, runs: int) -> bytes:
 def main() -> None:
     options = parse()
     program, runs = options.program.resolve(), options.runs
-    tasks = [Task(image, starts, options.preset, *rest) for image, starts, *rest in options.fit]
-    tasks += [Task(image, None, "brain", *rest) for image, *rest in options.head]
-    if tasks:
-        print_table(RUN_COLUMNS, (whole_runs.compare(program, task, runs) for task in tasks))
+    if options.fit or options.head:
+        # Only these need SimpleITK.
+        from whole_runs import Task, compare
+
+        tasks = [Task(image, starts, options.preset, *rest) for image, starts, *rest in options.fit]
+        tasks += [Task(image, None, "brain", *rest) for image, *rest in options.head]
+        print_table(RUN_COLUMNS, (compare(program, task, runs) for task in tasks))
     else:
         text = options.bench.read_bytes() if options.bench else bench(program, runs)
         print_table(KERNEL_COLUMNS, kernels.rows(json.loads(text), runs))

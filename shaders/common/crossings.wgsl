@@ -1,9 +1,5 @@
 // Where a surface crosses the rows of a lattice. The including shader defines `toggle`.
 
-fn lattice_point(lattice: Lattice, index: vec3i) -> vec3f {
-    return lattice.origin + lattice.step * vec3f(index);
-}
-
 fn on_lattice(lattice: Lattice, vertex: u32) -> vec3f {
     let point = position(vertex) - vertices[first + vertex].normal * lattice.inset;
     return (point - lattice.origin) / max(lattice.step, vec3(1e-20));
@@ -28,10 +24,8 @@ fn cross_cells(lattice: Lattice, a: u32) {
         return;
     }
     for (var k = 0u; k < degree(a); k++) {
-        let b = neighbour_before(a, k);
-        let c = neighbour(a, k);
-        if a < b && a < c {
-            cross_triangle(lattice, here, on_lattice(lattice, b), on_lattice(lattice, c));
+        if owns_face(a, k) {
+            cross_triangle(lattice, here, on_lattice(lattice, neighbour_before(a, k)), on_lattice(lattice, neighbour(a, k)));
         }
     }
 }

@@ -4,6 +4,10 @@
 @group(1) @binding(1) var intensity: texture_3d<f32>;
 @group(1) @binding(2) var gradient: texture_3d<f32>;
 
+fn load(field: texture_3d<f32>, voxel: vec3i) -> vec4f {
+    return textureLoad(field, texel(voxel, crop.fold), 0);
+}
+
 fn blend(start: vec4f, end: vec4f, share: f32) -> vec4f {
     return start + (end - start) * share;
 }
@@ -20,13 +24,13 @@ fn interpolate(field: texture_3d<f32>, point: vec3f) -> vec4f {
     let a = vec3i(whole) + space.origin - crop.corner;
     let b = min(a + 1, crop.size - 1);
     let near = blend(
-        blend(textureLoad(field, a, 0), textureLoad(field, vec3(b.x, a.yz), 0), share.x),
-        blend(textureLoad(field, vec3(a.x, b.y, a.z), 0), textureLoad(field, vec3(b.xy, a.z), 0), share.x),
+        blend(load(field, a), load(field, vec3(b.x, a.yz)), share.x),
+        blend(load(field, vec3(a.x, b.y, a.z)), load(field, vec3(b.xy, a.z)), share.x),
         share.y,
     );
     let far = blend(
-        blend(textureLoad(field, vec3(a.xy, b.z), 0), textureLoad(field, vec3(b.x, a.y, b.z), 0), share.x),
-        blend(textureLoad(field, vec3(a.x, b.yz), 0), textureLoad(field, b, 0), share.x),
+        blend(load(field, vec3(a.xy, b.z)), load(field, vec3(b.x, a.y, b.z)), share.x),
+        blend(load(field, vec3(a.x, b.yz)), load(field, b), share.x),
         share.y,
     );
     return blend(near, far, share.z);
@@ -75,9 +79,9 @@ fn slope_at(point: vec3f) -> Slope {
 // The four corners of a cell that share an x.
 fn column_at(x: i32, a: vec3i, b: vec3i) -> vec4f {
     return vec4(
-        textureLoad(intensity, vec3(x, a.y, a.z), 0).x,
-        textureLoad(intensity, vec3(x, b.y, a.z), 0).x,
-        textureLoad(intensity, vec3(x, a.y, b.z), 0).x,
-        textureLoad(intensity, vec3(x, b.y, b.z), 0).x,
+        load(intensity, vec3(x, a.y, a.z)).x,
+        load(intensity, vec3(x, b.y, a.z)).x,
+        load(intensity, vec3(x, a.y, b.z)).x,
+        load(intensity, vec3(x, b.y, b.z)).x,
     );
 }

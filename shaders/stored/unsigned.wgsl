@@ -3,5 +3,5 @@
 @group(0) @binding(3) var stored: texture_3d<u32>;
 
 fn bits_at(voxel: vec3i) -> u32 {
-    return textureLoad(stored, voxel, 0).x;
+    return textureLoad(stored, texel(voxel, encoding.fold), 0).x;
 }

@@ -34,6 +34,8 @@ pub struct Measurement {
     pub seconds: f64,
     /// Within the GPU's compute passes.
     pub kernel_seconds: Option<f64>,
+    /// Outside the waits for the GPU.
+    pub host_seconds: Option<f64>,
     pub counts: Option<Counts>,
 }
 
@@ -45,6 +47,7 @@ impl Measurement {
         Self {
             seconds: each(self.seconds, other.seconds),
             kernel_seconds: kernels.map(|(more, less)| each(more, less)),
+            host_seconds: None,
             counts: None,
         }
     }
@@ -66,15 +69,26 @@ impl Clock {
             dispatches,
             submissions,
             readbacks,
+            waits,
+            allocations,
+            time_waited,
             bytes_uploaded,
             bytes_read,
             gpu_time,
             ..
         } = traffic().since(before);
-        let counts =
-            Some(Counts { dispatches, submissions, readbacks, bytes_uploaded, bytes_read });
+        let counts = Some(Counts {
+            dispatches,
+            submissions,
+            waits,
+            allocations,
+            readbacks,
+            bytes_uploaded,
+            bytes_read,
+        });
         let kernel_seconds = gpu_time.map(|time| time.as_secs_f64());
-        Ok((Measurement { seconds, kernel_seconds, counts }, result))
+        let host_seconds = Some(seconds - time_waited.as_secs_f64());
+        Ok((Measurement { seconds, kernel_seconds, host_seconds, counts }, result))
     }
 
     /// Times the same work in every run, and keeps the first result.
@@ -120,6 +134,10 @@ impl Trial {
 
     pub fn kernel_seconds(&self) -> Option<f64> {
         median(timed(&self.samples).iter().filter_map(|sample| sample.kernel_seconds))
+    }
+
+    pub fn host_seconds(&self) -> Option<f64> {
+        median(timed(&self.samples).iter().filter_map(|sample| sample.host_seconds))
     }
 
     pub fn counts(&self) -> Option<Counts> {

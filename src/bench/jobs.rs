@@ -31,6 +31,16 @@ impl Job {
         Self::single(&phantom.image(), Start::bounds(low, high), "box")
     }
 
+    /// As the skin of a head is fitted.
+    pub fn large_mesh(size: Size) -> Result<Self> {
+        let phantom = images::ellipsoid(size.choose([256, 256, 240], [44, 44, 40]))?;
+        let (mut job, detail) =
+            (Self::single(&phantom.image(), Start::around(), "around")?, size.choose(6.0, 1.0));
+        job.settings.detail = detail;
+        job.parameters.push(("detail", Number(detail)));
+        Ok(job)
+    }
+
     pub fn nuclei(size: Size) -> Result<Self> {
         let (sides, counts) = size.choose(([512; 3], [16, 16, 8]), ([64, 64, 32], [2, 2, 1]));
         Ok(Self::many(NucleiImage::new(sides, counts, 12.0)?, Model::Mesh))

@@ -12,7 +12,9 @@ use super::workload::Kernels;
 use crate::cpu::Cpu;
 use crate::geometry::Index3;
 use crate::kernel::constants::{INTERIOR_SIDE_3D, LANES, LAPLACIAN_SCALE, SWEEPS};
-use crate::kernel::{Backend, Contents, Field, Kernel, Lattice, Plan, Slot, Stiffness, Window};
+use crate::kernel::{
+    Backend, Field, Kernel, Lattice, Plan, Slot, Stepwise, Stiffness, Window, round,
+};
 use crate::start::survey;
 use crate::{Result, mesh};
 
@@ -89,12 +91,9 @@ impl Meshes {
             (0..).zip(&targets).map(|(slot, target)| mesh::first_round(target, &settings, slot));
         let (slots, plans): (Vec<_>, Vec<_>) = first.unzip();
         cpu.load_batch(slots).await?;
-        cpu.advance(
-            &plans,
-            &[vec![Kernel::Geometry], mesh::round(), vec![Kernel::Remesh]].concat(),
-        )
-        .await?;
-        self.slots = cpu.fetch(Contents::Mesh).await?;
+        cpu.advance(&plans, &[vec![Kernel::Geometry], round(), vec![Kernel::Remesh]].concat())
+            .await?;
+        self.slots = cpu.fetch().await?;
         self.plans = plans.into_iter().map(|plan| Plan { restart: 0, ..plan }).collect();
         Ok(())
     }
@@ -141,7 +140,7 @@ impl Meshes {
     }
 
     /// The first iteration is the warm-up, and gives the outputs.
-    async fn iterations(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Vec<Trial>> {
+    async fn iterations(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Vec<Trial>> {
         let (mut trials, mut totals) = (Vec::<Trial>::new(), Vec::new());
         while clock.wants_more(&totals) {
             let mut total = Measurement::default();
@@ -161,7 +160,7 @@ impl Meshes {
         Ok(trials)
     }
 
-    async fn solve_step(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Trial> {
+    async fn solve_step(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Trial> {
         let before: Vec<_> =
             STEPS.iter().map(|step| step.0).take_while(|&kernel| kernel != Kernel::Solve).collect();
         backend.advance(&self.plans, &before).await?;
@@ -178,7 +177,7 @@ impl Meshes {
         Ok(Trial { work, samples, output: fetch(backend, displacements).await? })
     }
 
-    async fn rasterise(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Trial> {
+    async fn rasterise(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Trial> {
         let side = Index3::repeat(RASTER_SIDE as i32);
         let lattice = |slot: &Slot| Lattice::filling(slot.report.bounds(), side);
         let lattices: Vec<_> = self.slots.iter().map(lattice).collect();
@@ -191,12 +190,12 @@ impl Meshes {
     }
 }
 
-async fn fetch(backend: &mut impl Backend, read: fn(&Slot) -> Vec<f32>) -> Result<Output> {
-    Ok(Output::Values(backend.fetch(Contents::Everything).await?.iter().flat_map(read).collect()))
+async fn fetch(backend: &mut impl Stepwise, read: fn(&Slot) -> Vec<f32>) -> Result<Output> {
+    Ok(Output::Values(backend.fetch().await?.iter().flat_map(read).collect()))
 }
 
 impl Kernels for Meshes {
-    async fn trials(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Vec<Trial>> {
+    async fn trials(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Vec<Trial>> {
         backend.load_field(&self.field()?).await?;
         backend.load_batch(self.slots.clone()).await?;
         // Neither of these moves a vertex.
@@ -222,7 +221,7 @@ mod tests {
             cpu.load_batch(meshes.slots.clone()).await?;
             let kernels = STEPS.map(|step| step.0);
             cpu.advance(&meshes.plans_with_steps(steps), &kernels[..7]).await?;
-            cpu.fetch(Contents::Everything).await
+            cpu.fetch().await
         };
         let [fewer, all] =
             [CG_STEPS - 1, CG_STEPS].map(|steps| pollster::block_on(solved(steps)).unwrap());

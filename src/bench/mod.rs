@@ -36,6 +36,8 @@ pub struct Benchmark {
     pub runs: Option<usize>,
     /// Whether to use the small sizes, which check the machine rather than measure it.
     pub small: bool,
+    /// Whether a software adapter runs the same sizes as the CPU, for their counts. That takes minutes.
+    pub full_counts: bool,
 }
 
 /// Which GPU a benchmark uses.
@@ -62,7 +64,14 @@ impl Benchmark {
             true => Workload::ALL.into_iter().filter(suits).collect(),
             false => self.workloads.clone(),
         };
-        let session = Session { size, effort: Effort::of(self.runs), one, device, floors };
+        let session = Session {
+            size,
+            software_size: if self.full_counts { size } else { Size::Small },
+            effort: Effort::of(self.runs),
+            one,
+            device,
+            floors,
+        };
         let mut rows = Vec::new();
         for workload in workloads {
             log::info!("measuring {}", workload.name());
@@ -81,6 +90,7 @@ impl Benchmark {
 
 struct Session {
     size: Size,
+    software_size: Size,
     effort: Effort,
     one: Machine,
     device: Option<Device>,
@@ -94,11 +104,11 @@ impl Session {
         let one = prepared.run(&self.one, self.effort)?;
         let mut on_gpu = match &self.device {
             None => Vec::new(),
-            // Its speed means nothing, so a size that it can finish will do.
+            // Its speed means nothing, so a size that it can finish will do. Counts are of a warm run.
             Some(device) if device.is_software() => {
-                let small = workload.prepare(Size::Small)?;
+                let small = workload.prepare(self.software_size)?;
                 let on_cpu = small.run(&Machine::AllThreads, Effort::Untimed)?;
-                self.gpu_runs(small.run(&Machine::Gpu(device.clone()), Effort::Untimed)?, &on_cpu)
+                self.gpu_runs(small.run(&Machine::Gpu(device.clone()), Effort::Runs(1))?, &on_cpu)
             }
             Some(device) => {
                 self.gpu_runs(prepared.run(&Machine::Gpu(device.clone()), self.effort)?, &all)
@@ -123,6 +133,7 @@ impl Session {
             GpuRun {
                 timing: rate.map(|rate| trial.timing(rate)),
                 kernel_seconds: rate.and(trial.kernel_seconds()),
+                host_seconds: trial.host_seconds(),
                 counts: trial.counts(),
                 agreement: trial.output.agreement(&on_cpu.output),
                 parameters: trial.work.parameters,

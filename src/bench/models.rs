@@ -10,7 +10,7 @@ use crate::Result;
 use crate::geometry::Vec3;
 use crate::geometry::series::{Basis, Factor, Family, Term};
 use crate::kernel::constants::BOUNDARY_FLUX;
-use crate::kernel::{Backend, BasisTable, Field, Integrand, SeriesModel, Sums, Window};
+use crate::kernel::{BasisTable, Field, Integrand, SeriesModel, Stepwise, Sums, Window};
 use crate::start::PlacedStart;
 use std::sync::Arc;
 
@@ -56,7 +56,7 @@ fn of_ball(term: Term, target: &PlacedStart) -> Vec3 {
 }
 
 impl Kernels for Models {
-    async fn trials(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Vec<Trial>> {
+    async fn trials(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Vec<Trial>> {
         let (image, mut trials) = (&self.nuclei.image, Vec::new());
         backend.load_field(&Field::whole(image, Window::of(image)?, 1.0)).await?;
         let (terms, points) = (BASIS.terms().len(), GRID[0] * GRID[1]);

@@ -104,6 +104,8 @@ pub struct GpuRun {
     pub timing: Option<Timing>,
     /// The median time within compute passes, on a real GPU with timestamps.
     pub kernel_seconds: Option<f64>,
+    /// The median time that the host did not spend waiting for the device, on any adapter.
+    pub host_seconds: Option<f64>,
     /// What one run asked of the GPU; `None` for a row that is the difference of two runs.
     pub counts: Option<Counts>,
     /// How near the result is to the CPU's.
@@ -117,6 +119,10 @@ pub struct Counts {
     pub dispatches: u64,
     /// Encoders that were submitted.
     pub submissions: u64,
+    /// The times that the host waited for the device.
+    pub waits: u64,
+    /// Buffers and textures that were made.
+    pub allocations: u64,
     /// Buffers that were copied to the host.
     pub readbacks: u64,
     /// Bytes that went to the device.

@@ -71,8 +71,16 @@ impl Results {
 
     fn write_counts(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out)?;
-        let header =
-            ["dispatches", "submissions", "readbacks", "bytes up", "bytes down", "agreement"];
+        let header = [
+            "dispatches",
+            "submissions",
+            "waits",
+            "allocations",
+            "bytes up",
+            "bytes down",
+            "host, ms",
+            "agreement",
+        ];
         write_counts(out, "On the GPU", header.map(String::from))?;
         let mut last = None;
         for (row, gpu) in self.rows.iter().filter_map(|row| Some((row, row.gpu.as_ref()?))) {
@@ -85,9 +93,11 @@ impl Results {
             let cells = [
                 count(|all| all.dispatches),
                 count(|all| all.submissions),
-                count(|all| all.readbacks),
+                count(|all| all.waits),
+                count(|all| all.allocations),
                 count(|all| all.bytes_uploaded),
                 count(|all| all.bytes_read),
+                gpu.host_seconds.map_or("-".into(), milliseconds),
                 format!("{:.4}", gpu.agreement.value),
             ];
             write_counts(out, &format!("  {}", row.work.name), cells)?;
@@ -109,7 +119,7 @@ fn write_times(
     )
 }
 
-fn write_counts(out: &mut Formatter, name: &str, cells: [String; 6]) -> fmt::Result {
+fn write_counts(out: &mut Formatter, name: &str, cells: [String; 8]) -> fmt::Result {
     writeln!(out, "{name:20}{}", cells.map(|cell| format!("{cell:>12}")).concat())
 }
 

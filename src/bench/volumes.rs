@@ -9,7 +9,7 @@ use super::workload::Kernels;
 use crate::geometry::Index3;
 use crate::image::Image;
 use crate::job::{Preset, Settings, Start};
-use crate::kernel::{Backend, Contents, Field, Kernel, Lattice, Window};
+use crate::kernel::{Field, Kernel, Lattice, Stepwise, Window};
 use crate::start::PlacedStart;
 use crate::{Result, mesh};
 
@@ -34,23 +34,23 @@ impl Volumes {
     }
 
     /// The field at so many points along each axis. A GPU has finished once it has answered.
-    async fn probe(&self, backend: &mut impl Backend, points: i32) -> Result<Vec<f32>> {
+    async fn probe(&self, backend: &mut impl Stepwise, points: i32) -> Result<Vec<f32>> {
         let lattice = Lattice::filling(self.target.space.bounds(), Index3::repeat(points));
         Ok(backend.probe(&[(self.target.space, lattice)]).await?.concat())
     }
 
     /// Only the published method reads the gradient, so its rays show what that holds.
-    async fn read_gradient(&self, backend: &mut impl Backend) -> Result<Vec<f32>> {
+    async fn read_gradient(&self, backend: &mut impl Stepwise) -> Result<Vec<f32>> {
         let (slot, plan) = mesh::first_round(&self.target, &Settings::default(), 0);
         backend.load_batch(vec![slot]).await?;
         backend.advance(&[plan], &[Kernel::Geometry, Kernel::Sample]).await?;
-        let slots = backend.fetch(Contents::Everything).await?;
+        let slots = backend.fetch().await?;
         Ok(slots.iter().flat_map(|slot| &slot.trellis).flat_map(|column| column.samples).collect())
     }
 }
 
 impl Kernels for Volumes {
-    async fn trials(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Vec<Trial>> {
+    async fn trials(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Vec<Trial>> {
         let grid = self.floats.grid();
         let described = |name, image: &Image<'_>, bytes| {
             Work::new(name, bytes)

@@ -8,7 +8,7 @@ use super::meshes::Meshes;
 use super::models::Models;
 use super::volumes::Volumes;
 use crate::Result;
-use crate::kernel::Backend;
+use crate::kernel::Stepwise;
 use serde::{Serialize, Serializer};
 
 /// Rows that share an image.
@@ -27,6 +27,8 @@ pub enum Workload {
     SmallObject,
     /// The whole job on one head-sized surface
     Head,
+    /// The whole job on one surface of tens of thousands of vertices
+    LargeMesh,
     /// The whole job on 2,048 nuclei in 512 cubed 16-bit voxels
     Nuclei,
     /// The whole job on 2,048 Fourier models, from boxes
@@ -43,7 +45,7 @@ pub(super) trait Prepared {
 
 /// A scene that calls a back end's kernels itself.
 pub(super) trait Kernels: Sync {
-    async fn trials(&self, backend: &mut impl Backend, clock: &Clock) -> Result<Vec<Trial>>;
+    async fn trials(&self, backend: &mut impl Stepwise, clock: &Clock) -> Result<Vec<Trial>>;
 }
 
 impl<T: Kernels> Prepared for T {
@@ -54,13 +56,14 @@ impl<T: Kernels> Prepared for T {
 
 impl Workload {
     /// Every workload: kernels, then whole jobs.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Volume,
         Self::LargeVolume,
         Self::Mesh,
         Self::Fourier,
         Self::SmallObject,
         Self::Head,
+        Self::LargeMesh,
         Self::Nuclei,
         Self::FourierModels,
         Self::Picture,
@@ -75,6 +78,7 @@ impl Workload {
             Self::Fourier => "fourier",
             Self::SmallObject => "small_object",
             Self::Head => "head",
+            Self::LargeMesh => "large_mesh",
             Self::Nuclei => "nuclei",
             Self::FourierModels => "fourier_models",
             Self::Picture => "picture",
@@ -89,6 +93,7 @@ impl Workload {
             Self::Fourier => Box::new(Models::new(size)?),
             Self::SmallObject => Box::new(Job::small_object(size)?),
             Self::Head => Box::new(Job::head(size)?),
+            Self::LargeMesh => Box::new(Job::large_mesh(size)?),
             Self::Nuclei => Box::new(Job::nuclei(size)?),
             Self::FourierModels => Box::new(Job::fourier_models(size)?),
             Self::Picture => Box::new(Job::picture(size)?),

@@ -1,6 +1,7 @@
 //! How well the image supports the surface as it stands.
 
 use super::lanes::{Lanes, departure, only, present};
+use super::parts::for_parts;
 use super::ring::{Quad, average_twice};
 use super::sample::ScalarField;
 use crate::geometry::Vec3;
@@ -26,29 +27,42 @@ pub fn assess<S: Simd>(
     // A wall is compared with the cell inside it; any other boundary, across itself.
     let ridge = plan.evidence.measure == MEASURE_RIDGE;
     let (inward, outward) = if ridge { (-2.0, 0.0) } else { (-1.0, 1.0) };
-    quads[0].clear();
-    for chunk in slot.vertices.chunks(LANES) {
-        let mut inner = [Lanes::splat(simd, 0.0); 3];
-        let mut outer = inner;
-        for (lane, vertex) in chunk.iter().enumerate() {
-            // An edge is as wide as a voxel is along the normal.
-            let width = vertex.normal.component_div(&plan.space.voxels_per_unit).norm();
-            let across = vertex.normal * least_reach.max(ACROSS_WIDTHS * width);
-            for axis in 0..3 {
-                inner[axis][lane] = vertex.position[axis] + inward * across[axis];
-                outer[axis][lane] = vertex.position[axis] + outward * across[axis];
+    let vertices = &slot.vertices[..];
+    quads[0].resize(vertices.len(), Quad::zeros());
+    for_parts(
+        simd,
+        vertices.len(),
+        &mut quads[0][..],
+        #[inline(always)]
+        move |range, quads| {
+            for (chunk, quads) in vertices[range].chunks(LANES).zip(quads.chunks_mut(LANES)) {
+                let mut inner = [Lanes::splat(simd, 0.0); 3];
+                let mut outer = inner;
+                for (lane, vertex) in chunk.iter().enumerate() {
+                    // An edge is as wide as a voxel is along the normal.
+                    let width = vertex.normal.component_div(&plan.space.voxels_per_unit).norm();
+                    let across = vertex.normal * least_reach.max(ACROSS_WIDTHS * width);
+                    for axis in 0..3 {
+                        inner[axis][lane] = vertex.position[axis] + inward * across[axis];
+                        outer[axis][lane] = vertex.position[axis] + outward * across[axis];
+                    }
+                }
+                let (inner, outer) =
+                    (volume.sample(&plan.space, inner), volume.sample(&plan.space, outer));
+                let (known, polarity) = (present(inner) & present(outer), plan.evidence.polarity);
+                let rise = departure(outer, report.median, polarity)
+                    - departure(inner, report.median, polarity);
+                let (rise, step, inner) =
+                    (only(known, rise.max(0.0)), only(known, outer - inner), only(known, inner));
+                let quad = |lane| {
+                    Quad::new(rise[lane], step[lane], f32::from(known.test(lane)), inner[lane])
+                };
+                for (lane, out) in quads.iter_mut().enumerate() {
+                    *out = quad(lane);
+                }
             }
-        }
-        let (inner, outer) = (volume.sample(&plan.space, inner), volume.sample(&plan.space, outer));
-        let (known, polarity) = (present(inner) & present(outer), plan.evidence.polarity);
-        let rise =
-            departure(outer, report.median, polarity) - departure(inner, report.median, polarity);
-        let (rise, step, inner) =
-            (only(known, rise.max(0.0)), only(known, outer - inner), only(known, inner));
-        let quad =
-            |lane| Quad::new(rise[lane], step[lane], f32::from(known.test(lane)), inner[lane]);
-        quads[0].extend((0..chunk.len()).map(quad));
-    }
+        },
+    );
 
     own.clone_from(&quads[0]);
     average_twice(&slot.rings, quads);

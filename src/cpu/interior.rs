@@ -116,13 +116,13 @@ fn median(samples: &Samples, of: impl Fn(f32) -> f32) -> f32 {
     quantile(samples, 0.5, of)
 }
 
-/// A quantile of a function of the samples that are present; 0 if none is.
-fn quantile(samples: &Samples, share: f32, of: impl Fn(f32) -> f32) -> f32 {
+/// A quantile of a function of up to 1,024 samples, of those that are present; 0 if none is.
+pub fn quantile(samples: &[f32], share: f32, of: impl Fn(f32) -> f32) -> f32 {
     // Integers in the order of the values, which compare faster.
     let flip = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
-    let (mut keys, mut count) = ([0; REGION_SAMPLES], 0);
+    let (mut keys, mut count) = ([0; 1024], 0);
     for &sample in samples {
-        keys[count % REGION_SAMPLES] = flip(of(sample).to_bits() as i32);
+        keys[count % 1024] = flip(of(sample).to_bits() as i32);
         count += usize::from(sample > PRESENT);
     }
     if count == 0 {

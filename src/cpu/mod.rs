@@ -1,26 +1,33 @@
 //! The kernels in vectorised Rust, one file per kernel, named as its shader.
 //!
-//! A round runs object by object, so that each stays in one core's cache. A ray's 16 samples are
+//! A round runs object by object, so that each stays in one core's cache; only a large mesh is shared
+//! out among threads. A ray's 16 samples are
 //! one SIMD vector, at whichever instruction set the processor offers.
 
 mod assess;
 mod boundary;
 mod clearance;
 mod displace;
+mod export;
 mod geometry;
 mod gradient;
 mod integral;
 mod interior;
 mod lanes;
+mod parts;
 mod rasterise;
 mod remesh;
 mod ring;
 mod sample;
+mod schedule;
 mod score;
 mod search;
 mod smooth;
 mod solve;
 mod statistics;
+#[cfg(any(feature = "bench", feature = "internals"))]
+mod stepwise;
+mod survey;
 mod triple;
 mod viterbi;
 
@@ -29,12 +36,14 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Allowance, Backend, Bits, Contents, Field, Kernel, Lattice, ObjectSpace, Plan, Profile, Ray,
-    Report, SeriesModel, Slot, Sums, Trellis,
+    Allowance, Backend, Bits, Courses, Field, FinishedMesh, FirstShape, Kernel, Lattice, Lookout,
+    ObjectSpace, Objects, Plan, Profile, Ray, SeriesModel, Slot, Standing, Sums, Surroundings,
+    Trellis, round,
 };
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 use sample::ScalarField;
+use schedule::Schedule;
 use std::cell::RefCell;
 use std::mem::swap;
 
@@ -44,7 +53,9 @@ pub struct Cpu {
     allowance: Allowance,
     fields: Fields,
     slots: Vec<Slot>,
+    schedule: Option<Schedule>,
     /// Whether slots keep their rays and trellis between calls.
+    #[cfg(any(feature = "bench", feature = "internals"))]
     keep_everything: bool,
 }
 
@@ -62,10 +73,9 @@ struct Scratch {
     remesh: remesh::Scratch,
     solve: solve::Scratch,
     displace: displace::Scratch,
-    viterbi: viterbi::Scratch,
     quads: [Vec<ring::Quad>; 2],
     crossings: Vec<ring::Quad>,
-    values: [Vec<f32>; 2],
+    search: search::Scratch,
     bits: Bits,
 }
 
@@ -73,12 +83,43 @@ thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::default();
 }
 
-#[cfg(any(feature = "bench", feature = "internals"))]
+/// Runs kernels on one slot. If `lends`, the thread lends it the memory for its rays and trellis.
+fn advance(fields: &Fields, plan: &Plan, slot: &mut Slot, kernels: &[Kernel], lends: bool) {
+    // Taken, since a thread that waits for the parts of a large mesh may begin another.
+    let (level, mut scratch) = (Level::new(), SCRATCH.take());
+    let exchange = |slot: &mut Slot, scratch: &mut Scratch| {
+        if lends {
+            swap(&mut slot.rays, &mut scratch.rays);
+            swap(&mut slot.trellis, &mut scratch.trellis);
+        }
+    };
+    exchange(slot, &mut scratch);
+    for &kernel in kernels {
+        dispatch!(level, simd => run(simd, kernel, fields, plan, slot, &mut scratch));
+    }
+    exchange(slot, &mut scratch);
+    SCRATCH.set(scratch);
+}
+
 impl Cpu {
-    /// A back end whose slots keep what kernels hand to each other, so that kernels can be run one
-    /// call at a time. By default each thread lends that memory to the object it is working on.
-    pub fn stepwise() -> Self {
-        Self { keep_everything: true, ..Self::default() }
+    /// Runs kernels on the tracks that are due, and judges them.
+    fn run_due(&mut self, kernels: &[Kernel]) {
+        let Some(schedule) = &mut self.schedule else { return };
+        let (leaders, mut due) = (schedule.leaders(), Vec::new());
+        for (index, (slot, track)) in self.slots.iter_mut().zip(&schedule.tracks).enumerate() {
+            if track.is_dropped != 0 {
+                (slot.vertices, slot.rings) = Default::default();
+            } else if track.is_due() {
+                slot.capacity = track.capacity;
+                due.push((index, slot));
+            }
+        }
+        let advance = |(index, slot)| {
+            advance(&self.fields, &schedule.plan(index, &leaders), slot, kernels, true)
+        };
+        // On a thread of the pool, from where the parts of a lone mesh are handed out at little cost.
+        rayon::scope(|_| due.into_par_iter().with_max_len(1).for_each(advance));
+        schedule.take_reports(&self.slots);
     }
 }
 
@@ -105,55 +146,42 @@ impl Backend for Cpu {
         Ok(lattices.par_iter().map(probe).collect())
     }
 
-    async fn load_batch(&mut self, slots: Vec<Slot>) -> Result<()> {
-        self.slots = slots;
+    async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>> {
+        let (level, volume) = (Level::new(), &self.fields.intensity);
+        let survey = |lookout| dispatch!(level, simd => survey::survey(simd, volume, lookout));
+        Ok(lookouts.par_iter().map(survey).collect())
+    }
+
+    async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()> {
+        let slot = |shape: &FirstShape| {
+            objects.meshes[shape.mesh as usize].stretched(shape.centre, shape.radii)
+        };
+        self.slots = objects.shapes.par_iter().map(slot).collect();
+        self.schedule.insert(Schedule::new(objects)).begin(courses);
+        self.run_due(&[Kernel::Geometry]);
         Ok(())
     }
 
-    async fn rearrange(&mut self, slots_and_capacities: &[(u32, u32)]) -> Result<()> {
-        let keep =
-            |&(slot, capacity): &(u32, u32)| Slot { capacity, ..self.slots[slot as usize].clone() };
-        self.slots = slots_and_capacities.par_iter().map(keep).collect();
+    async fn follow(&mut self, courses: &Courses) -> Result<()> {
+        self.schedule.iter_mut().for_each(|schedule| schedule.begin(courses));
         Ok(())
     }
 
-    async fn advance(&mut self, plans: &[Plan], kernels: &[Kernel]) -> Result<Vec<Report>> {
-        let mut pending = plans.iter().peekable();
-        let planned = (0..).zip(&mut self.slots);
-        let work: Vec<_> = planned
-            .filter_map(|(index, slot)| Some((pending.next_if(|plan| plan.slot == index)?, slot)))
-            .collect();
-        let (level, fields, borrow) = (Level::new(), &self.fields, !self.keep_everything);
-        let advance = |(plan, slot): (&Plan, &mut Slot)| {
-            SCRATCH.with_borrow_mut(|scratch| {
-                let exchange = |slot: &mut Slot, scratch: &mut Scratch| {
-                    if borrow {
-                        swap(&mut slot.rays, &mut scratch.rays);
-                        swap(&mut slot.trellis, &mut scratch.trellis);
-                    }
-                };
-                exchange(slot, scratch);
-                for &kernel in kernels {
-                    dispatch!(level, simd => run(simd, kernel, fields, plan, slot, scratch));
-                }
-                exchange(slot, scratch);
-                slot.report
-            })
-        };
-        Ok(work.into_par_iter().with_max_len(1).map(advance).collect())
+    async fn run_rounds(&mut self) -> Result<Vec<Standing>> {
+        // The host first claims the memory that new courses will need.
+        if self.schedule.as_mut().is_some_and(|schedule| !std::mem::take(&mut schedule.has_news)) {
+            self.run_due(&round());
+        }
+        Ok(self.schedule.iter().flat_map(|schedule| &schedule.standings).copied().collect())
     }
 
-    async fn rasterise(&mut self, lattices: &[Lattice]) -> Result<Vec<Bits>> {
-        let rasterise = |(slot, lattice)| {
-            let mut bits = Bits::new();
-            rasterise::rasterise(slot, lattice, &mut bits);
-            bits
+    async fn finish(&mut self, lattices: &[Option<Lattice>]) -> Result<Vec<Option<FinishedMesh>>> {
+        let standings = self.schedule.take().map(|schedule| schedule.standings).unwrap_or_default();
+        let slots = std::mem::take(&mut self.slots);
+        let export = |(standing, lattice): (Standing, &Option<Lattice>)| {
+            Some(export::export(&slots[standing.leader as usize], lattice.as_ref()?))
         };
-        Ok(self.slots.par_iter().zip(lattices).map(rasterise).collect())
-    }
-
-    async fn fetch(&mut self, _: Contents) -> Result<Vec<Slot>> {
-        Ok(self.slots.clone())
+        Ok(standings.into_par_iter().zip(lattices).map(export).collect())
     }
 
     async fn integrate(&mut self, models: &[SeriesModel]) -> Result<Vec<Sums>> {
@@ -189,9 +217,7 @@ fn run<S: Simd>(
         }
         Kernel::Statistics => statistics::statistics(simd, plan, slot, &mut scratch.quads),
         Kernel::Score => score::score(simd, plan, slot),
-        Kernel::Search => {
-            search::search(simd, plan, slot, &mut scratch.values, &mut scratch.viterbi)
-        }
+        Kernel::Search => search::search(simd, plan, slot, &mut scratch.search),
         Kernel::Solve => solve::solve(simd, plan, slot, &mut scratch.solve),
         Kernel::Displace => displace::displace(simd, plan, slot, &mut scratch.displace),
         Kernel::Assess => assess::assess(

@@ -1,5 +1,6 @@
 //! What a vertex's neighbours say about it.
 
+use super::parts::{Scalar, fill};
 use crate::geometry::Vec3;
 use crate::kernel::{Ring, Vertex};
 use nalgebra::Vector4;
@@ -85,13 +86,19 @@ pub fn unit(vector: Vec3) -> Vec3 {
 
 /// Replaces each value in `quads[0]`, twice, by the mean over its vertex and the neighbours.
 pub fn average_twice(rings: &[Ring], [values, spare]: &mut [Vec<Quad>; 2]) {
-    spare.resize(values.len(), Quad::zeros());
     average(rings, values, spare);
     average(rings, spare, values);
 }
 
-fn average(rings: &[Ring], from: &[Quad], to: &mut [Quad]) {
-    for ((ring, own), mean) in rings.iter().zip(from).zip(to) {
-        *mean = (own + sum_over(ring, |other| from[other])) * (1.0 / (ring.degree + 1) as f32);
-    }
+fn average(rings: &[Ring], from: &[Quad], to: &mut Vec<Quad>) {
+    fill(
+        Scalar,
+        rings.len(),
+        to,
+        #[inline(always)]
+        move |index| {
+            let ring = &rings[index];
+            (from[index] + sum_over(ring, |other| from[other])) * (1.0 / (ring.degree + 1) as f32)
+        },
+    );
 }

@@ -2,6 +2,7 @@
 
 use super::Fields;
 use super::lanes::{self, Lanes, along, only, splat};
+use super::parts::for_parts;
 use super::triple::Triple;
 use crate::geometry::{Index3, Vec3};
 use crate::kernel::constants::{HEAD_ON, LANES, MEASURE_GRADIENT, MISSING};
@@ -144,25 +145,38 @@ pub fn sample<S: Simd>(simd: S, fields: &Fields, plan: &Plan, slot: &mut Slot) {
     let distances = steps * plan.meshing.step(&slot.report);
     let ObjectSpace { first, last, voxels_per_unit, .. } = plan.space;
     let [first, last] = [first, last].map(|voxel| voxel.component_div(&voxels_per_unit));
-    for ((vertex, ray), column) in slot.vertices.iter().zip(&slot.rays).zip(&mut slot.trellis) {
-        let mut points = along(vertex.position, ray.direction, distances);
-        if plan.position.open_border != 0 {
-            for axis in 0..3 {
-                let beyond = if ray.direction[axis].abs() < HEAD_ON { 0.0 } else { f32::MAX };
-                points[axis] = points[axis].max(first[axis] - beyond).min(last[axis] + beyond);
+    let (vertices, rays) = (&slot.vertices[..], &slot.rays[..]);
+    for_parts(
+        simd,
+        vertices.len(),
+        &mut slot.trellis[..],
+        #[inline(always)]
+        move |range, trellis| {
+            for ((vertex, ray), column) in
+                vertices[range.clone()].iter().zip(&rays[range]).zip(trellis)
+            {
+                let mut points = along(vertex.position, ray.direction, distances);
+                if plan.position.open_border != 0 {
+                    for axis in 0..3 {
+                        let beyond =
+                            if ray.direction[axis].abs() < HEAD_ON { 0.0 } else { f32::MAX };
+                        points[axis] =
+                            points[axis].max(first[axis] - beyond).min(last[axis] + beyond);
+                    }
+                }
+                let mut values = fields.intensity.sample(&plan.space, points);
+                if gradient {
+                    let mut energy = splat(simd, 0.0);
+                    for component in &fields.gradient {
+                        let slope = component.sample(&plan.space, points);
+                        energy += slope * slope;
+                    }
+                    values = lanes::present(values).select(energy, values);
+                }
+                column.samples = values.to_array();
             }
-        }
-        let mut values = fields.intensity.sample(&plan.space, points);
-        if gradient {
-            let mut energy = splat(simd, 0.0);
-            for component in &fields.gradient {
-                let slope = component.sample(&plan.space, points);
-                energy += slope * slope;
-            }
-            values = lanes::present(values).select(energy, values);
-        }
-        column.samples = values.to_array();
-    }
+        },
+    );
 }
 
 /// The field at each point of a lattice.

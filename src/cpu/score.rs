@@ -4,6 +4,7 @@
 //! costs minus the evidence that it encloses, minus the strength of its edge.
 
 use super::lanes::{self, Lanes, along, edges, load, only, present, splat};
+use super::parts::for_parts;
 use super::ring::unit;
 use super::statistics::bin_position;
 use crate::geometry::Vec3;
@@ -20,43 +21,56 @@ pub fn score<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot) {
     let distances = lanes::sample_steps(simd) * plan.meshing.step(report);
     let nodes = lanes::node_steps(simd);
     let resting = nodes.simd_gt(CENTRE as f32).select(splat(simd, 1e9), nodes * nodes * INERTIA);
-    for ((vertex, ray), column) in slot.vertices.iter().zip(&slot.rays).zip(&mut slot.trellis) {
-        let samples = load(simd, &column.samples);
-        let points = along(vertex.position, ray.direction, distances);
+    let regions = &slot.regions;
+    let (vertices, rays) = (&slot.vertices[..], &slot.rays[..]);
+    for_parts(
+        simd,
+        vertices.len(),
+        &mut slot.trellis[..],
+        #[inline(always)]
+        move |range, trellis| {
+            for ((vertex, ray), column) in
+                vertices[range.clone()].iter().zip(&rays[range]).zip(trellis)
+            {
+                let samples = load(simd, &column.samples);
+                let points = along(vertex.position, ray.direction, distances);
 
-        let mut seen = splat(simd, report.pressure);
-        if evidence.region != 0.0 {
-            seen += region(samples, report, &slot.regions.evidence) * evidence.region;
-        }
-        if evidence.halfway != 0.0 {
-            seen += halfway(samples, ray, evidence, report) * evidence.halfway;
-        }
-        if evidence.band != 0.0 {
-            let depth = (samples - evidence.band_low).min(-samples + evidence.band_high);
-            seen += saturate(depth * (1.0 / evidence.band_width)) * evidence.band;
-        }
-        let mut inside = only(present(samples), seen);
-        if position.anchor != 0.0 {
-            let depth = (distances + vertex.travel) * (-1.0 / position.anchor_depth);
-            inside += depth.max(ANCHOR_FLOOR).min(1.0) * position.anchor;
-        }
-        if plan.rival_count > 0 {
-            inside -= contact(points, plan);
-        }
-        inside = barrier(inside, evidence);
-        if position.inside != 0.0 || position.radial != 0.0 {
-            inside += radial(points, position);
-        }
+                let mut seen = splat(simd, report.pressure);
+                if evidence.region != 0.0 {
+                    seen += region(samples, report, &regions.evidence) * evidence.region;
+                }
+                if evidence.halfway != 0.0 {
+                    seen += halfway(samples, ray, evidence, report) * evidence.halfway;
+                }
+                if evidence.band != 0.0 {
+                    let depth = (samples - evidence.band_low).min(-samples + evidence.band_high);
+                    seen += saturate(depth * (1.0 / evidence.band_width)) * evidence.band;
+                }
+                let mut inside = only(present(samples), seen);
+                if position.anchor != 0.0 {
+                    let depth = (distances + vertex.travel) * (-1.0 / position.anchor_depth);
+                    inside += depth.max(ANCHOR_FLOOR).min(1.0) * position.anchor;
+                }
+                if plan.rival_count > 0 {
+                    inside -= contact(points, plan);
+                }
+                inside = barrier(inside, evidence);
+                if position.inside != 0.0 || position.radial != 0.0 {
+                    inside += radial(points, position);
+                }
 
-        for pin in plan.pins.iter().take(plan.pin_count as usize) {
-            inside += correction(points, pin, position.centre, plan.meshing.edge_length(report));
-        }
+                for pin in plan.pins.iter().take(plan.pin_count as usize) {
+                    inside +=
+                        correction(points, pin, position.centre, plan.meshing.edge_length(report));
+                }
 
-        let edge_weight = evidence.edge / (ray.strongest + report.typical_edge);
-        let gain = running_sum(inside) * evidence.per_sample
-            + edges(samples, evidence, report.level) * edge_weight;
-        column.costs = (resting - gain).to_array();
-    }
+                let edge_weight = evidence.edge / (ray.strongest + report.typical_edge);
+                let gain = running_sum(inside) * evidence.per_sample
+                    + edges(samples, evidence, report.level) * edge_weight;
+                column.costs = (resting - gain).to_array();
+            }
+        },
+    );
 }
 
 #[inline(always)]

@@ -1,56 +1,87 @@
 //! Chooses a node on every ray, and turns the choice into a measurement.
 
 use super::lanes::{argmin, edges, load, node_steps};
+use super::parts::{for_parts, reduce_parts};
 use super::ring::{sum_over, unit};
 use super::viterbi;
 use crate::geometry::Vec3;
 use crate::kernel::constants::{
-    CENTRE, FARTHEST_INWARD, PIN_GAIN, PIN_MARGIN, PIN_WEIGHT, PULL_CONE, PULL_CONE_SLOPE, SWEEPS,
+    CENTRE, FARTHEST_INWARD, LANES, PIN_GAIN, PIN_MARGIN, PIN_WEIGHT, PULL_CONE, PULL_CONE_SLOPE,
+    SWEEPS,
 };
 use crate::kernel::{Occupant, Plan, Ray, Report, Slot};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+#[derive(Default)]
+pub struct Scratch {
+    /// Each vertex's costs, averaged with its neighbours'.
+    pooled: Vec<[f32; LANES]>,
+    /// Its choice, in steps from the vertex; and the next.
+    steps: Vec<f32>,
+    next: Vec<f32>,
+    viterbi: viterbi::Scratch,
+}
+
 #[simd]
-pub fn search<S: Simd>(
-    simd: S,
-    plan: &Plan,
-    slot: &mut Slot,
-    [steps, spare]: &mut [Vec<f32>; 2],
-    viterbi: &mut viterbi::Scratch,
-) {
-    steps.clear();
-    for (index, ring) in slot.rings.iter().enumerate() {
-        let around = sum_over(
-            ring,
-            #[inline(always)]
-            |neighbour| load(simd, &slot.trellis[neighbour].costs),
-        );
-        let (column, pooling) = (&mut slot.trellis[index], plan.search.pooling);
-        let pooled = (load(simd, &column.costs) + around * pooling)
-            * (1.0 / (1.0 + pooling * ring.degree as f32));
-        column.pooled = pooled.to_array();
-        steps.push(argmin(pooled) as f32 - CENTRE as f32);
-    }
+pub fn search<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scratch) {
+    let (rings, trellis, pooling) = (&slot.rings[..], &slot.trellis[..], plan.search.pooling);
+    scratch.pooled.resize(rings.len(), [0.0; LANES]);
+    scratch.steps.resize(rings.len(), 0.0);
+    for_parts(
+        simd,
+        rings.len(),
+        (&mut scratch.pooled[..], &mut scratch.steps[..]),
+        #[inline(always)]
+        move |range, (pooled, steps)| {
+            for ((index, out), steps) in range.zip(pooled).zip(steps) {
+                let around = sum_over(
+                    &rings[index],
+                    #[inline(always)]
+                    |neighbour| load(simd, &trellis[neighbour].costs),
+                );
+                let pooled = (load(simd, &trellis[index].costs) + around * pooling)
+                    * (1.0 / (1.0 + pooling * rings[index].degree as f32));
+                (*out, *steps) = (pooled.to_array(), argmin(pooled) as f32 - CENTRE as f32);
+            }
+        },
+    );
 
     let (step, edge) = (plan.meshing.step(&slot.report), plan.meshing.edge_length(&slot.report));
     let transition = plan.search.transition * (step / edge).powi(2);
     if slot.is_outline() {
-        viterbi::viterbi(simd, slot, transition, steps, viterbi);
+        viterbi::viterbi(
+            simd,
+            slot,
+            &scratch.pooled,
+            transition,
+            &mut scratch.steps,
+            &mut scratch.viterbi,
+        );
     } else {
-        sweep(simd, plan, slot, transition, steps, spare);
+        sweep(simd, plan, slot, transition, scratch);
     }
 
-    let report = &slot.report;
-    for (index, (ray, column)) in slot.rays.iter_mut().zip(&slot.trellis).enumerate() {
-        let node = (steps[index] + CENTRE as f32) as usize;
-        let strength = edges(load(simd, &column.samples), &plan.evidence, report.level)[node];
-        let offset = step * (steps[index] + between_nodes(&column.pooled, node));
-        ray.offset = offset.max(-FARTHEST_INWARD * edge).min(edge);
-        ray.weight = plan.stiffness.weight_floor
-            + plan.stiffness.edge_weight * strength / (ray.strongest + report.typical_edge);
-        add_pulls(plan, report, edge, slot.vertices[index].position, ray);
-    }
+    let (report, vertices, pooled, steps) =
+        (&slot.report, &slot.vertices[..], &scratch.pooled[..], &scratch.steps[..]);
+    for_parts(
+        simd,
+        rings.len(),
+        &mut slot.rays[..],
+        #[inline(always)]
+        move |range, rays| {
+            for (index, ray) in range.zip(rays) {
+                let node = (steps[index] + CENTRE as f32) as usize;
+                let strength =
+                    edges(load(simd, &trellis[index].samples), &plan.evidence, report.level)[node];
+                let offset = step * (steps[index] + between_nodes(&pooled[index], node));
+                ray.offset = offset.max(-FARTHEST_INWARD * edge).min(edge);
+                ray.weight = plan.stiffness.weight_floor
+                    + plan.stiffness.edge_weight * strength / (ray.strongest + report.typical_edge);
+                add_pulls(plan, report, edge, vertices[index].position, ray);
+            }
+        },
+    );
 }
 
 /// Merges in the pulls towards the moment ellipsoid and towards the user's corrections, as further
@@ -88,8 +119,7 @@ fn sweep<S: Simd>(
     plan: &Plan,
     slot: &Slot,
     transition: f32,
-    steps: &mut Vec<f32>,
-    next: &mut Vec<f32>,
+    Scratch { pooled, steps, next, .. }: &mut Scratch,
 ) {
     let (nodes, step) = (node_steps(simd), plan.meshing.step(&slot.report));
     let halves = if plan.search.simultaneous != 0 { 1 } else { 2 };
@@ -98,27 +128,45 @@ fn sweep<S: Simd>(
         if pass % halves == 0 && !std::mem::take(&mut changed) {
             break;
         }
-        next.clone_from(steps);
+        next.resize(steps.len(), 0.0);
         let stride = 0x9e37_79b9_u32.wrapping_mul(2 * (pass / halves) + 1);
-        let is_due =
-            |index: usize| halves == 1 || (index as u32).wrapping_mul(stride) >> 31 == pass % 2;
-        for index in chosen(steps.len(), is_due) {
-            let (ring, column) = (&slot.rings[index], &slot.trellis[index]);
-            let sum: f32 = if plan.search.euclidean != 0 {
-                let (own, direction) = (slot.vertices[index].position, slot.rays[index].direction);
-                let reached = |n: usize| {
-                    slot.vertices[n].position + slot.rays[n].direction * (steps[n] * step)
-                };
-                sum_over(ring, |neighbour| (reached(neighbour) - own).dot(&direction) / step)
-            } else {
-                sum_over(ring, |neighbour| steps[neighbour])
-            };
-            let degree = ring.degree as f32;
-            let apart = nodes - sum / degree;
-            let total = load(simd, &column.pooled) + apart * apart * (transition * degree / 6.0);
-            next[index] = argmin(total) as f32 - CENTRE as f32;
-            changed |= next[index] != steps[index];
-        }
+        let is_due = move |index: usize| {
+            halves == 1 || (index as u32).wrapping_mul(stride) >> 31 == pass % 2
+        };
+        let (old, pooled, rings) = (&steps[..], &pooled[..], &slot.rings[..]);
+        changed |= reduce_parts(
+            simd,
+            old.len(),
+            &mut next[..],
+            #[inline(always)]
+            move |range, next| {
+                let (first, mut changed) = (range.start, false);
+                next.copy_from_slice(&old[range]);
+                for own in chosen(next.len(), |own| is_due(first + own)) {
+                    let (index, ring) = (first + own, &rings[first + own]);
+                    let sum: f32 = if plan.search.euclidean != 0 {
+                        let (own, direction) =
+                            (slot.vertices[index].position, slot.rays[index].direction);
+                        let reached = |n: usize| {
+                            slot.vertices[n].position + slot.rays[n].direction * (old[n] * step)
+                        };
+                        sum_over(ring, |neighbour| {
+                            (reached(neighbour) - own).dot(&direction) / step
+                        })
+                    } else {
+                        sum_over(ring, |neighbour| old[neighbour])
+                    };
+                    let degree = ring.degree as f32;
+                    let apart = nodes - sum / degree;
+                    let total =
+                        load(simd, &pooled[index]) + apart * apart * (transition * degree / 6.0);
+                    next[own] = argmin(total) as f32 - CENTRE as f32;
+                    changed |= next[own] != old[index];
+                }
+                changed
+            },
+            |first, second| first | second,
+        );
         std::mem::swap(steps, next);
     }
 }

@@ -2,18 +2,19 @@
 //!
 //! `W` holds the measurements' weights, and `Q = membrane K + plate K²` for the Laplacian `K`.
 
+use super::parts::{for_parts, joined, reduce_parts};
 use super::ring::sum_over;
 use crate::geometry::{Bounds, Vec3};
 use crate::kernel::constants::{CUT_WITHIN, LANES, LAPLACIAN_SCALE, SOLVED};
-use crate::kernel::{ObjectSpace, Plan, Ring, Slot, Stiffness};
+use crate::kernel::{Plan, Ring, Slot, Stiffness};
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
+use std::ops::Range;
 
 /// Vectors with one entry per vertex, padded with zeros to whole SIMD vectors.
 #[derive(Default)]
 pub struct Scratch {
     laplacian: Laplacian,
-    bends: Vec<Vec3>,
     weights: Vec<f32>,
     inverse_diagonal: Vec<f32>,
     solution: Vec<f32>,
@@ -26,64 +27,84 @@ pub struct Scratch {
 #[simd]
 pub fn solve<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scratch) {
     let Stiffness { membrane, plate, per_axis, .. } = plan.stiffness;
-    let padded = slot.rings.len().next_multiple_of(LANES);
-    scratch.laplacian.build(&slot.rings);
-    scratch.bends.clear();
-    scratch.bends.extend(slot.rings.iter().zip(&slot.vertices).map(|(ring, own)| {
-        sum_over(ring, |neighbour| own.position - slot.vertices[neighbour].position)
-            * LAPLACIAN_SCALE
-    }));
-    if plan.position.open_border != 0 {
-        free_the_cut(&plan.space, slot, &mut scratch.bends);
+    let (vertices, rings, count) = (&slot.vertices[..], &slot.rings[..], slot.rings.len());
+    scratch.laplacian.build(simd, rings);
+    let Scratch { weights, inverse_diagonal, solution, residual, direction, once, product, .. } =
+        scratch;
+    for vector in [weights, inverse_diagonal, solution, residual, direction, once, product] {
+        vector.resize(count, 0.0);
+        vector.resize(count.next_multiple_of(LANES), 0.0);
     }
-    fill(&mut scratch.weights, padded, slot.rays.iter().map(|ray| ray.weight));
-    let diagonal = slot.rays.iter().zip(&slot.rings).map(|(ray, ring)| {
-        let own = LAPLACIAN_SCALE * ring.degree as f32;
-        ray.weight + membrane * own + plate * own * (own + LAPLACIAN_SCALE)
-    });
-    fill(&mut scratch.inverse_diagonal, padded, diagonal.map(f32::recip));
-    for vector in [&mut scratch.residual, &mut scratch.once, &mut scratch.product] {
-        fill(vector, padded, std::iter::empty());
-    }
-    slot.rays.iter_mut().for_each(|ray| ray.displacement = Vec3::zeros());
+    let (is_open, Bounds { low, high }) = (plan.position.open_border != 0, plan.space.bounds());
+    // How the surface bends where the border cuts it is forgotten.
+    let is_cut = move |position: Vec3| {
+        let room = (position - low).inf(&(high - position));
+        room.iter().take(plan.space.dimensions as usize).any(|&room| room < CUT_WITHIN)
+    };
 
     for axis in 0..if per_axis != 0 { plan.space.dimensions as usize } else { 1 } {
-        let component = |normal: Vec3| if per_axis != 0 { Vec3::ith(axis, 1.0) } else { normal };
-        let bends = scratch.bends.iter().zip(&slot.vertices);
-        fill(
-            &mut scratch.direction,
-            padded,
-            bends.map(|(bend, own)| bend.dot(&component(own.normal))),
+        let component =
+            move |normal: Vec3| if per_axis != 0 { Vec3::ith(axis, 1.0) } else { normal };
+        let Scratch { laplacian, weights, inverse_diagonal, residual, direction, .. } = scratch;
+        for_parts(
+            simd,
+            count,
+            &mut direction[..count],
+            #[inline(always)]
+            move |range, bends| {
+                for (index, out) in range.zip(bends) {
+                    let own = &vertices[index];
+                    let bend = sum_over(&rings[index], |neighbour| {
+                        own.position - vertices[neighbour].position
+                    }) * LAPLACIAN_SCALE;
+                    *out = if is_open && is_cut(own.position) {
+                        0.0
+                    } else {
+                        bend.dot(&component(own.normal))
+                    };
+                }
+            },
         );
-        scratch.laplacian.apply(&scratch.direction, &mut scratch.once);
-        for (index, ray) in slot.rays.iter().enumerate() {
-            let measured = ray.offset * if per_axis != 0 { ray.direction[axis] } else { 1.0 };
-            let prior = membrane * scratch.direction[index] + plate * scratch.once[index];
-            scratch.residual[index] = ray.weight * measured - prior;
-        }
+        let (rays, bends, laplacian) = (&slot.rays[..], &direction[..], &*laplacian);
+        let vectors =
+            (&mut residual[..count], (&mut weights[..count], &mut inverse_diagonal[..count]));
+        for_parts(
+            simd,
+            count,
+            vectors,
+            #[inline(always)]
+            move |range, (residual, (weights, inverses))| {
+                laplacian.apply(bends, range.clone(), residual);
+                for (((index, residual), weight), inverse) in
+                    range.zip(residual).zip(weights).zip(inverses)
+                {
+                    let (ray, own) = (&rays[index], LAPLACIAN_SCALE * rings[index].degree as f32);
+                    let measured =
+                        ray.offset * if per_axis != 0 { ray.direction[axis] } else { 1.0 };
+                    *residual =
+                        ray.weight * measured - (membrane * bends[index] + plate * *residual);
+                    *weight = ray.weight;
+                    *inverse =
+                        (ray.weight + membrane * own + plate * own * (own + LAPLACIAN_SCALE))
+                            .recip();
+                }
+            },
+        );
         conjugate_gradients(simd, &plan.stiffness, scratch);
-        for (ray, &distance) in slot.rays.iter_mut().zip(&scratch.solution) {
-            ray.displacement += component(ray.direction) * distance;
-        }
+        let solution = &scratch.solution[..];
+        for_parts(
+            simd,
+            count,
+            &mut slot.rays[..],
+            #[inline(always)]
+            move |range, rays| {
+                for (ray, &distance) in rays.iter_mut().zip(&solution[range]) {
+                    let so_far = if axis == 0 { Vec3::zeros() } else { ray.displacement };
+                    ray.displacement = so_far + component(ray.direction) * distance;
+                }
+            },
+        );
     }
-}
-
-/// Forgets how the surface bends where the border cuts it.
-fn free_the_cut(space: &ObjectSpace, slot: &Slot, bends: &mut [Vec3]) {
-    let Bounds { low, high } = space.bounds();
-    for (bend, vertex) in bends.iter_mut().zip(&slot.vertices) {
-        let room = (vertex.position - low).inf(&(high - vertex.position));
-        if room.iter().take(space.dimensions as usize).any(|&room| room < CUT_WITHIN) {
-            *bend = Vec3::zeros();
-        }
-    }
-}
-
-#[inline(always)]
-fn fill(vector: &mut Vec<f32>, padded: usize, values: impl Iterator<Item = f32>) {
-    vector.clear();
-    vector.extend(values);
-    vector.resize(padded, 0.0);
 }
 
 /// Solves from zero for the right-hand side in `residual`, with the diagonal as preconditioner.
@@ -99,54 +120,97 @@ fn conjugate_gradients<S: Simd>(simd: S, stiffness: &Stiffness, scratch: &mut Sc
         direction,
         once,
         product,
-        ..
     } = scratch;
-    let vectors = || (0..weights.len()).step_by(LANES).map(|at| at..at + LANES);
-    let zero = f32x16::splat(simd, 0.0);
+    let (laplacian, weights, inverses, count) =
+        (&*laplacian, &weights[..], &inverse_diagonal[..], solution.len());
+    let (zero, add) = (f32x16::splat(simd, 0.0), |first: f32, second: f32| first + second);
+    // A part's SIMD vectors: where each is in a whole vector, and in the part's share of one.
+    let vectors = |range: Range<usize>| range.step_by(LANES).zip((0..).step_by(LANES));
     macro_rules! get {
         ($vector:ident[$at:ident]) => {
-            f32x16::from_slice(simd, &$vector[$at.clone()])
+            f32x16::from_slice(simd, &$vector[$at..$at + LANES])
         };
     }
-    solution.clear();
-    solution.resize(weights.len(), 0.0);
-    let mut sum = zero;
-    for at in vectors() {
-        let scaled = get!(residual[at]) * get!(inverse_diagonal[at]);
-        sum += scaled * get!(residual[at]);
-        scaled.store_slice(&mut direction[at]);
-    }
-    let mut energy = sum.reduce_sum();
+    let right_side = &residual[..];
+    let mut energy = reduce_parts(
+        simd,
+        count,
+        (&mut direction[..], &mut solution[..]),
+        #[inline(always)]
+        move |range, (direction, solution)| {
+            let mut sum = zero;
+            solution.fill(0.0);
+            for (at, own) in vectors(range) {
+                let scaled = get!(right_side[at]) * get!(inverses[at]);
+                sum += scaled * get!(right_side[at]);
+                scaled.store_slice(&mut direction[own..own + LANES]);
+            }
+            sum.reduce_sum()
+        },
+        add,
+    );
     let small_enough = SOLVED * energy + 1e-20;
     for _ in 0..iterations {
         if energy <= small_enough {
             break;
         }
-        laplacian.apply(direction, once);
-        laplacian.apply(once, product);
-        sum = zero;
-        for at in vectors() {
-            let applied = get!(weights[at]) * get!(direction[at])
-                + get!(once[at]) * membrane
-                + get!(product[at]) * plate;
-            sum += applied * get!(direction[at]);
-            applied.store_slice(&mut product[at]);
-        }
-        let length = energy / sum.reduce_sum();
-        sum = zero;
-        for at in vectors() {
-            let left = get!(residual[at]) - get!(product[at]) * length;
-            sum += left * left * get!(inverse_diagonal[at]);
-            (get!(solution[at]) + get!(direction[at]) * length)
-                .store_slice(&mut solution[at.clone()]);
-            left.store_slice(&mut residual[at]);
-        }
-        let keep = sum.reduce_sum() / energy;
-        energy = sum.reduce_sum();
-        for at in vectors() {
-            let next = get!(residual[at]) * get!(inverse_diagonal[at]) + get!(direction[at]) * keep;
-            next.store_slice(&mut direction[at]);
-        }
+        let along = &direction[..];
+        for_parts(simd, count, &mut once[..], move |range, once| {
+            laplacian.apply(along, range, once)
+        });
+        let once = &once[..];
+        let curvature = reduce_parts(
+            simd,
+            count,
+            &mut product[..],
+            #[inline(always)]
+            move |range, product| {
+                let mut sum = zero;
+                laplacian.apply(once, range.clone(), product);
+                for (at, own) in vectors(range) {
+                    let applied = get!(weights[at]) * get!(along[at])
+                        + get!(once[at]) * membrane
+                        + get!(product[own]) * plate;
+                    sum += applied * get!(along[at]);
+                    applied.store_slice(&mut product[own..own + LANES]);
+                }
+                sum.reduce_sum()
+            },
+            add,
+        );
+        let (length, product) = (energy / curvature, &product[..]);
+        let left = reduce_parts(
+            simd,
+            count,
+            (&mut solution[..], &mut residual[..]),
+            #[inline(always)]
+            move |range, (solution, residual)| {
+                let mut sum = zero;
+                for (at, own) in vectors(range) {
+                    let left = get!(residual[own]) - get!(product[at]) * length;
+                    sum += left * left * get!(inverses[at]);
+                    (get!(solution[own]) + get!(along[at]) * length)
+                        .store_slice(&mut solution[own..own + LANES]);
+                    left.store_slice(&mut residual[own..own + LANES]);
+                }
+                sum.reduce_sum()
+            },
+            add,
+        );
+        let (keep, residual) = (left / std::mem::replace(&mut energy, left), &residual[..]);
+        for_parts(
+            simd,
+            count,
+            &mut direction[..],
+            #[inline(always)]
+            move |range, direction| {
+                for (at, own) in vectors(range) {
+                    let next =
+                        get!(residual[at]) * get!(inverses[at]) + get!(direction[own]) * keep;
+                    next.store_slice(&mut direction[own..own + LANES]);
+                }
+            },
+        );
     }
 }
 
@@ -160,25 +224,46 @@ struct Laplacian {
 }
 
 impl Laplacian {
-    fn build(&mut self, rings: &[Ring]) {
-        self.regular.clear();
-        self.extra.clear();
-        for (vertex, ring) in (0..).zip(rings) {
-            let neighbours = ring.as_slice();
-            self.regular.push(std::array::from_fn(|i| *neighbours.get(i).unwrap_or(&vertex)));
-            self.extra.extend(neighbours.iter().skip(6).map(|&neighbour| [vertex, neighbour]));
-        }
+    #[inline(always)]
+    fn build<S: Simd>(&mut self, simd: S, rings: &[Ring]) {
+        self.regular.resize(rings.len(), [0; 6]);
+        self.extra = reduce_parts(
+            simd,
+            rings.len(),
+            &mut self.regular[..],
+            #[inline(always)]
+            move |range, regular| {
+                let mut extra = Vec::with_capacity(range.len() / 2);
+                for ((vertex, ring), out) in (range.start as u32..).zip(&rings[range]).zip(regular)
+                {
+                    let neighbours = ring.as_slice();
+                    *out = std::array::from_fn(|i| *neighbours.get(i).unwrap_or(&vertex));
+                    extra.extend(neighbours.iter().skip(6).map(|&neighbour| [vertex, neighbour]));
+                }
+                extra
+            },
+            joined,
+        );
     }
 
-    /// Scalar loads beat the processors' gather instructions here.
+    /// For some vertices; those beyond the last are left alone. Scalar loads beat the processors'
+    /// gather instructions here.
     #[inline(never)]
-    fn apply(&self, values: &[f32], out: &mut [f32]) {
-        for ((out, ring), &own) in out.iter_mut().zip(&self.regular).zip(values) {
+    fn apply(&self, values: &[f32], Range { start, end }: Range<usize>, out: &mut [f32]) {
+        for ((out, ring), &own) in out.iter_mut().zip(&self.regular[start..]).zip(&values[start..])
+        {
             let pair = |i: usize| values[ring[i] as usize] + values[ring[i + 1] as usize];
             *out = LAPLACIAN_SCALE * (6.0 * own - (pair(0) + pair(2) + pair(4)));
         }
-        for &[vertex, neighbour] in &self.extra {
-            out[vertex as usize] +=
+        let first = if start == 0 {
+            0
+        } else {
+            self.extra.partition_point(|&[vertex, _]| (vertex as usize) < start)
+        };
+        for &[vertex, neighbour] in
+            self.extra[first..].iter().take_while(|&&[vertex, _]| (vertex as usize) < end)
+        {
+            out[vertex as usize - start] +=
                 LAPLACIAN_SCALE * (values[vertex as usize] - values[neighbour as usize]);
         }
     }

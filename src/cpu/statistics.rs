@@ -1,6 +1,7 @@
 //! The intensities around the surface, and what each says about being inside.
 
 use super::lanes::{Lanes, edges, indices, load, only, present, splat};
+use super::parts::{fill, for_parts, reduce_parts};
 use super::ring::{Quad, average_twice};
 use crate::kernel::constants::{
     BIN_SPREADS, BINS, EPSILON, FIRST_INNER, FIRST_OUTER, LEVEL_LANES, SHORTFALL_GAIN,
@@ -38,6 +39,11 @@ impl<'a> Histogram<'a> {
         }
     }
 
+    fn merged(mut self, other: Self) -> Self {
+        self.counts.iter_mut().zip(other.counts).for_each(|(count, more)| *count += more);
+        self
+    }
+
     /// The counts, blurred over about a bin, as shares of their total.
     pub fn density(&self) -> [f32; BINS] {
         const BLUR: [f32; 7] = [1.0, 6.0, 15.0, 20.0, 15.0, 6.0, 1.0];
@@ -53,14 +59,24 @@ impl<'a> Histogram<'a> {
 #[simd]
 pub fn statistics<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, quads: &mut [Vec<Quad>; 2]) {
     let (evidence, report) = (&plan.evidence, slot.report);
-    let mut around = Histogram::new(&report);
-    let mut edge_sum = 0.0;
-    for (ray, column) in slot.rays.iter_mut().zip(&slot.trellis) {
-        let samples = load(simd, &column.samples);
-        around.add(samples, FIRST_OUTER);
-        ray.strongest = edges(samples, evidence, report.level).reduce_max();
-        edge_sum += ray.strongest;
-    }
+    let (trellis, before) = (&slot.trellis[..], &report);
+    let (around, edge_sum) = reduce_parts(
+        simd,
+        trellis.len(),
+        &mut slot.rays[..],
+        #[inline(always)]
+        move |range, rays| {
+            let (mut around, mut edge_sum) = (Histogram::new(before), 0.0);
+            for (ray, column) in rays.iter_mut().zip(&trellis[range]) {
+                let samples = load(simd, &column.samples);
+                around.add(samples, FIRST_OUTER);
+                ray.strongest = edges(samples, evidence, before.level).reduce_max();
+                edge_sum += ray.strongest;
+            }
+            (around, edge_sum)
+        },
+        |first, second| (first.0.merged(second.0), first.1 + second.1),
+    );
     if evidence.halfway != 0.0 {
         local_levels(simd, plan, slot, quads);
     }
@@ -95,23 +111,38 @@ fn local_levels<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, quads: &mut [Vec
     let lane = indices(simd);
     let inner = lane.simd_ge(FIRST_INNER as f32) & lane.simd_lt((FIRST_INNER + LEVEL_LANES) as f32);
     let outer = lane.simd_ge(FIRST_OUTER as f32) & lane.simd_lt((FIRST_OUTER + LEVEL_LANES) as f32);
-    quads[0].clear();
-    for column in &slot.trellis {
-        let samples = load(simd, &column.samples);
-        let (inner, outer) = (inner & present(samples), outer & present(samples));
-        quads[0].push(Quad::new(
-            only(inner, samples).reduce_sum(),
-            inner.to_bitmask().count_ones() as f32,
-            only(outer, samples).reduce_sum(),
-            outer.to_bitmask().count_ones() as f32,
-        ));
-    }
+    let (trellis, evidence) = (&slot.trellis[..], &plan.evidence);
+    fill(
+        simd,
+        trellis.len(),
+        &mut quads[0],
+        #[inline(always)]
+        move |index| {
+            let samples = load(simd, &trellis[index].samples);
+            let (inner, outer) = (inner & present(samples), outer & present(samples));
+            Quad::new(
+                only(inner, samples).reduce_sum(),
+                inner.to_bitmask().count_ones() as f32,
+                only(outer, samples).reduce_sum(),
+                outer.to_bitmask().count_ones() as f32,
+            )
+        },
+    );
     average_twice(&slot.rings, quads);
     let Report { median, surround, .. } = slot.report;
-    for (ray, sums) in slot.rays.iter_mut().zip(&quads[0]) {
-        let inner = if sums.y > 0.0 { sums.x / sums.y } else { median };
-        ray.inner = inner + plan.evidence.global_inner * (median - inner);
-        let outer = if sums.w > 0.0 { sums.z / sums.w } else { inner };
-        ray.outer = outer + plan.evidence.global_outer * (surround - outer);
-    }
+    let means = &quads[0][..];
+    for_parts(
+        simd,
+        means.len(),
+        &mut slot.rays[..],
+        #[inline(always)]
+        move |range, rays| {
+            for (ray, sums) in rays.iter_mut().zip(&means[range]) {
+                let inner = if sums.y > 0.0 { sums.x / sums.y } else { median };
+                ray.inner = inner + evidence.global_inner * (median - inner);
+                let outer = if sums.w > 0.0 { sums.z / sums.w } else { inner };
+                ray.outer = outer + evidence.global_outer * (surround - outer);
+            }
+        },
+    );
 }

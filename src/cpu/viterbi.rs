@@ -20,6 +20,7 @@ pub struct Scratch {
 pub fn viterbi<S: Simd>(
     simd: S,
     slot: &Slot,
+    pooled: &[[f32; LANES]],
     transition: f32,
     steps: &mut [f32],
     scratch: &mut Scratch,
@@ -40,21 +41,21 @@ pub fn viterbi<S: Simd>(
             vertex = slot.rings[vertex].neighbours[0] as usize;
         }
         let Some(rest) = order.get(1..) else { continue };
-        let own = load(simd, &slot.trellis[first].pooled);
+        let own = load(simd, &pooled[first]);
 
         // A path that may begin anywhere bounds each cycle from below, so few are worth trying.
-        let mut bounds = forward(slot, rest, &jumps, splat(simd, 0.0), totals) + own;
+        let mut bounds = forward(pooled, rest, &jumps, splat(simd, 0.0), totals) + own;
         let (mut best, mut best_cost, mut last_tried) = (CENTRE, f32::MAX, NODES);
         while bounds.reduce_min() < best_cost {
             last_tried = argmin(bounds);
             bounds[last_tried] = f32::MAX;
-            let cost = (forward(slot, rest, &jumps, jumps[last_tried], totals) + own)[last_tried];
+            let cost = (forward(pooled, rest, &jumps, jumps[last_tried], totals) + own)[last_tried];
             if cost < best_cost {
                 (best, best_cost) = (last_tried, cost);
             }
         }
         if last_tried != best {
-            forward(slot, rest, &jumps, jumps[best], totals);
+            forward(pooled, rest, &jumps, jumps[best], totals);
         }
 
         let mut node = best;
@@ -69,7 +70,7 @@ pub fn viterbi<S: Simd>(
 /// Fills `totals` along a chain, and returns the cost of arriving at each node after it.
 #[inline(always)]
 fn forward<S: Simd>(
-    slot: &Slot,
+    pooled: &[[f32; LANES]],
     chain: &[usize],
     jumps: &[Lanes<S>; NODES],
     mut arriving: Lanes<S>,
@@ -77,7 +78,7 @@ fn forward<S: Simd>(
 ) -> Lanes<S> {
     totals.clear();
     for &vertex in chain {
-        let total = (arriving + load(arriving.simd, &slot.trellis[vertex].pooled)).to_array();
+        let total = (arriving + load(arriving.simd, &pooled[vertex])).to_array();
         arriving = jumps[0] + total[0];
         for node in 1..NODES {
             arriving = arriving.min(jumps[node] + total[node]);

@@ -1,20 +1,52 @@
 //! Whether a job is worth opening a GPU for.
 
+use crate::gpu::DeviceInfo;
 use crate::image::Grid;
 use crate::job::{Hint, Settings, Start};
 use crate::policy::{FindMethod, Policy};
 
-/// Opening a GPU and compiling its kernels takes tenths of a second, so a job that the CPU ends
-/// within this many seconds stays there.
-const WORTH_A_GPU: f64 = 1.0;
+// What a GPU costs was measured on an NVIDIA H100.
+/// The seconds that a process takes to open it and to load its kernels from the driver's cache.
+const OPENING: f64 = 0.27;
+/// The seconds that any job takes on it, for the rounds that must follow each other.
+const PER_JOB: f64 = 0.04;
+/// The threads that its kernels are worth on many objects. An integrated one has about a tenth of the bandwidth.
+const DISCRETE_THREADS: f64 = 140.0;
+const INTEGRATED_THREADS: f64 = DISCRETE_THREADS / 10.0;
+/// The threads that the hypotheses of one object keep busy.
+const THREADS_PER_OBJECT: f64 = 3.0;
 /// The seconds that one thread takes to smooth a voxel.
 const PER_VOXEL: f64 = 3e-9;
 /// The voxels per object that a search for nuclei or cells may be expected to find.
 const VOXELS_PER_OBJECT: f64 = 50_000.0;
 
-pub fn deserves_gpu(grid: &Grid, starts: &[Start], settings: &Settings) -> bool {
-    seconds_on_one_thread(grid, starts, settings)
-        > WORTH_A_GPU * rayon::current_num_threads() as f64
+/// What a job is expected to take. It follows from the job alone, so the choice of a device, and with it
+/// the result, never depends on timing.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// The seconds of one thread's work that a GPU can take over, and what the CPU's threads take for it.
+    work: f64,
+    on_cpu: f64,
+}
+
+impl Effort {
+    pub fn of(grid: &Grid, starts: &[Start], settings: &Settings, threads: usize) -> Self {
+        let work = seconds_on_one_thread(grid, starts, settings);
+        let is_divisible = starts.is_empty() || settings.detail > 1.0;
+        let busy = if is_divisible { f64::MAX } else { THREADS_PER_OBJECT * starts.len() as f64 };
+        Self { work, on_cpu: work / busy.min(threads as f64) }
+    }
+
+    /// Whether the best of GPUs would make up for opening it, over so many jobs like this one.
+    pub fn repays_opening(self, jobs: usize) -> bool {
+        OPENING / jobs as f64 + PER_JOB + self.work / DISCRETE_THREADS < self.on_cpu
+    }
+
+    /// Whether a GPU that is open is the faster.
+    pub fn suits(self, gpu: &DeviceInfo) -> bool {
+        let threads = if gpu.kind == "integrated" { INTEGRATED_THREADS } else { DISCRETE_THREADS };
+        PER_JOB + self.work / threads < self.on_cpu
+    }
 }
 
 /// Roughly, and only of the work that a GPU can take over.
@@ -32,7 +64,9 @@ fn seconds_on_one_thread(grid: &Grid, starts: &[Start], settings: &Settings) -> 
     let found = if finds_many { voxels / VOXELS_PER_OBJECT * of_start(None) } else { 0.0 };
     let fits = found + starts.iter().map(|start| of_start(Some(&start.hint))).sum::<f64>();
     // An outline has a twentieth of a mesh's vertices.
-    fits / if grid.dimensions() == 2 { 20.0 } else { 1.0 } + voxels * PER_VOXEL
+    let scale =
+        if grid.dimensions() == 2 { settings.detail / 20.0 } else { settings.detail.powi(2) };
+    fits * scale + voxels * PER_VOXEL
 }
 
 #[cfg(test)]
@@ -41,18 +75,25 @@ mod tests {
     use crate::job::Preset;
 
     #[test]
-    fn one_head_stays_on_the_cpu_and_a_field_of_nuclei_does_not() {
-        let seconds = |side, starts: &[Start], preset| {
-            seconds_on_one_thread(
-                &Grid::new([side; 3], [1.0; 3]).unwrap(),
-                starts,
-                &Settings { preset: Some(preset), ..Settings::default() },
-            )
+    fn one_head_stays_on_the_cpu_and_a_field_of_nuclei_or_a_study_does_not() {
+        let effort = |side, starts: &[Start], preset, threads| {
+            let settings = Settings { preset: Some(preset), ..Settings::default() };
+            Effort::of(&Grid::new([side; 3], [1.0; 3]).unwrap(), starts, &settings, threads)
         };
-        assert!(seconds(256, &[], Preset::Brain) < WORTH_A_GPU / 4.0);
-        assert!(seconds(512, &[], Preset::Nuclei) > 4.0 * WORTH_A_GPU);
+        let head = effort(256, &[], Preset::Brain, 1);
+        assert!(!head.repays_opening(1) && head.repays_opening(200));
+        assert!(!effort(64, &[Start::seed([9.0; 3])], Preset::Brain, 16).repays_opening(200));
+        let nuclei = effort(512, &vec![Start::seed([9.0; 3]); 2048], Preset::Nuclei, 16);
+        let gpu = |kind: &str| DeviceInfo {
+            kind: kind.into(),
+            name: String::new(),
+            backend: String::new(),
+            driver: String::new(),
+        };
         assert!(
-            seconds(256, &vec![Start::seed([9.0; 3]); 2048], Preset::Nuclei) > 4.0 * WORTH_A_GPU
+            nuclei.repays_opening(1)
+                && nuclei.suits(&gpu("discrete"))
+                && !nuclei.suits(&gpu("integrated"))
         );
     }
 }

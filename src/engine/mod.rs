@@ -25,15 +25,24 @@ use crate::image::Image;
 use crate::job::{Progress, Segmentation, Settings, Start};
 use crate::kernel::{Allowance, Backend};
 use crate::{Error, Result};
+use effort::Effort;
 use futures::future::BoxFuture;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 /// Segments images on one device. Keep it for as long as there are images: it holds the compiled
-/// kernels.
+/// kernels, and the memory of its last jobs.
 #[derive(Debug)]
 pub struct Engine {
     choice: Choice,
+}
+
+/// What a job shares with others.
+#[derive(Default)]
+pub(crate) struct Company {
+    pub allowance: Allowance,
+    /// The other jobs of its study, which share the cost of opening a GPU.
+    pub other_jobs: usize,
 }
 
 #[derive(Debug)]
@@ -81,13 +90,26 @@ impl Engine {
         }
     }
 
+    /// Compiles the usual kernels now, side by side, if it is on a GPU. Call it while the image is read.
+    pub fn warm_up(&self) -> Result<()> {
+        self.device().map_or(Ok(()), Device::warm_up)
+    }
+
+    /// Frees the memory that its GPU keeps for the next job.
+    pub fn release_memory(&self) {
+        self.opened().inspect(|device| device.release_memory());
+    }
+
     /// All that this engine has asked of its GPU so far; zeros if it has none.
     pub fn traffic(&self) -> Traffic {
-        let opened = match &self.choice {
+        self.opened().map(Device::traffic).unwrap_or_default()
+    }
+
+    fn opened(&self) -> Option<&Device> {
+        match &self.choice {
             Choice::Auto(opened) => opened.get().and_then(Option::as_ref),
             _ => self.device().ok(),
-        };
-        opened.map(Device::traffic).unwrap_or_default()
+        }
     }
 
     /// Fits one object per start. With no start, it first finds the objects that the preset names.
@@ -100,7 +122,8 @@ impl Engine {
         self.segment_watched(image, starts, settings, unwatched)
     }
 
-    /// Like [`segment`](Self::segment), with a call after each round that may cancel the job.
+    /// Like [`segment`](Self::segment), with a call that may cancel the job: after each round on the CPU, and
+    /// whenever a GPU answers.
     pub fn segment_watched(
         &self,
         image: &Image<'_>,
@@ -109,7 +132,7 @@ impl Engine {
         mut watch: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Segmentation> {
         // As a trait object, so that each caller does not compile the whole engine anew.
-        self.segment_within(Allowance::default(), image, starts, settings, &mut watch)
+        self.segment_within(Company::default(), image, starts, settings, &mut watch)
     }
 
     /// Like [`segment`](Self::segment), for any executor. Dropping the future cancels the job.
@@ -149,23 +172,16 @@ impl Engine {
         }
     }
 
-    /// Like [`segment_watched`](Self::segment_watched), adding to some claims on memory.
+    /// Like [`segment_watched`](Self::segment_watched), for one job of many.
     pub(crate) fn segment_within(
         &self,
-        allowance: Allowance,
+        company: Company,
         image: &Image<'_>,
         starts: &[Start],
         settings: &Settings,
         watch: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Segmentation> {
-        pollster::block_on(self.run(
-            allowance,
-            image.into(),
-            starts,
-            settings,
-            watch,
-            Waiting::Here,
-        ))
+        pollster::block_on(self.run(company, image.into(), starts, settings, watch, Waiting::Here))
     }
 
     fn run_aside<'a>(
@@ -174,19 +190,12 @@ impl Engine {
         starts: &'a [Start],
         settings: &'a Settings,
     ) -> BoxFuture<'a, Result<Segmentation>> {
-        Box::pin(self.run(
-            Allowance::default(),
-            source,
-            starts,
-            settings,
-            unwatched,
-            Waiting::Aside,
-        ))
+        Box::pin(self.run(Company::default(), source, starts, settings, unwatched, Waiting::Aside))
     }
 
     async fn run(
         &self,
-        allowance: Allowance,
+        Company { allowance, other_jobs }: Company,
         source: Source<'_>,
         starts: &[Start],
         settings: &Settings,
@@ -195,8 +204,19 @@ impl Engine {
     ) -> Result<Segmentation> {
         let device = match (&self.choice, &source) {
             (_, Source::Volume(_)) => Some(self.device()?),
-            (Choice::Auto(opened), _) if effort::deserves_gpu(source.grid(), starts, settings) => {
-                opened.get_or_init(Device::real).as_ref()
+            (Choice::Auto(opened), _) => {
+                let effort =
+                    Effort::of(source.grid(), starts, settings, rayon::current_num_threads());
+                let open = || {
+                    opened
+                        .get_or_init(|| Device::real().filter(|device| device.warm_up().is_ok()))
+                        .as_ref()
+                };
+                effort
+                    .repays_opening(1 + other_jobs)
+                    .then(open)
+                    .flatten()
+                    .filter(|device| effort.suits(&device.info()))
             }
             _ => self.device().ok(),
         };

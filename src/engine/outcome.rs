@@ -2,10 +2,10 @@
 
 use super::footprint;
 use super::paint::Stencil;
-use crate::geometry::{Measures, Surface};
+use crate::geometry::{Bounds, Measures, Surface};
 use crate::image::Grid;
 use crate::job::{FourierFit, Model, Settings, Status};
-use crate::kernel::{Backend, Field, Lattice, Purpose};
+use crate::kernel::{Backend, Field, Purpose};
 use crate::start::PlacedStart;
 use crate::{Result, fourier, mesh};
 use rayon::prelude::*;
@@ -50,42 +50,33 @@ pub async fn fit(
         return Ok(fitted.into_par_iter().zip(targets).map(outcome).collect());
     }
     let fitted = mesh::fit(backend, targets, labels, settings, watch).await?;
-    let mut outcomes: Vec<Outcome> = fitted
-        .par_iter()
+    Ok(fitted
+        .into_par_iter()
         .zip(targets)
         .map(|(fitted, target)| of_mesh(fitted, target, grid))
-        .collect();
-    let lattice = |outcome: &Outcome| {
-        outcome.stencil.as_ref().map_or(Lattice::ZERO, |stencil| stencil.lattice)
-    };
-    let bits = backend.rasterise(&outcomes.iter().map(lattice).collect::<Vec<_>>()).await?;
-    for (outcome, bits) in outcomes.iter_mut().zip(bits) {
-        outcome.stencil = outcome.stencil.take().map(|stencil| stencil.filled(bits));
-    }
-    Ok(outcomes)
+        .collect())
 }
 
-/// The stencil has no bits yet.
 fn of_mesh(
-    mesh::Fitted { slot, status }: &mesh::Fitted,
+    mesh::Fitted { mesh, lattice, report, status }: mesh::Fitted,
     target: &PlacedStart,
     grid: &Grid,
 ) -> Outcome {
-    let space = target.space;
-    let shape = || {
-        let surface = slot
-            .placed_surface(|position| space.to_voxel(position))
-            .transformed(grid.voxel_to_world());
+    let (space, to_world) = (target.space, grid.voxel_to_world());
+    let finished = mesh.map(|mut mesh| {
+        let (bounds, bits) =
+            (Bounds::around(mesh.points.iter().copied()), std::mem::take(&mut mesh.bits));
+        let surface = mesh.into_surface(|position| space.to_voxel(position)).transformed(to_world);
         let measures = surface.measures();
-        (surface, measures)
-    };
-    let stencil = || Stencil::around(space, slot.bounds(), slot.report.ellipsoid());
+        ((surface, measures), Stencil::new(space, bounds, report.ellipsoid(), lattice, bits))
+    });
+    let (shape, stencil) = finished.unzip();
     Outcome {
-        status: *status,
-        shape: status.is_fitted().then(shape),
-        stencil: status.is_fitted().then(stencil),
-        support: slot.report.support,
-        iterations: slot.report.iteration,
+        status,
+        shape,
+        stencil,
+        support: report.support,
+        iterations: report.iteration,
         fourier: None,
     }
 }

@@ -24,30 +24,17 @@ pub struct Stencil {
 }
 
 impl Stencil {
-    /// A stencil that covers some bounds in object space, with no bits yet.
-    pub fn around(
+    /// The bits of a [lattice of voxels](Lattice::of_voxels), for a surface with some bounds and moments.
+    pub fn new(
         space: ObjectSpace,
-        bounds @ Bounds { low, high }: Bounds,
+        bounds: Bounds,
         moments: Ellipsoid,
+        lattice: Lattice,
+        bits: Bits,
     ) -> Self {
-        let first = low.component_mul(&space.voxels_per_unit).map(f32::ceil).sup(&space.first);
-        let last = high.component_mul(&space.voxels_per_unit).map(f32::floor).inf(&space.last);
-        let (size, step) = (
-            (last - first).map(|span| (span as i32 + 1).max(0)),
-            space.voxels_per_unit.map(f32::recip),
-        );
-        Self {
-            space,
-            inscribed: Ellipsoid::inscribed(bounds),
-            moments,
-            corner: space.origin + first.inf(&space.last).map(|index| index as i32),
-            lattice: Lattice { origin: first.component_mul(&step), step, size, ..Lattice::ZERO },
-            bits: Bits::new(),
-        }
-    }
-
-    pub fn filled(self, bits: Bits) -> Self {
-        Self { bits, ..self }
+        let first = lattice.origin.component_mul(&space.voxels_per_unit).inf(&space.last);
+        let corner = space.origin + first.map(|index| index.round() as i32);
+        Self { space, inscribed: Ellipsoid::inscribed(bounds), moments, corner, lattice, bits }
     }
 
     /// The voxels inside a closed surface in object space.
@@ -55,9 +42,9 @@ impl Stencil {
         let (measures, covariance) = solid.measures_and_covariance();
         let moments = Ellipsoid::of_moments(measures.centroid.coords, covariance, space.is_flat());
         let points: Vec<Vec3> = solid.points.iter().map(|point| point.coords.cast()).collect();
-        let stencil = Self::around(space, Bounds::around(points.iter().copied()), moments);
-        let bits = rasterise_cells(&points, &solid.cells, &stencil.lattice);
-        stencil.filled(bits)
+        let bounds = Bounds::around(points.iter().copied());
+        let lattice = Lattice::of_voxels(&space, bounds);
+        Self::new(space, bounds, moments, lattice, rasterise_cells(&points, &solid.cells, &lattice))
     }
 
     /// Those of a mask's voxels that lie on a grid, which begins at the voxel `corner`.
@@ -77,7 +64,9 @@ impl Stencil {
             space.is_flat(),
         );
         let bounds = mask.bounds().map(|voxel| on_grid(voxel.into()).coords).grown(0.4);
-        let stencil = Self::around(space, bounds.map(|at| space.to_object(at.into())), moments);
+        let bounds = bounds.map(|at| space.to_object(at.into()));
+        let stencil =
+            Self::new(space, bounds, moments, Lattice::of_voxels(&space, bounds), Bits::new());
         let (width, words) = (stencil.lattice.size.x as usize, stencil.lattice.row_words());
         let mut bits = vec![0; stencil.lattice.rows() * words];
         for (index, voxel) in stencil.region().voxels().enumerate() {
@@ -85,7 +74,7 @@ impl Stencil {
             bits[index / width * words + index % width / 32] |=
                 u32::from(is_inside) << (index % width % 32);
         }
-        stencil.filled(bits)
+        Self { bits, ..stencil }
     }
 
     /// The voxels of its lattice.

@@ -9,7 +9,7 @@ use crate::find::completed;
 use crate::gpu::{Canvas, Device, FieldCache, Gpu, LiveShapes, Runner, Surfaces};
 use crate::image::{Grid, Labels};
 use crate::job::{Object, Segmentation, Settings, Start};
-use crate::{Error, Result, mesh};
+use crate::{Error, Result};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
@@ -75,7 +75,7 @@ impl Scene {
         Ok(Self {
             device: device.clone(),
             cache: FieldCache::default(),
-            canvas: Canvas::new(device, source.grid(), source.volume(), &mesh::round())?,
+            canvas: Canvas::new(device, source.grid(), source.volume())?,
             source: Arc::new(source),
             fits: Vec::new(),
             finished: BTreeMap::new(),

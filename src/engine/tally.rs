@@ -20,6 +20,21 @@ pub struct Tally {
 }
 
 impl Tally {
+    #[inline(always)]
+    fn add<T: Voxel>(&mut self, run: &[T]) {
+        self.voxels += run.len() as u64;
+        if size_of::<T>() < 4 {
+            // Integers add up side by side, and just as exactly.
+            self.finite += run.len() as u64;
+            self.sum +=
+                run.iter().map(|value| i64::from(value.to_f64() as i32)).sum::<i64>() as f64;
+            return;
+        }
+        let finite = run.iter().map(|value| value.to_f64()).filter(|value| value.is_finite());
+        (self.finite, self.sum) =
+            finite.fold((self.finite, self.sum), |(count, sum), value| (count + 1, sum + value));
+    }
+
     /// The mean of the finite stored values.
     pub fn mean(self) -> Option<f64> {
         (self.finite > 0).then(|| self.sum / self.finite as f64)
@@ -38,7 +53,7 @@ pub async fn tallies(
     }
     let (mut tallies, mut owned) = (vec![Tally::default(); stencils.len()], Vec::new());
     for (object, stencil) in stencils.iter().enumerate() {
-        for_each_owned_run(stencil, labels, |[y, z], columns| {
+        for_each_owned_run(stencil, labels, &mut |[y, z], columns| {
             owned.extend(columns.clone().step_by(LONGEST_RUN).map(|x| {
                 let first = Index3::new(x as i32, y as i32, z as i32);
                 (object, RowSpan { first, length: LONGEST_RUN.min(columns.end - x) as u32 })
@@ -59,14 +74,9 @@ pub async fn tallies(
 
 fn on_host(stencil: &Labelled, labels: &Labels, image: &Image<'_>) -> Tally {
     let ([width, height, _], mut tally) = (image.grid().size(), Tally::default());
-    for_each_owned_run(stencil, labels, |[y, z], columns| {
-        tally.voxels += columns.len() as u64;
-        with_voxels!(image.voxels(), array => {
-            let run = &array.as_slice().unwrap_or_default()[(z * height + y) * width..][columns];
-            let finite = run.iter().map(|value| value.to_f64()).filter(|value| value.is_finite());
-            (tally.finite, tally.sum) =
-                finite.fold((tally.finite, tally.sum), |(count, sum), value| (count + 1, sum + value));
-        })
+    with_voxels!(image.voxels(), array => {
+        let voxels = array.as_slice().unwrap_or_default();
+        for_each_owned_run(stencil, labels, &mut |[y, z], columns| tally.add(&voxels[(z * height + y) * width..][columns]))
     });
     tally
 }
@@ -75,14 +85,17 @@ fn on_host(stencil: &Labelled, labels: &Labels, image: &Image<'_>) -> Tally {
 fn for_each_owned_run(
     (label, stencil): &Labelled,
     labels: &Labels,
-    mut visit: impl FnMut([usize; 2], Range<usize>),
+    visit: &mut dyn FnMut([usize; 2], Range<usize>),
 ) {
     with_labels!(labels, array => {
         let ((_, height, width), owners) = (array.dim(), array.as_slice().unwrap_or_default());
         for z in stencil.slices() {
             stencil.for_each_run(z, |y, columns| {
-                let mut x = columns.start;
-                for alike in owners[(z * height + y) * width..][columns].chunk_by(|a, b| a == b) {
+                let (mut x, run) = (columns.start, &owners[(z * height + y) * width..][columns.clone()]);
+                if run.iter().fold(true, |all, &owner| all & (u64::from(owner) == u64::from(*label))) {
+                    return visit([y, z], columns);
+                }
+                for alike in run.chunk_by(|a, b| a == b) {
                     if u64::from(alike[0]) == u64::from(*label) {
                         visit([y, z], x..x + alike.len());
                     }

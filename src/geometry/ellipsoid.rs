@@ -5,9 +5,9 @@ use nalgebra::{Matrix3, Vector3};
 use std::f32::consts::PI;
 
 /// Two ellipsoids have much the same middle within this share of the inner one's radii.
-const CONCENTRIC: f32 = 0.4;
+pub const CONCENTRIC: f32 = 0.4;
 /// How far a nested object may stick out, in voxels.
-const NESTING_SLACK: f32 = 0.5;
+pub const NESTING_SLACK: f32 = 0.5;
 
 /// The image of the unit ball under an affine map. A flat one has no extent along z.
 #[derive(Clone, Copy, Debug, PartialEq)]

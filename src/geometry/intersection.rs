@@ -1,6 +1,6 @@
 //! Where a surface passes through itself, decided by exact predicates.
 
-use super::overlaps::for_each_overlap;
+use super::overlaps::overlapping;
 use super::{Cells, Surface};
 use nalgebra::{Point3, Vector3};
 
@@ -38,14 +38,9 @@ impl Surface {
 fn pairs<const N: usize>(
     points: &[Point],
     cells: &[[u32; N]],
-    meet: impl Fn([u32; N], [u32; N]) -> bool,
+    meet: impl Fn([u32; N], [u32; N]) -> bool + Sync,
 ) -> Vec<[u32; 2]> {
-    let mut found = Vec::new();
-    for_each_overlap(points, cells, |a, b| {
-        if meet(cells[a as usize], cells[b as usize]) {
-            found.push([a.min(b), a.max(b)]);
-        }
-    });
+    let mut found = overlapping(points, cells, |a, b| meet(cells[a as usize], cells[b as usize]));
     found.sort_unstable();
     found
 }

@@ -12,7 +12,7 @@ mod surface;
 pub mod tiles;
 mod topology;
 
-pub use ellipsoid::{Ellipsoid, ball_radius};
+pub use ellipsoid::{CONCENTRIC, Ellipsoid, NESTING_SLACK, ball_radius};
 pub use measures::Measures;
 pub use pellicle_image::Bounds;
 pub use spatial_grid::SpatialGrid;

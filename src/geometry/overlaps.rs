@@ -2,9 +2,12 @@
 
 use super::Bounds;
 use nalgebra::Point3;
+use rayon::prelude::*;
 
 /// Cells in a leaf: as many as one vector comparison covers.
 const LANES: usize = 8;
+/// A node with more leaves than this shares its work out among threads.
+const MOST_ALONE: usize = 512;
 
 #[derive(Clone, Copy)]
 struct Item {
@@ -51,17 +54,17 @@ struct Tree {
     nodes: Vec<Bounds>,
 }
 
-/// Visits each pair of cells whose bounds overlap or touch, once.
-pub(super) fn for_each_overlap<const N: usize>(
+/// The pairs of cells whose bounds overlap or touch, and that pass a test, each once.
+pub(super) fn overlapping<const N: usize>(
     points: &[Point3<f64>],
     cells: &[[u32; N]],
-    mut visit: impl FnMut(u32, u32),
-) {
+    test: impl Fn(u32, u32) -> bool + Sync,
+) -> Vec<[u32; 2]> {
     let item = |(corners, cell): (&[u32; N], u32)| {
         // Rounding to single precision keeps order, so bounds that overlap still do afterwards.
         Item { bounds: Bounds::around(corners.map(|at| points[at as usize].cast())), cell }
     };
-    Tree::new(cells.iter().zip(0..).map(item).collect()).visit_pairs(1, 1, &mut visit);
+    Tree::new(cells.iter().zip(0..).map(item).collect()).passing([1, 1], &test)
 }
 
 impl Tree {
@@ -76,6 +79,28 @@ impl Tree {
         Self { leaves: items.chunks(LANES).map(Leaf::new).collect(), items, nodes }
     }
 
+    /// The pairs under two nodes of the same depth that pass a test.
+    fn passing(
+        &self,
+        [first, second]: [usize; 2],
+        test: &(impl Fn(u32, u32) -> bool + Sync),
+    ) -> Vec<[u32; 2]> {
+        if self.nodes.len() / 2 > MOST_ALONE << first.ilog2()
+            && self.nodes[first].meets(self.nodes[second])
+        {
+            let children = Vec::from_iter(children(first, second));
+            return children
+                .into_par_iter()
+                .flat_map_iter(|pair| self.passing(pair, test))
+                .collect();
+        }
+        let mut found = Vec::new();
+        self.visit_pairs(first, second, &mut |a, b| {
+            found.extend(test(a, b).then_some([a.min(b), a.max(b)]))
+        });
+        found
+    }
+
     /// Descends into two nodes of the same depth.
     fn visit_pairs(&self, first: usize, second: usize, visit: &mut impl FnMut(u32, u32)) {
         if !self.nodes[first].meets(self.nodes[second]) {
@@ -85,11 +110,7 @@ impl Tree {
         if first >= width {
             return self.visit_leaves(first - width, second - width, visit);
         }
-        for (left, right) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            if first != second || left <= right {
-                self.visit_pairs(2 * first + left, 2 * second + right, visit);
-            }
-        }
+        children(first, second).for_each(|[first, second]| self.visit_pairs(first, second, visit));
     }
 
     fn visit_leaves(&self, first: usize, second: usize, visit: &mut impl FnMut(u32, u32)) {
@@ -108,6 +129,14 @@ impl Tree {
     }
 }
 
+/// Each pair of a child of one node and a child of another, once.
+fn children(first: usize, second: usize) -> impl Iterator<Item = [usize; 2]> {
+    let pairs = [[0, 0], [0, 1], [1, 0], [1, 1]]
+        .into_iter()
+        .filter(move |[left, right]| first != second || left <= right);
+    pairs.map(move |[left, right]| [2 * first + left, 2 * second + right])
+}
+
 /// Orders the items under a node of `width` leaves, splitting each node across its longest side.
 fn arrange(items: &mut [Item], width: usize) {
     let split = width / 2 * LANES;
@@ -123,6 +152,10 @@ fn arrange(items: &mut [Item], width: usize) {
         (1..3).fold(0, |longest, axis| if side(axis) > side(longest) { axis } else { longest });
     items.select_nth_unstable_by(split, |a, b| a.bounds.low[axis].total_cmp(&b.bounds.low[axis]));
     let (left, right) = items.split_at_mut(split);
-    arrange(left, width / 2);
-    arrange(right, width / 2);
+    if width > MOST_ALONE {
+        rayon::join(|| arrange(left, width / 2), || arrange(right, width / 2));
+    } else {
+        arrange(left, width / 2);
+        arrange(right, width / 2);
+    }
 }

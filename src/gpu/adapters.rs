@@ -46,8 +46,10 @@ impl DeviceInfo {
 
 /// Every adapter that can run the kernels, best first.
 pub fn adapters() -> Vec<(wgpu::Adapter, DeviceInfo)> {
-    let instance =
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    // That would double each indirect dispatch, whose size a page already bounds.
+    descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+    let instance = wgpu::Instance::new(descriptor);
     let mut all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
     all.retain(|adapter| check_limits(&adapter.limits()).is_ok());
     all.sort_by_key(|adapter| rank(&adapter.get_info()));
@@ -85,20 +87,21 @@ pub fn devices() -> Vec<DeviceInfo> {
     adapters().into_iter().map(|(_, info)| info).collect()
 }
 
-/// The features to ask for when opening a device for the engine. It needs none; timestamps let it
-/// be [timed](super::Device::timed).
+/// The features to ask for when opening a device for the engine. It needs none; subgroups speed up its
+/// sums, and timestamps let it be [timed](super::Device::timed).
 pub fn wanted_features(adapter: &wgpu::Adapter) -> wgpu::Features {
-    adapter.features() & wgpu::Features::TIMESTAMP_QUERY
+    adapter.features() & (wgpu::Features::SUBGROUP | wgpu::Features::TIMESTAMP_QUERY)
 }
 
 /// The limits to ask for: WebGPU's defaults, which are enough, with the adapter's own for the size
-/// of buffers and volumes, so that large jobs are split less often.
+/// of buffers and volumes, so that large jobs are split less often, and for workgroup memory.
 pub fn wanted_limits(adapter: &wgpu::Adapter) -> wgpu::Limits {
     let offered = adapter.limits();
     let wanted = wgpu::Limits {
         max_buffer_size: offered.max_buffer_size,
         max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
         max_texture_dimension_3d: offered.max_texture_dimension_3d,
+        max_compute_workgroup_storage_size: offered.max_compute_workgroup_storage_size,
         ..Default::default()
     };
     wanted.or_worse_values_from(&offered)

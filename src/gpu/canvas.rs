@@ -6,17 +6,17 @@
 use super::label_texture::LabelTexture;
 use super::layout::{DrawnMesh, THREADS};
 use super::live_shapes::{Resident, Running};
-use super::pipelines::{DRAW, Reader};
-use super::receipt::{Receipt, Token};
+use super::memory::Array;
+use super::pipelines::{self, DRAW, FUSED_RADII};
+use super::receipt::Receipt;
 use super::recorder::Recorder;
+use super::shaders::Reader;
 use super::{Device, SurfaceVertex, Surfaces, Volume};
 use crate::Result;
 use crate::geometry::{Surface, Vec3};
 use crate::image::Grid;
 use crate::kernel::Kernel;
-use bytemuck::Pod;
 use nalgebra::Vector3;
-use wgpu::Buffer;
 
 /// A closed mesh has 6 indices per vertex, and 12 more in all for each handle.
 const INDICES_PER_VERTEX: usize = 7;
@@ -34,15 +34,22 @@ pub struct Canvas {
 
 impl Canvas {
     /// Also compiles all that a scene's fits will run, so that no frame has to.
-    pub fn new(
-        device: &Device,
-        grid: &Grid,
-        volume: Option<&Volume>,
-        kernels: &[Kernel],
-    ) -> Result<Self> {
+    pub fn new(device: &Device, grid: &Grid, volume: Option<&Volume>) -> Result<Self> {
         let (recorder, reader) =
-            (Recorder::new(device), volume.map_or(Reader::UNSIGNED, |volume| volume.stored.reader));
-        recorder.create(|| recorder.pipelines().warm_up(kernels, reader))?;
+            (Recorder::new(device), volume.map_or(Reader::Unsigned, |volume| volume.stored.reader));
+        let smoothing = FUSED_RADII.map(|radius| reader.smooth(radius, grid.dimensions() == 3));
+        let image = [
+            reader.smooth_first_axis(),
+            reader.summarise(),
+            pipelines::SMOOTH_NEXT_AXIS,
+            pipelines::GRADIENT,
+        ];
+        let shapes = [pipelines::INTEGRATE, pipelines::PROFILES, pipelines::REARRANGE, DRAW];
+        let spread = Kernel::ALL.map(pipelines::spread);
+        let spread = if grid.dimensions() == 3 { &spread[..] } else { &[] };
+        device.compile(
+            [&pipelines::usual(device.fuses)[..], spread, &smoothing, &image, &shapes].concat(),
+        )?;
         Ok(Self {
             surfaces: Surfaces::empty(&recorder, grid)?,
             labels: LabelTexture::new(&recorder, grid),
@@ -70,7 +77,11 @@ impl Canvas {
 
     /// Fills the buffers with the finished surfaces and these running ones.
     pub fn redraw(&mut self, running: Vec<Running>, grid: &Grid) -> Result<()> {
-        self.is_sent &= self.receipts.extract_if(.., |receipt| receipt.is_lost()).count() == 0;
+        self.recorder.release();
+        if self.receipts.extract_if(.., |receipt| receipt.is_lost()).count() > 0 {
+            self.is_sent = false;
+            self.labels.invalidate_all();
+        }
         let mut known = Packed { offsets: self.finished.ends(), ..Packed::default() };
         let mut meshes = Vec::new();
         for Running { label, to_world, shape } in running {
@@ -84,7 +95,7 @@ impl Canvas {
                     let first_vertex = place.first_vertex;
                     let drawn_mesh =
                         DrawnMesh { x, y, z, origin, slot, first_vertex, label, ..DrawnMesh::ZERO };
-                    meshes.push(Mesh { arrays, drawn_mesh, capacity: place.capacity });
+                    meshes.push(Mesh { arrays, drawn_mesh, capacity: place.room });
                 }
             }
         }
@@ -97,70 +108,54 @@ impl Canvas {
             ];
         }
         self.is_sent &= !self.surfaces.reserve(&self.recorder, ends)?;
-        self.recorder.create(|| {
-            if !self.is_sent {
-                self.send(&self.finished);
-            }
-            self.send(&known);
-            self.write(&self.surfaces.indirect, 0, &[known.ends()[1] as u32, 1]);
-            meshes.chunk_by(|a, b| a.arrays == b.arrays).for_each(|page| self.drawn_mesh(page));
-        })?;
+        if !self.is_sent {
+            self.send(&self.finished)?;
+        }
+        self.send(&known)?;
+        self.recorder.write(&self.surfaces.indirect, 0, &[known.ends()[1] as u32, 1])?;
+        let mut pages = meshes.chunk_by(|a, b| *a.arrays[1].buffer == *b.arrays[1].buffer);
+        pages.try_for_each(|page| self.append(page))?;
         self.is_sent = true;
         Ok(())
     }
 
     /// Moves the waiting commands into an encoder, and counts it if they or the fits have used it.
     pub fn flush(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: bool) {
-        let has_drawn = self.recorder.flush(encoder);
-        if has_drawn {
-            self.receipts.retain(|receipt| receipt.has_run() != Some(true));
-            self.receipts.push(Token::default().attach(encoder));
-        }
+        let receipt = self.recorder.lend(encoder);
+        let has_drawn = receipt.is_some();
+        self.receipts.retain(|receipt| receipt.has_run() != Some(true));
+        self.receipts.extend(receipt);
         if has_drawn || is_used {
             self.recorder.count_submission();
         }
     }
 
-    fn send(&self, packed: &Packed) {
-        self.write(&self.surfaces.vertices, packed.offsets[0], &packed.vertices);
-        self.write(&self.surfaces.indices, packed.offsets[1], &packed.indices);
-    }
-
-    /// Goes through the encoder, since the queue's own writes would overtake earlier draws.
-    fn write<T: Pod>(&self, buffer: &Buffer, first: usize, values: &[T]) {
-        if !values.is_empty() {
-            let staged = self.recorder.buffer_of("staged", values);
-            self.recorder.copy((&staged, 0), (buffer, first * size_of::<T>()), size_of_val(values));
-        }
+    fn send(&self, packed: &Packed) -> Result<()> {
+        self.recorder.write(&self.surfaces.vertices, packed.offsets[0], &packed.vertices)?;
+        self.recorder.write(&self.surfaces.indices, packed.offsets[1], &packed.indices)
     }
 
     /// Appends some meshes of one page.
-    fn drawn_mesh(&self, meshes: &[Mesh]) {
+    fn append(&self, meshes: &[Mesh]) -> Result<()> {
         let drawn_meshes: Vec<DrawnMesh> = meshes.iter().map(|mesh| mesh.drawn_mesh).collect();
         let (list, [reports, vertices, rings]) =
-            (self.recorder.buffer_of("drawn meshes", &drawn_meshes), &meshes[0].arrays);
+            (self.recorder.array_of(&drawn_meshes)?, &meshes[0].arrays);
         let Surfaces { vertices: drawn, indices, indirect, .. } = &self.surfaces;
-        let buffers = [
-            (1, reports),
-            (3, vertices),
-            (4, rings),
-            (8, &list),
-            (9, drawn),
-            (10, indices),
-            (11, indirect),
-        ];
+        let read = [(1, reports), (3, vertices), (4, rings), (8, &list)]
+            .map(|(binding, array)| (binding, array.binding()));
+        let written = (9..).zip([drawn, indices, indirect].map(wgpu::Buffer::as_entire_binding));
         let most = meshes.iter().map(|mesh| mesh.capacity).max().unwrap_or(0);
         self.recorder.launch(
             DRAW,
-            buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())),
+            read.into_iter().chain(written),
             [most.div_ceil(THREADS), meshes.len() as u32, 1],
-        );
+        )
     }
 }
 
 /// A running mesh in its page's reports, vertices and rings.
 struct Mesh {
-    arrays: [Buffer; 3],
+    arrays: [Array; 3],
     drawn_mesh: DrawnMesh,
     capacity: u32,
 }

@@ -1,7 +1,10 @@
 //! An open GPU, and its failures as typed errors.
 
 use super::adapters::{DeviceInfo, check_limits, wanted_features, wanted_limits};
-use super::pipelines::Pipelines;
+use super::memory::Pools;
+use super::page::MOST_RESIDENT;
+use super::pipelines::{FUSED_RADII, Pipelines, usual};
+use super::shaders::Reader;
 use super::traffic::{Meter, Traffic};
 use crate::{Error, Result};
 use futures::FutureExt;
@@ -12,16 +15,26 @@ use std::sync::{Arc, OnceLock};
 /// two seconds, and even an integrated one reads several times this many in a second.
 const STEP_WORK: u64 = 1 << 29;
 
-/// An open GPU with its compiled kernels. Clones share them.
+/// An open GPU with its compiled kernels, and the memory that its last jobs used. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Device {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) meter: Meter,
     pub(super) step_work: u64,
+    /// The largest capacity of a mesh that stays in one workgroup.
+    pub(super) most_resident: u32,
+    /// Whether an iteration of resident meshes is one dispatch.
+    pub(super) fuses: bool,
+    pub(super) pools: Arc<Pools>,
     /// One set for all jobs: Metal has few, and wgpu loses a device that is refused one.
     pub(super) timestamps: Option<wgpu::QuerySet>,
     pipelines: Arc<OnceLock<Pipelines>>,
+}
+
+/// Mesa's software driver takes minutes to compile a whole iteration with LLVM 15, and seconds with LLVM 23.
+fn has_slow_compiler(adapter_name: &str) -> bool {
+    adapter_name.starts_with("llvmpipe (LLVM 1")
 }
 
 impl Device {
@@ -32,6 +45,9 @@ impl Device {
             queue: queue.clone(),
             meter: Meter::default(),
             step_work: STEP_WORK,
+            most_resident: MOST_RESIDENT,
+            fuses: !has_slow_compiler(&device.adapter_info().name),
+            pools: Arc::default(),
             timestamps: None,
             pipelines: Arc::default(),
         }
@@ -84,8 +100,30 @@ impl Device {
         self.meter.with(|traffic| *traffic)
     }
 
-    pub(super) fn pipelines(&self) -> &Pipelines {
-        self.pipelines.get_or_init(|| Pipelines::new(&self.device))
+    /// Compiles now, side by side, the kernels that nearly every fit needs. Otherwise the first job does, one by one.
+    pub fn warm_up(&self) -> Result<()> {
+        let smoothing =
+            [false, true].map(|along_z| Reader::Unsigned.smooth(FUSED_RADII[0], along_z));
+        self.compile(usual(self.fuses).into_iter().chain(smoothing))
+    }
+
+    /// Frees the buffers and textures that are kept for the next job.
+    pub fn release_memory(&self) {
+        self.pools.clear();
+    }
+
+    /// The same device, on which every mesh in a volume is spread, however small.
+    #[cfg(feature = "internals")]
+    #[doc(hidden)]
+    pub fn spreading_all(self) -> Self {
+        Self { most_resident: 0, ..self }
+    }
+
+    pub(super) fn pipelines(&self) -> Result<&Pipelines> {
+        match self.pipelines.get() {
+            Some(pipelines) => Ok(pipelines),
+            None => Pipelines::new(self).map(|pipelines| self.pipelines.get_or_init(|| pipelines)),
+        }
     }
 
     /// Calls wgpu, and turns a failure into an error before the owner's handler can see it.
@@ -93,8 +131,6 @@ impl Device {
         check_limits(&self.device.limits())?;
         let (outcome, failure) = self.scoped(call);
         let Some(error) = failure else { return Ok(outcome) };
-        // A kernel that failed to compile says so only once, and would spoil the next encoder.
-        self.pipelines.get().into_iter().for_each(Pipelines::forget);
         Err(match error {
             wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory,
             _ if self.is_lost() => Error::DeviceLost,
@@ -133,8 +169,13 @@ impl Device {
     /// Blocks until a submission is done and its readbacks have been delivered.
     pub(super) fn wait_for(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         let wait = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        let began = std::time::Instant::now();
         // wgpu panics if the device is lost during a wait.
         let outcome = catch_unwind(AssertUnwindSafe(wait)).map_err(|_| Error::DeviceLost)?;
+        self.meter.with(|traffic| {
+            traffic.waits += 1;
+            traffic.time_waited += began.elapsed();
+        });
         outcome
             .map(drop)
             .map_err(|error| if self.is_lost() { Error::DeviceLost } else { Error::gpu(error) })

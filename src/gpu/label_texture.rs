@@ -30,7 +30,7 @@ impl LabelTexture {
         let usage = TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
         let texture = match self.texture.take() {
             Some(texture) => texture,
-            None => self.recorder.texture(self.size, TextureFormat::R16Uint, usage)?,
+            None => self.recorder.device.new_texture(self.size, TextureFormat::R16Uint, usage)?,
         };
         Ok(self.texture.insert(texture))
     }
@@ -46,6 +46,11 @@ impl LabelTexture {
         self.texture.is_some() && !self.stale.is_empty()
     }
 
+    /// Has all labels sent again, after an encoder that held some was dropped.
+    pub fn invalidate_all(&mut self) {
+        self.invalidate(Bounds::sized([0; 3], self.size));
+    }
+
     /// Sends the next slab of what is stale.
     pub fn catch_up(&mut self, labels: &Labels) -> Result<()> {
         let Some(texture) = self.texture.as_ref().filter(|_| self.is_behind()) else {
@@ -55,8 +60,11 @@ impl LabelTexture {
         let (mut rest, [_, height, width]) = (slab, slab.shape());
         slab.high.z = slab.high.z.min(slab.low.z + slices_per_slab(2 * width, height) - 1);
         rest.low.z = slab.high.z + 1;
-        let values: Vec<_> = slab.voxels().map(|voxel| labels.get(voxel) as u16).collect();
-        let sent = self.recorder.write_box(texture, slab, bytemuck::cast_slice(&values));
+        let sent = self.recorder.write_box(texture, slab, |[y, z], _, send| {
+            let row = (slab.low.x..=slab.high.x)
+                .map(|x| labels.get([x, slab.low.y + y, slab.low.z + z]) as u16);
+            send(bytemuck::cast_slice(&row.collect::<Vec<_>>()))
+        });
         self.invalidate(rest);
         sent
     }

@@ -1,7 +1,11 @@
 //! The structs and constants that only the host and the shaders share.
 
 use crate::geometry::{Index3, Vec3};
-use crate::kernel::{Integrand, Lattice, ObjectSpace, Plan, shared_constants, shared_structs};
+use crate::kernel::{
+    FirstShape, Integrand, Kernel, Lattice, ObjectSpace, Plan, Regions, Ring, Rules, Standing,
+    Track, Vertex, shared_constants, shared_structs,
+};
+use std::mem::offset_of;
 
 shared_constants! {
     /// Threads per workgroup: the most that WebGPU guarantees.
@@ -12,21 +16,121 @@ shared_constants! {
     pub const TILE_WIDTH: u32 = 32;
     /// Voxels along y.
     pub const TILE_HEIGHT: u32 = 8;
+    /// The slices that it goes through.
+    pub const MARCH: u32 = 32;
+    /// The objects that one workgroup judges, and the threads that prepare one slot.
+    pub const CLUSTER_SIZE: u32 = 64;
+
+    /// The words that kernels work in for each vertex, and the more that a spread mesh needs.
+    pub const CHANNELS: u32 = 8;
+    pub const LEDGERS: u32 = 4;
+    /// The words of a slot's [`Regions`], and where each part begins among them.
+    pub const REGION_WORDS: u32 = size_of::<Regions>() as u32 / 4;
+    pub const CORE: u32 = offset_of!(Regions, core) as u32 / 4;
+    pub const INSIDE: u32 = offset_of!(Regions, inside) as u32 / 4;
+    pub const EVIDENCE: u32 = offset_of!(Regions, evidence) as u32 / 4;
+
+    /// Each kernel's bit.
+    pub const REMESH: u32 = 1 << Kernel::Remesh as u32;
+    pub const GEOMETRY: u32 = 1 << Kernel::Geometry as u32;
+    pub const SAMPLE: u32 = 1 << Kernel::Sample as u32;
+    pub const INTERIOR: u32 = 1 << Kernel::Interior as u32;
+    pub const STATISTICS: u32 = 1 << Kernel::Statistics as u32;
+    pub const SCORE: u32 = 1 << Kernel::Score as u32;
+    pub const SEARCH: u32 = 1 << Kernel::Search as u32;
+    pub const SOLVE: u32 = 1 << Kernel::Solve as u32;
+    pub const DISPLACE: u32 = 1 << Kernel::Displace as u32;
+    pub const ASSESS: u32 = 1 << Kernel::Assess as u32;
 }
 
-/// The bytes of a vertex's `Scratch`, which only shaders look into.
-pub const SCRATCH_BYTES: usize = 48;
-
 shared_structs! {
-    /// One workgroup's object.
+    /// One slot of a page in one round.
     pub struct SlotJob {
-        /// Its plan, with the slot counted within its page.
         pub plan: Plan,
-        /// Where its vertices begin.
+        /// Where its vertices begin, and how many the page has room for there.
         pub first_vertex: u32,
-        /// How many there may be.
+        pub room: u32,
+        /// How many remeshing may leave.
         pub capacity: u32,
+        /// 0 if it sits this round out.
+        pub is_due: u32,
+        /// An entry of the list of the jobs that do not, which is no part of this job.
+        pub due_job: u32,
+        pub padding: [u32; 3],
+    }
+
+    /// A slot's room in a page.
+    pub struct Place {
+        pub page: u32,
+        pub first_vertex: u32,
+        pub room: u32,
+    }
+
+    /// A track, and where it lies.
+    pub struct PlacedTrack {
+        pub track: Track,
+        pub place: Place,
+        /// Where its vertices still are if it has just grown, or `NONE`.
+        pub moves_from: u32,
+        /// Whether it was in the round that is judged next.
+        pub was_due: u32,
+        pub padding: [u32; 3],
+    }
+
+    /// How an object stands, and where its leader lies.
+    pub struct PlacedStanding {
+        pub standing: Standing,
+        pub place: Place,
+        /// 1 if one of its tracks has found no room to grow, so that the host must pack them anew.
+        pub is_stalled: u32,
+    }
+
+    /// A slot to fill with its first shape.
+    pub struct Entry {
+        pub shape: FirstShape,
+        pub place: Place,
+        pub slot: u32,
+        /// The shape's mesh, among the originals.
+        pub first_original: u32,
+        pub vertex_count: u32,
         pub padding: [u32; 2],
+    }
+
+    /// A vertex of a mesh that first shapes are made from.
+    pub struct Original {
+        pub vertex: Vertex,
+        pub ring: Ring,
+    }
+
+    /// Objects that lie near each other, and the bounds of their leaders in the image.
+    pub struct Cluster {
+        pub low: Vec3,
+        pub padding: u32,
+        pub high: Vec3,
+        pub more_padding: u32,
+        /// `NONE` follows the last.
+        pub members: [u32; CLUSTER_SIZE as usize],
+    }
+
+    /// What a judgement goes by.
+    pub struct Judging {
+        /// The largest capacity that a track may grow to without the host.
+        pub most_resident: u32,
+        /// 1 to begin new courses, 0 to take in a round.
+        pub begins: u32,
+        pub padding: u32,
+        pub more_padding: u32,
+        pub rules: Rules,
+    }
+
+    /// How slices that are too wide for a texture are cut into squares, which are stacked along z.
+    pub struct Fold {
+        /// The logarithm of a square's side.
+        pub shift: u32,
+        /// The slices of the texture from one square to the next along x, and along y.
+        pub x_stride: u32,
+        pub y_stride: u32,
+        pub padding: u32,
     }
 
     /// The part of the image that the field's textures hold.
@@ -34,31 +138,30 @@ shared_structs! {
         /// Its first voxel.
         pub corner: Index3,
         pub padding: u32,
-        /// Its size.
         pub size: Index3,
         pub more_padding: u32,
+        pub fold: Fold,
     }
 
-    /// One pass of the Gaussian.
+    /// One dispatch of the Gaussian.
     pub struct Blur {
-        /// One voxel along the pass's axis.
+        /// Its corner is where it begins among the stored voxels.
+        pub crop: Crop,
+        /// One voxel along the axis, if it takes one at a time.
         pub axis: Index3,
-        /// The number of weights.
-        pub tap_count: u32,
-        /// Where the crop begins among the stored voxels.
-        pub corner: Index3,
-        /// The first slice of the crop that this dispatch fills.
+        /// The slices of the crop that it fills.
         pub first_slice: u32,
+        pub end_slice: u32,
         /// The stored value that becomes 0.
         pub offset: f32,
         /// Multiplies the difference from it.
         pub scale: f32,
         pub padding: u32,
-        pub more_padding: u32,
     }
 
-    /// How to read stored voxels. A texture needs only the first two fields.
+    /// How to read stored voxels. A texture needs only the first three fields.
     pub struct Encoding {
+        pub fold: Fold,
         /// 1 if they are floats.
         pub is_float: u32,
         /// The sign bit of integers that are read as unsigned, or 0.
@@ -80,7 +183,7 @@ shared_structs! {
     pub struct DrawnMesh {
         /// The x axis of its space, in the world.
         pub x: Vec3,
-        /// Its slot, counted within its page.
+        /// Its slot.
         pub slot: u32,
         /// The y axis.
         pub y: Vec3,
@@ -138,16 +241,17 @@ shared_structs! {
         pub padding: u32,
     }
 
-    /// A surface to rasterise.
-    pub struct RasterJob {
+    /// A finished mesh to pack and to rasterise.
+    pub struct Export {
         /// The points to test.
         pub lattice: Lattice,
-        /// Where its vertices begin.
+        pub centre: Vec3,
         pub first_vertex: u32,
-        /// How many there are.
         pub vertex_count: u32,
-        /// Where its bits begin.
+        /// The corners of its faces, or its vertices' successors.
+        pub index_count: u32,
+        /// Where its bits begin, and the rest.
         pub first_word: u32,
-        pub padding: u32,
+        pub first_packed: u32,
     }
 }

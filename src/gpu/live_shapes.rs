@@ -1,13 +1,14 @@
 //! The shapes of one running fit, for a scene to draw.
 
-use super::page::{Page, Place};
+use super::layout::Place;
+use super::memory::Array;
+use super::schedule::Schedule;
 use crate::geometry::Surface;
 use crate::image::Grid;
 use crate::kernel::{LiveGeometry, LiveShape, ObjectSpace};
 use nalgebra::Affine3;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use wgpu::Buffer;
 
 /// The latest shape of each label. Clones share them.
 #[derive(Clone, Default)]
@@ -15,9 +16,9 @@ pub struct LiveShapes(Arc<Mutex<BTreeMap<u32, (ObjectSpace, Resident)>>>);
 
 #[derive(Clone)]
 pub enum Resident {
-    /// A slot, counted within the page whose reports, vertices and rings these are.
+    /// A slot, with the batch's reports and its page's vertices and rings.
     Mesh {
-        arrays: [Buffer; 3],
+        arrays: [Array; 3],
         slot: u32,
         place: Place,
     },
@@ -36,19 +37,24 @@ impl LiveShapes {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn pin(&self, live_shapes: impl Iterator<Item = LiveShape>, pages: &[Page]) {
-        let pinned = |shape| match shape {
-            LiveGeometry::Surface(surface) => Resident::Surface(surface),
-            LiveGeometry::Slot(slot) => {
-                let (page, slot) = Page::holding(pages, slot);
-                let arrays = [&page.reports, &page.vertices, &page.rings].map(Buffer::clone);
-                Resident::Mesh { arrays, slot: slot as u32, place: page.places[slot] }
-            }
+    pub(super) fn pin(
+        &self,
+        live_shapes: impl Iterator<Item = LiveShape>,
+        schedule: Option<&Schedule>,
+    ) {
+        let pinned = |LiveShape { label, space, shape }| {
+            let shape = match shape {
+                LiveGeometry::Surface(surface) => Resident::Surface(surface),
+                LiveGeometry::Leader(object) => {
+                    let (schedule, placed) = (schedule?, &schedule?.standings[object as usize]);
+                    let page = &schedule.pages[placed.place.page as usize];
+                    let arrays = [&schedule.reports, &page.vertices, &page.rings].map(Array::clone);
+                    Resident::Mesh { arrays, slot: placed.standing.leader, place: placed.place }
+                }
+            };
+            Some((label, (space, shape)))
         };
-        self.lock()
-            .extend(live_shapes.map(|live_shape| {
-                (live_shape.label, (live_shape.space, pinned(live_shape.shape)))
-            }));
+        self.lock().extend(live_shapes.filter_map(pinned));
     }
 
     /// Shows a surface in world coordinates until the fit has a shape for its label.

@@ -1,8 +1,7 @@
 //! The kernels on any GPU that wgpu drives, within WebGPU's default features and limits.
 //!
-//! A round runs kernel by kernel over all objects, in one compute pass, and only the reports come
-//! back. The back end never submits or waits: it hands its commands to a [`Task`], which records
-//! them into an encoder of the caller's.
+//! The device takes meshes through whole phases of a fit, and only their standings come back. The back
+//! end never submits or waits: it hands its commands to a [`Task`], which records them into an encoder.
 
 mod adapters;
 pub(crate) mod backend;
@@ -10,23 +9,32 @@ mod canvas;
 #[cfg(feature = "bench")]
 mod copies;
 mod device;
+mod export;
 mod field;
 mod integral;
+mod iteration;
 mod label_texture;
 mod layout;
 mod live_shapes;
+mod memory;
 mod page;
 mod pipelines;
-mod rasterise;
-mod rearrange;
+mod pool;
+mod probe;
 mod receipt;
 mod recorder;
-mod shaders;
+mod repack;
+mod schedule;
+pub(crate) mod shaders;
+mod smooth;
+#[cfg(any(feature = "bench", feature = "internals"))]
+mod stepwise;
 mod stored;
 mod surfaces;
 mod task;
 mod texture;
 mod traffic;
+mod transfer;
 mod volume;
 
 pub use adapters::{DeviceInfo, adapters, devices, wanted_features, wanted_limits};

@@ -1,133 +1,116 @@
 //! As many slots as fit the device's largest array, packed into shared buffers.
 
-use super::layout::{SCRATCH_BYTES, SlotJob};
+use super::layout::{CHANNELS, LEDGERS, Place, REGION_WORDS, SlotJob, THREADS};
+use super::memory::Array;
 use super::recorder::Recorder;
 use crate::Result;
-use crate::kernel::{Contents, Ray, Regions, Report, Ring, Slot, Trellis, Vertex};
-use bytemuck::Pod;
-use std::ops::Range;
-use wgpu::{BindGroup, Buffer};
+use crate::kernel::constants::LANES;
+use crate::kernel::{Ray, Ring, Trellis, Vertex};
+use wgpu::BindGroup;
 
-/// A slot's room in the per-vertex arrays.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub first_vertex: u32,
-    pub capacity: u32,
-}
+/// A mesh with room for more vertices is spread. At about this size, one workgroup takes as long over
+/// an iteration as its hundred dispatches would.
+pub const MOST_RESIDENT: u32 = 8192;
+/// Slots may grow by a quarter, and by this many vertices more, before the host must pack them anew.
+const LEAST_HEAP: usize = 8 * MOST_RESIDENT as usize;
 
+/// What the trellis holds for a vertex: also its costs, averaged with its neighbours'.
+pub type Column = (Trellis, [f32; LANES]);
+
+/// Its slots are all resident or all spread.
 pub struct Page {
-    /// The batch's slots that this page holds.
-    pub slots: Range<usize>,
-    pub places: Vec<Place>,
-    pub jobs: Buffer,
-    pub reports: Buffer,
-    pub regions: Buffer,
-    pub vertices: Buffer,
-    pub rings: Buffer,
-    rays: Buffer,
-    trellis: Buffer,
+    pub is_spread: bool,
+    /// The batch's slots that it holds, and where each began.
+    pub slots: Vec<(u32, Place)>,
+    /// The vertices before the first slot's, which slots move to as they grow.
+    pub heap: usize,
+    /// With all the slots' room.
+    pub vertex_count: usize,
+    pub jobs: Array,
+    pub vertices: Array,
+    pub rings: Array,
+    pub rays: Array,
+    pub trellis: Array,
+    pub scratch: Array,
+    _marks: Array,
     pub group: BindGroup,
 }
 
 impl Page {
-    /// Empty pages for slots of these capacities.
-    pub fn allocate(recorder: &Recorder, capacities: &[u32]) -> Result<Vec<Self>> {
-        let bytes =
-            |&capacity: &u32| (capacity as usize * size_of::<Trellis>()).max(size_of::<Regions>());
-        let runs = recorder.runs(capacities.iter().map(bytes))?;
-        recorder
-            .create(|| runs.into_iter().map(|run| Self::new(recorder, run, capacities)).collect())
-    }
-
-    /// The page that holds a slot of the batch, and the slot's number within it.
-    pub fn holding(pages: &[Self], slot: u32) -> (&Self, usize) {
-        let page = &pages[pages.partition_point(|page| page.slots.end <= slot as usize)];
-        (page, slot as usize - page.slots.start)
-    }
-
-    fn new(recorder: &Recorder, slots: Range<usize>, capacities: &[u32]) -> Self {
-        let mut total = 0;
-        let place = |&capacity: &u32| {
-            total += capacity;
-            Place { first_vertex: total - capacity, capacity }
-        };
-        let places: Vec<Place> = capacities[slots.clone()].iter().map(place).collect();
-        let per_slot = |label, bytes: usize| recorder.buffer(label, bytes * slots.len());
-        let per_vertex = |label, bytes: usize| recorder.buffer(label, bytes * total as usize);
-        let buffers = [
-            per_slot("jobs", size_of::<SlotJob>()),
-            per_slot("reports", size_of::<Report>()),
-            per_slot("regions", size_of::<Regions>()),
-            per_vertex("vertices", size_of::<Vertex>()),
-            per_vertex("rings", size_of::<Ring>()),
-            per_vertex("rays", size_of::<Ray>()),
-            per_vertex("trellis", size_of::<Trellis>()),
-            per_vertex("scratch", SCRATCH_BYTES),
-        ];
-        let group = recorder.bind(
-            &recorder.pipelines().batch,
-            (0..).zip(buffers.iter().map(Buffer::as_entire_binding)),
-        );
-        let [jobs, reports, regions, vertices, rings, rays, trellis, _] = buffers;
-        Self { slots, places, jobs, reports, regions, vertices, rings, rays, trellis, group }
-    }
-
-    /// Fills the page with its share of a batch.
-    pub fn write(&self, recorder: &Recorder, batch: &[Slot]) {
-        let slots = &batch[self.slots.clone()];
-        recorder.write(&self.reports, &slots.iter().map(|slot| slot.report).collect::<Vec<_>>());
-        recorder.write(&self.regions, &slots.iter().map(|slot| slot.regions).collect::<Vec<_>>());
-        recorder.write(&self.vertices, &self.pack(slots, |slot| &slot.vertices));
-        recorder.write(&self.rings, &self.pack(slots, |slot| &slot.rings));
-        recorder.write(&self.rays, &self.pack(slots, |slot| &slot.rays));
-        recorder.write(&self.trellis, &self.pack(slots, |slot| &slot.trellis));
-    }
-
-    fn pack<T: Pod>(&self, slots: &[Slot], array: impl Fn(&Slot) -> &[T]) -> Vec<T> {
-        let mut packed = Vec::new();
-        for (slot, place) in
-            slots.iter().zip(&self.places).filter(|(slot, _)| !array(slot).is_empty())
-        {
-            packed.resize(place.first_vertex as usize, T::zeroed());
-            packed.extend_from_slice(array(slot));
-        }
-        packed
-    }
-
-    pub async fn read(&self, recorder: &Recorder, contents: Contents) -> Result<Vec<Slot>> {
-        let reading = recorder.create(|| {
-            let everything = contents == Contents::Everything;
-            let working = everything.then(|| {
-                futures::future::try_join(recorder.read(&self.rays), recorder.read(&self.trellis))
-            });
-            let working = async {
-                if let Some(working) = working { working.await } else { Ok(Default::default()) }
+    /// Pages for some slots, given each one's capacity. They hold whatever their last users left.
+    pub fn pack(
+        recorder: &Recorder,
+        reports: &Array,
+        capacities: impl Iterator<Item = (u32, u32)>,
+        is_flat: bool,
+    ) -> Result<Vec<Self>> {
+        let (spread, resident): (Vec<_>, Vec<_>) = capacities
+            .partition(|&(_, capacity)| capacity > recorder.device.most_resident && !is_flat);
+        let (mut pages, limit) = (Vec::new(), recorder.largest_array());
+        for (is_spread, slots) in [(false, resident), (true, spread)] {
+            // The ledgers of a spread mesh take whole workgroups, and its journal four words per total.
+            let room = |capacity: u32| {
+                if is_spread {
+                    capacity.max(MOST_RESIDENT).next_multiple_of(THREADS)
+                } else {
+                    capacity.max(32)
+                }
             };
-            futures::future::try_join5(
-                recorder.read(&self.reports),
-                recorder.read(&self.regions),
-                recorder.read(&self.vertices),
-                recorder.read(&self.rings),
-                working,
-            )
-        });
-        let (reports, regions, vertices, rings, (rays, trellis)) = reading?.await?;
-        let slot = |((place, report), regions): ((&Place, Report), Regions)| {
-            let used = place.first_vertex as usize..(place.first_vertex + report.count) as usize;
-            Slot {
-                capacity: place.capacity,
-                report,
-                regions,
-                vertices: part(&vertices, &used),
-                rings: part(&rings, &used),
-                rays: part(&rays, &used),
-                trellis: part(&trellis, &used),
+            let with_heap = |&(_, capacity): &(u32, u32)| {
+                let bytes = room(capacity) as usize * size_of::<Column>();
+                (bytes + bytes / 4).min(limit).max(bytes)
+            };
+            for run in recorder.runs(slots.iter().map(with_heap))? {
+                let rooms: Vec<_> =
+                    slots[run].iter().map(|&(slot, capacity)| (slot, room(capacity))).collect();
+                pages.push(Self::new(recorder, reports, pages.len() as u32, is_spread, &rooms)?);
             }
-        };
-        Ok(self.places.iter().zip(reports).zip(regions).map(slot).collect())
+        }
+        Ok(pages)
     }
-}
 
-fn part<T: Copy>(all: &[T], range: &Range<usize>) -> Vec<T> {
-    all.get(range.clone()).unwrap_or_default().to_vec()
+    fn new(
+        recorder: &Recorder,
+        reports: &Array,
+        page: u32,
+        is_spread: bool,
+        rooms: &[(u32, u32)],
+    ) -> Result<Self> {
+        let used: usize = rooms.iter().map(|&(_, room)| room as usize).sum();
+        let most = recorder.largest_array() / size_of::<Column>();
+        let heap = if is_spread { 0 } else { (used / 4 + LEAST_HEAP).min(most - used) };
+        let (count, mut end) = (heap + used, heap as u32);
+        let place = |&(slot, room): &(u32, u32)| {
+            end += room;
+            (slot, Place { page, first_vertex: end - room, room })
+        };
+        let words = (CHANNELS + if is_spread { LEDGERS } else { 0 }) as usize;
+        let (jobs, marks) =
+            (recorder.array::<SlotJob>(rooms.len())?, recorder.array::<u32>(count)?);
+        let (vertices, rings) = (recorder.array::<Vertex>(count)?, recorder.array::<Ring>(count)?);
+        let (rays, trellis) = (recorder.array::<Ray>(count)?, recorder.array::<Column>(count)?);
+        let scratch = recorder.array::<u32>(rooms.len() * REGION_WORDS as usize + count * words)?;
+        let arrays = [&jobs, reports, &marks, &vertices, &rings, &rays, &trellis, &scratch];
+        let group =
+            recorder.bind(&recorder.pipelines()?.batch, (0..).zip(arrays.map(Array::binding)))?;
+        let slots = rooms.iter().map(place).collect();
+        Ok(Self {
+            is_spread,
+            slots,
+            heap,
+            vertex_count: count,
+            jobs,
+            vertices,
+            rings,
+            rays,
+            trellis,
+            scratch,
+            _marks: marks,
+            group,
+        })
+    }
+
+    pub fn largest_room(&self) -> u32 {
+        self.slots.iter().map(|(_, place)| place.room).max().unwrap_or(0)
+    }
 }

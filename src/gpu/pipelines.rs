@@ -1,12 +1,23 @@
-//! Compiled kernels, and the dispatches that each [`Kernel`] stands for.
+//! Compiled kernels, and the layouts that several of them share.
 
-use super::shaders::{self, Shader};
+use super::Device;
+use super::layout::{ASSESS, GEOMETRY};
+use super::shaders::{self, Dialect, Shader};
 use crate::kernel::Kernel;
+use crate::{Error, Result};
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::{
-    BindGroupLayout, BindGroupLayoutEntry, BindingType, BufferBindingType, ComputePipeline,
+    BindGroup, BindGroupLayout, BindGroupLayoutEntry, BindingType, BufferBindingType, BufferUsages,
+    ComputePipeline,
 };
+
+/// A dispatch is told a number by an offset into a table of them, so none has to be sent.
+pub const NUMBER_COUNT: u32 = 4096;
+pub const NUMBER_STRIDE: u32 = 256;
+
+/// The radii of the Gaussians that are smoothed in one pass. A narrower one takes the next.
+pub const FUSED_RADII: [u32; 5] = [1, 2, 4, 6, 8];
 
 /// An entry point of a shader, and the bind groups that it takes.
 #[derive(Clone, Copy, Debug)]
@@ -16,168 +27,246 @@ pub struct EntryPoint(Shader, &'static str, Groups);
 enum Groups {
     /// One, of the bindings that it uses.
     Own,
-    /// Each of these is followed by the field.
+    /// A page, the field and two numbers.
     Batch,
-    Probes,
-    Models,
+    /// So many arrays to read and one to write, and then the field.
+    Reading(usize),
 }
 
-pub const SMOOTH_NEXT_AXIS: EntryPoint =
-    EntryPoint(shaders::SMOOTH_UNSIGNED, "next_axis", Groups::Own);
+/// An iteration of resident meshes, and what ends their round. A dispatch may run any part of either.
+const ITERATE: EntryPoint = mesh_kernels(shaders::RESIDENT, ASSESS - 1);
+const CLOSE_ROUND: EntryPoint = mesh_kernels(shaders::RESIDENT, GEOMETRY | ASSESS);
+pub const ENTER: EntryPoint = EntryPoint(shaders::ENTER, "enter", Groups::Own);
+pub const JUDGE: EntryPoint = EntryPoint(shaders::JUDGE, "judge", Groups::Own);
+pub const PREPARE: EntryPoint = EntryPoint(shaders::PREPARE, "prepare", Groups::Own);
+pub const EXPORT: EntryPoint = EntryPoint(shaders::EXPORT, "main", Groups::Own);
+pub const SMOOTH_NEXT_AXIS: EntryPoint = EntryPoint(shaders::SMOOTH_AXIS, "next_axis", Groups::Own);
 pub const GRADIENT: EntryPoint = EntryPoint(shaders::GRADIENT, "main", Groups::Own);
-pub const PROBE: EntryPoint = EntryPoint(shaders::SAMPLE, "probe", Groups::Probes);
-pub const INTEGRATE: EntryPoint = EntryPoint(shaders::INTEGRAL, "integrate", Groups::Models);
-pub const PROFILES: EntryPoint = EntryPoint(shaders::INTEGRAL, "profiles", Groups::Models);
+pub const PROBE: EntryPoint = EntryPoint(shaders::PROBE, "main", Groups::Reading(1));
+pub const SURVEY: EntryPoint = EntryPoint(shaders::SURVEY, "main", Groups::Reading(1));
+pub const INTEGRATE: EntryPoint = EntryPoint(shaders::INTEGRAL, "integrate", Groups::Reading(3));
+pub const PROFILES: EntryPoint = EntryPoint(shaders::INTEGRAL, "profiles", Groups::Reading(3));
 pub const MARK_CROSSINGS: EntryPoint =
     EntryPoint(shaders::RASTERISE, "mark_crossings", Groups::Own);
 pub const FILL_ROWS: EntryPoint = EntryPoint(shaders::RASTERISE, "fill_rows", Groups::Own);
 pub const REARRANGE: EntryPoint = EntryPoint(shaders::REARRANGE, "main", Groups::Own);
 pub const DRAW: EntryPoint = EntryPoint(shaders::DRAW, "main", Groups::Own);
 
-/// The kernels that read stored voxels, for one way of binding them.
-#[derive(Clone, Copy, Debug)]
-pub struct Reader {
-    pub smooth_first_axis: EntryPoint,
-    pub summarise: EntryPoint,
+/// What nearly every fit of meshes runs.
+pub fn usual(fuses: bool) -> Vec<EntryPoint> {
+    let meshes = resident(&Kernel::ALL, fuses).into_iter().map(|(entry, _)| entry);
+    meshes
+        .chain([SURVEY, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
+        .collect()
 }
 
-impl Reader {
-    pub const UNSIGNED: Self = Self::new(shaders::SMOOTH_UNSIGNED, shaders::SUMMARISE_UNSIGNED);
-    pub const SIGNED: Self = Self::new(shaders::SMOOTH_SIGNED, shaders::SUMMARISE_SIGNED);
-    pub const FLOAT: Self = Self::new(shaders::SMOOTH_FLOAT, shaders::SUMMARISE_FLOAT);
-    pub const BUFFER: Self = Self::new(shaders::SMOOTH_BUFFER, shaders::SUMMARISE_BUFFER);
+const fn mesh_kernels(way: Shader, bits: u32) -> EntryPoint {
+    EntryPoint(way.with_kernels(bits), "main", Groups::Batch)
+}
 
-    const fn new(smooth: Shader, summarise: Shader) -> Self {
-        Self {
-            smooth_first_axis: EntryPoint(smooth, "first_axis", Groups::Own),
-            summarise: EntryPoint(summarise, "main", Groups::Own),
-        }
+/// The dispatches for some kernels of resident meshes, which are in the order of an iteration.
+pub fn resident(kernels: &[Kernel], fuses: bool) -> Vec<(EntryPoint, &[Kernel])> {
+    if !fuses {
+        return kernels
+            .chunks(1)
+            .map(|one| (mesh_kernels(shaders::RESIDENT, shaders::bits_of(one)), one))
+            .collect();
+    }
+    let closing = match kernels {
+        [Kernel::Geometry] | [Kernel::Geometry, Kernel::Assess] => 0,
+        _ => kernels.partition_point(|&kernel| kernel != Kernel::Assess),
+    };
+    let parts = [(ITERATE, &kernels[..closing]), (CLOSE_ROUND, &kernels[closing..])];
+    parts.into_iter().filter(|(_, some)| !some.is_empty()).collect()
+}
+
+pub fn spread(kernel: Kernel) -> EntryPoint {
+    mesh_kernels(shaders::SPREAD, shaders::bits_of(&[kernel]))
+}
+
+/// The kernels that read stored voxels, for each way of binding them.
+impl shaders::Reader {
+    pub fn smooth(self, radius: u32, along_z: bool) -> EntryPoint {
+        EntryPoint(
+            shaders::SMOOTH.reading(self).with_radii([radius, radius * u32::from(along_z)]),
+            "main",
+            Groups::Own,
+        )
+    }
+
+    pub fn smooth_first_axis(self) -> EntryPoint {
+        EntryPoint(shaders::SMOOTH_AXIS.reading(self), "first_axis", Groups::Own)
+    }
+
+    pub fn summarise(self) -> EntryPoint {
+        EntryPoint(shaders::SUMMARISE.reading(self), "main", Groups::Own)
     }
 }
 
-/// How many workgroups an object gets.
-#[derive(Clone, Copy, Debug)]
-pub enum Spread {
-    /// One, so that barriers can order the steps of a whole solve, sweep or remeshing.
-    Object,
-    /// Enough for a thread per sample.
-    Samples,
-}
-
-pub fn dispatches(kernel: Kernel) -> &'static [(EntryPoint, Spread)] {
-    use Groups::Batch;
-    use Spread::{Object, Samples};
-    match kernel {
-        Kernel::Remesh => &[(EntryPoint(shaders::REMESH, "main", Batch), Object)],
-        Kernel::Geometry => &[(EntryPoint(shaders::GEOMETRY, "main", Batch), Object)],
-        Kernel::Sample => &[(EntryPoint(shaders::SAMPLE, "main", Batch), Samples)],
-        Kernel::Interior => &[(EntryPoint(shaders::INTERIOR, "main", Batch), Object)],
-        Kernel::Statistics => &[(EntryPoint(shaders::STATISTICS, "main", Batch), Object)],
-        Kernel::Score => &[(EntryPoint(shaders::SCORE, "main", Batch), Samples)],
-        Kernel::Search => &[
-            (EntryPoint(shaders::SEARCH, "pool", Batch), Samples),
-            (EntryPoint(shaders::SEARCH, "main", Batch), Object),
-        ],
-        Kernel::Solve => &[(EntryPoint(shaders::SOLVE, "main", Batch), Object)],
-        Kernel::Displace => &[(EntryPoint(shaders::DISPLACE, "main", Batch), Object)],
-        Kernel::Assess => &[(EntryPoint(shaders::ASSESS, "main", Batch), Object)],
-    }
-}
+/// Its lock is held while it is compiled, so that only those who need the same kernel wait.
+type Compiled = Arc<Mutex<Option<ComputePipeline>>>;
 
 /// A device's pipelines, each compiled when it is first needed.
 #[derive(Debug)]
 pub struct Pipelines {
-    device: wgpu::Device,
-    /// The arrays of a page, as `common/batch.wgsl` binds them.
+    dialect: Dialect,
+    /// The arrays of a page, as `mesh/batch.wgsl` binds them.
     pub batch: BindGroupLayout,
     /// The field, as `common/field.wgsl` binds it.
     pub field: BindGroupLayout,
-    /// A list of probes, and their values.
-    pub probes: BindGroupLayout,
-    /// Fourier models and their results, as `integral.wgsl` binds them.
-    pub models: BindGroupLayout,
-    compiled: Mutex<HashMap<[&'static str; 2], ComputePipeline>>,
+    number_layout: BindGroupLayout,
+    /// Two uniforms, whose offsets choose their values.
+    pub numbers: BindGroup,
+    compiled: Mutex<HashMap<(Shader, &'static str), Compiled>>,
+}
+
+fn buffer(ty: BufferBindingType) -> BindingType {
+    BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+/// So many arrays to read, and then so many to write.
+fn arrays(inputs: usize, outputs: usize) -> Vec<BindingType> {
+    (0..inputs + outputs)
+        .map(|index| buffer(BufferBindingType::Storage { read_only: index < inputs }))
+        .collect()
+}
+
+fn layout(device: &wgpu::Device, types: &[BindingType]) -> BindGroupLayout {
+    let entry = |(binding, &ty)| BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty,
+        count: None,
+    };
+    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: Some("pellicle"),
+        entries: &entries,
+    })
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device) -> Self {
-        let buffer =
-            |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let [input, array] =
-            [true, false].map(|read_only| buffer(BufferBindingType::Storage { read_only }));
+    pub fn new(owner: &Device) -> Result<Self> {
+        let spaced = |number| std::iter::once(number).chain([0; NUMBER_STRIDE as usize / 4 - 1]);
+        let numbers: Vec<u32> = (0..NUMBER_COUNT).flat_map(spaced).collect();
+        let table = owner.new_buffer(
+            size_of_val(&numbers[..]),
+            BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+        )?;
         let texture = BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: false },
             view_dimension: wgpu::TextureViewDimension::D3,
             multisampled: false,
         };
-        let layout = |label, first: u32, types: &[BindingType]| {
-            let entry = |(binding, &ty)| BindGroupLayoutEntry {
-                binding,
-                visibility: wgpu::ShaderStages::COMPUTE,
-                ty,
-                count: None,
+        let (device, size) = (&owner.device, wgpu::BufferSize::new(32));
+        owner.guarded(|| {
+            owner.queue.write_buffer(&table, 0, bytemuck::cast_slice(&numbers));
+            let number = BindingType::Buffer {
+                ty: BufferBindingType::Uniform,
+                has_dynamic_offset: true,
+                min_binding_size: size,
             };
-            let entries: Vec<_> = (first..).zip(types).map(entry).collect();
-            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label: Some(label),
-                entries: &entries,
+            let number_layout = layout(device, &[number; 2]);
+            let resource = || {
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer: &table,
+                    offset: 0,
+                    size,
+                })
+            };
+            let entries =
+                &[0, 1].map(|binding| wgpu::BindGroupEntry { binding, resource: resource() });
+            Self {
+                dialect: Dialect::of(device),
+                batch: layout(device, &arrays(1, 7)),
+                field: layout(device, &[buffer(BufferBindingType::Uniform), texture, texture]),
+                numbers: device.create_bind_group(&wgpu::BindGroupDescriptor {
+                    label: None,
+                    layout: &number_layout,
+                    entries,
+                }),
+                number_layout,
+                compiled: Mutex::default(),
+            }
+        })
+    }
+
+    fn compile(
+        &self,
+        device: &wgpu::Device,
+        EntryPoint(shader, entry, groups): EntryPoint,
+    ) -> ComputePipeline {
+        let (label, source) =
+            (Some(shader.name), wgpu::ShaderSource::Wgsl(shader.source(self.dialect).into()));
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        let of_groups = |groups: &[&BindGroupLayout]| {
+            let bind_group_layouts = &groups.iter().copied().map(Some).collect::<Vec<_>>();
+            device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts,
+                immediate_size: 0,
             })
         };
-        Self {
-            device: device.clone(),
-            batch: layout("batch", 0, &[input, array, array, array, array, array, array, array]),
-            field: layout("field", 0, &[buffer(BufferBindingType::Uniform), texture, texture]),
-            probes: layout("probes", 8, &[input, array]),
-            models: layout("models", 0, &[input, input, input, array]),
-            compiled: Mutex::default(),
+        let layout = match groups {
+            Groups::Own => None,
+            Groups::Batch => Some(of_groups(&[&self.batch, &self.field, &self.number_layout])),
+            Groups::Reading(inputs) => {
+                Some(of_groups(&[&layout(device, &arrays(inputs, 1)), &self.field]))
+            }
+        };
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: layout.as_ref(),
+            module: &module,
+            entry_point: Some(entry),
+            // Every kernel writes its workgroup memory before it reads it.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        })
+    }
+}
+
+impl Device {
+    pub(super) fn pipeline(
+        &self,
+        entry @ EntryPoint(shader, name, _): EntryPoint,
+    ) -> Result<ComputePipeline> {
+        let pipelines = self.pipelines()?;
+        let own = pipelines
+            .compiled
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry((shader, name))
+            .or_default()
+            .clone();
+        let mut own = own.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipeline) = &*own {
+            return Ok(pipeline.clone());
+        }
+        let began = std::time::Instant::now();
+        match self.guarded(|| pipelines.compile(&self.device, entry)) {
+            Err(Error::Gpu(cause)) => Err(Error::KernelCompilation { kernel: shader.name, cause }),
+            compiled => {
+                log::debug!("compiled {} in {:.2?}", shader.name, began.elapsed());
+                Ok(own.insert(compiled?).clone())
+            }
         }
     }
 
-    /// Compiles now what fits of these kernels on these voxels will need.
-    pub fn warm_up(&self, kernels: &[Kernel], reader: Reader) {
-        let rounds = kernels.iter().flat_map(|&kernel| dispatches(kernel)).map(|&(entry, _)| entry);
-        let image = [reader.smooth_first_axis, reader.summarise, SMOOTH_NEXT_AXIS, GRADIENT, PROBE];
-        let shapes = [INTEGRATE, PROFILES, MARK_CROSSINGS, FILL_ROWS, REARRANGE, DRAW];
-        rounds.chain(image).chain(shapes).for_each(|entry| _ = self.get(entry));
-    }
-
-    /// Has every kernel compiled anew when it is next needed.
-    pub fn forget(&self) {
-        self.compiled.lock().unwrap_or_else(PoisonError::into_inner).clear();
-    }
-
-    pub fn get(&self, EntryPoint(shader, entry, groups): EntryPoint) -> ComputePipeline {
-        let compile = || {
-            let label = Some(shader.name);
-            let source = wgpu::ShaderSource::Wgsl(shader.source().into());
-            let module =
-                self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-            let first = match groups {
-                Groups::Own => None,
-                Groups::Batch => Some(&self.batch),
-                Groups::Probes => Some(&self.probes),
-                Groups::Models => Some(&self.models),
+    /// Compiles kernels side by side. The threads are its own, since the pool's may be waiting for one.
+    pub(super) fn compile(&self, entries: impl IntoIterator<Item = EntryPoint>) -> Result<()> {
+        std::thread::scope(|scope| {
+            let spawn = |entry| {
+                std::thread::Builder::new()
+                    .spawn_scoped(scope, move || self.pipeline(entry).map(drop))
             };
-            let layout = wgpu::PipelineLayoutDescriptor {
-                label,
-                bind_group_layouts: &[first, Some(&self.field)],
-                immediate_size: 0,
-            };
-            let layout = first.map(|_| self.device.create_pipeline_layout(&layout));
-            self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: layout.as_ref(),
-                module: &module,
-                entry_point: Some(entry),
-                // Every kernel writes its workgroup memory before it reads it.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
-                cache: None,
+            let threads: Vec<_> = entries.into_iter().map(spawn).collect();
+            threads.into_iter().try_for_each(|thread| {
+                thread.map_err(Error::gpu)?.join().map_err(|_| Error::DeviceLost)?
             })
-        };
-        let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled.entry([shader.name, entry]).or_insert_with(compile).clone()
+        })
     }
 }

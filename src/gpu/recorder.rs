@@ -1,18 +1,17 @@
-//! Buffers, dispatches and readbacks, as commands for a [`Task`](super::Task) to record.
+//! Dispatches and copies, as commands for a [`Task`](super::Task) to record.
 
 use super::Device;
+use super::memory::Held;
 use super::pipelines::{EntryPoint, Pipelines};
 use super::receipt::{Receipt, Token};
 use super::traffic::Timer;
+use super::transfer::Staging;
 use crate::{Error, Result};
-use bytemuck::Pod;
-use futures::channel::oneshot;
+use std::future::poll_fn;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use wgpu::{BindGroup, BindGroupLayout, BindingResource, Buffer, BufferUsages, ComputePipeline};
-
-/// Ends every readback. Metal reports a command buffer that failed as complete, with nothing copied.
-const SEAL: [u8; 4] = *b"done";
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
+use wgpu::{BindGroup, BindGroupLayout, BindingResource, Buffer, ComputePipeline};
 
 /// Work that waits for an encoder. It is recorded again if that is dropped.
 type Command = Box<dyn Fn(&mut wgpu::CommandEncoder) + Send>;
@@ -21,35 +20,70 @@ type Command = Box<dyn Fn(&mut wgpu::CommandEncoder) + Send>;
 #[derive(Clone)]
 pub struct Recorder {
     pub device: Device,
-    shared: Arc<Shared>,
+    state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
-struct Shared {
-    step: Mutex<Step>,
-    /// The commands in the caller's last encoder, and whether that was dropped.
-    lent: Mutex<(Vec<Command>, Receipt)>,
-    seal: OnceLock<Buffer>,
-}
-
-/// What goes into the next encoder.
-#[derive(Default)]
-struct Step {
+pub(super) struct State {
+    /// What goes into the next encoder.
     commands: Vec<Command>,
     work: u64,
     token: Token,
+    pub staging: Staging,
+    /// Whether the caller brings the encoders.
+    is_lending: bool,
+    /// The commands in the caller's last encoder, and what became of those that have not run yet.
+    lent: Vec<Command>,
+    receipts: Vec<Receipt>,
+    pub held: Held,
+}
+
+/// A kernel with its resources, over some workgroups.
+#[derive(Clone)]
+pub struct Dispatch {
+    pub pipeline: ComputePipeline,
+    pub groups: Vec<BindGroup>,
+    /// Those of the last group.
+    pub offsets: Vec<u32>,
+    pub workgroups: Workgroups,
+}
+
+/// How many workgroups a dispatch has along each axis.
+#[derive(Clone)]
+pub enum Workgroups {
+    Given([u32; 3]),
+    /// As a kernel has written them at an offset in a buffer.
+    Indirect(Buffer, u64),
+}
+
+impl State {
+    /// Whether the device will have been given all commands before any that another job records now.
+    fn is_handed_over(&mut self) -> bool {
+        self.receipts.retain(|receipt| receipt.has_run().is_none());
+        self.commands.is_empty() && self.receipts.is_empty()
+    }
+}
+
+impl Drop for State {
+    /// The encoder of a cancelled job may yet be submitted, so no other job may have what it uses.
+    fn drop(&mut self) {
+        if self.receipts.iter().any(|receipt| receipt.has_run().is_none()) {
+            self.held.spoil();
+        }
+    }
 }
 
 impl Recorder {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), shared: Arc::default() }
+        device.pools.begin_job();
+        Self { device: device.clone(), state: Arc::default() }
     }
 
-    fn step(&self) -> MutexGuard<'_, Step> {
-        self.shared.step.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn pipelines(&self) -> &Pipelines {
+    pub fn pipelines(&self) -> Result<&Pipelines> {
         self.device.pipelines()
     }
 
@@ -60,7 +94,8 @@ impl Recorder {
     /// The most bytes in one array. Beyond 1 GiB, larger arrays only risk failed allocations.
     pub fn largest_array(&self) -> usize {
         let limits = self.limits();
-        let readable = limits.max_buffer_size.saturating_sub(SEAL.len() as u64);
+        // A readback ends with a word of its own.
+        let readable = limits.max_buffer_size.saturating_sub(4);
         limits.max_storage_buffer_binding_size.min(readable).min(1 << 30) as usize
     }
 
@@ -97,114 +132,107 @@ impl Recorder {
         (self.device.step_work / work.max(1)).clamp(1, u32::MAX.into()) as usize
     }
 
-    /// Books some work, in reads of a voxel. If this submission has no room, waits for the next.
+    /// Books some work, in reads of a voxel. If this submission has no room, begins the next.
     pub async fn pace(&self, work: u64) -> Result<()> {
-        let booked = self.step().work;
+        let (booked, is_lending) = {
+            let state = self.state();
+            (state.work, state.is_lending)
+        };
         if booked > 0 && booked + work > self.device.step_work {
-            self.drain().await?;
+            // A step in the caller's encoder must be answered, since it may yet be dropped.
+            if is_lending { self.drain().await? } else { self.hand_over().await }
         }
-        self.step().work += work;
+        self.state().work += work;
         Ok(())
     }
 
-    /// Creates resources and commands. After a failure the commands are dropped, since they would
-    /// spoil the caller's encoder.
-    pub fn create<T>(&self, create: impl FnOnce() -> T) -> Result<T> {
-        let sound = self.step().commands.len();
-        self.device.guarded(create).inspect_err(|_| self.step().commands.truncate(sound))
+    /// Has the waiting commands submitted, unless the caller brings the encoders. It waits for none.
+    pub async fn hand_over(&self) {
+        poll_fn(|_| {
+            if self.has_commands() && !self.is_lending() { Poll::Pending } else { Poll::Ready(()) }
+        })
+        .await
     }
 
-    pub fn buffer_for(&self, label: &str, bytes: usize, usage: BufferUsages) -> Buffer {
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some(label),
-            size: bytes.max(4) as u64,
-            usage,
-            mapped_at_creation: false,
-        };
-        self.device.device.create_buffer(&descriptor)
+    pub fn is_lending(&self) -> bool {
+        self.state().is_lending
     }
 
-    /// A buffer of zeros for kernels.
-    pub fn buffer(&self, label: &str, bytes: usize) -> Buffer {
-        let copy = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        self.buffer_for(label, bytes, BufferUsages::STORAGE | BufferUsages::UNIFORM | copy)
+    pub fn set_lending(&self, is_lending: bool) {
+        self.state().is_lending = is_lending;
     }
 
-    pub fn buffer_of<T: Pod>(&self, label: &str, values: &[T]) -> Buffer {
-        let buffer = self.buffer(label, size_of_val(values));
-        self.write(&buffer, values);
-        buffer
-    }
-
-    /// Takes effect before every command that has not been submitted yet.
-    pub fn write<T: Pod>(&self, buffer: &Buffer, values: &[T]) {
-        self.device.meter.with(|traffic| traffic.bytes_uploaded += size_of_val(values) as u64);
-        self.device.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
+    /// Gives back to the pool what the job has dropped, if no command that uses it is still to be submitted.
+    pub fn release(&self) {
+        let mut state = self.state();
+        if state.is_handed_over() {
+            state.held.release();
+        }
     }
 
     pub fn bind<'a>(
         &self,
         layout: &BindGroupLayout,
         resources: impl IntoIterator<Item = (u32, BindingResource<'a>)>,
-    ) -> BindGroup {
+    ) -> Result<BindGroup> {
         let entries: Vec<_> = resources
             .into_iter()
             .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
             .collect();
-        self.device.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout,
-            entries: &entries,
-        })
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+        self.device.guarded(|| self.device.device.create_bind_group(&descriptor))
     }
 
-    fn record(&self, command: impl Fn(&mut wgpu::CommandEncoder) + Send + 'static) {
-        self.step().commands.push(Box::new(command));
+    pub(super) fn record(&self, command: impl Fn(&mut wgpu::CommandEncoder) + Send + 'static) {
+        self.state().commands.push(Box::new(command));
     }
 
     pub fn has_commands(&self) -> bool {
-        !self.step().commands.is_empty()
+        !self.state().commands.is_empty()
     }
 
-    /// Moves the waiting commands into an encoder, and says whether there were any.
-    pub fn flush(&self, encoder: &mut wgpu::CommandEncoder) -> bool {
-        let Step { commands, .. } = std::mem::take(&mut *self.step());
-        let had_any = !commands.is_empty();
-        commands.into_iter().for_each(|command| command(encoder));
-        had_any
-    }
-
-    /// The same for an encoder of the caller's, which may be dropped.
-    pub fn lend(&self, encoder: &mut wgpu::CommandEncoder) -> bool {
-        let Step { commands, token, .. } = std::mem::take(&mut *self.step());
-        if commands.is_empty() {
-            return false;
-        }
+    /// Moves the waiting commands into an encoder, and returns them.
+    fn flush_into(&self, encoder: &mut wgpu::CommandEncoder) -> Vec<Command> {
+        self.close_staging();
+        let commands = std::mem::take(&mut self.state().commands);
         commands.iter().for_each(|command| command(encoder));
-        *self.lent() = (commands, token.attach(encoder));
-        true
+        self.state().work = 0;
+        commands
+    }
+
+    /// Moves the waiting commands into an encoder that is sure to be submitted.
+    pub fn flush(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.flush_into(encoder);
+    }
+
+    /// The same for an encoder of the caller's, which may be dropped. If there were any commands,
+    /// says what becomes of them.
+    pub fn lend(&self, encoder: &mut wgpu::CommandEncoder) -> Option<Receipt> {
+        let commands = Some(self.flush_into(encoder)).filter(|commands| !commands.is_empty())?;
+        let mut state = self.state();
+        let receipt = std::mem::take(&mut state.token).attach(encoder);
+        state.lent = commands;
+        state.receipts.push(receipt.clone());
+        Some(receipt)
     }
 
     /// Puts the commands of a dropped encoder back. A job does nothing until its last step has been
     /// answered, so they are still all that is missing.
     pub fn recover(&self) {
-        let (commands, receipt) = &mut *self.lent();
-        if receipt.is_lost() {
-            self.step().commands.splice(..0, commands.drain(..));
+        let State { commands, lent, receipts, .. } = &mut *self.state();
+        if receipts.pop_if(|receipt| receipt.is_lost()).is_some() {
+            commands.splice(..0, lent.drain(..));
         }
     }
 
     /// What becomes of the commands that are waiting now.
     pub fn receipt(&self) -> Receipt {
-        self.step().token.receipt()
-    }
-
-    fn lent(&self) -> MutexGuard<'_, (Vec<Command>, Receipt)> {
-        self.shared.lent.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state().token.receipt()
     }
 
     pub fn discard(&self) {
-        *self.step() = Step::default();
+        let mut state = self.state();
+        (state.commands, state.token, state.staging) = Default::default();
     }
 
     pub fn count_submission(&self) {
@@ -224,70 +252,62 @@ impl Recorder {
         });
     }
 
-    /// One compute pass: each pipeline in turn, over its number of workgroups.
-    pub fn dispatch(&self, groups: Vec<BindGroup>, steps: Vec<(ComputePipeline, [u32; 3])>) {
-        self.device.meter.with(|traffic| traffic.dispatches += steps.len() as u64);
-        let timer = Timer::new(self);
+    /// One compute pass.
+    pub fn dispatch(&self, dispatches: Vec<Dispatch>) {
+        self.device.meter.with(|traffic| traffic.dispatches += dispatches.len() as u64);
+        let timer = Timer::new(&self.device);
         self.record(move |encoder| {
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                 label: Some("pellicle"),
                 timestamp_writes: timer.as_ref().map(Timer::writes),
             });
-            (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-            for &(ref pipeline, [x, y, z]) in &steps {
+            for Dispatch { pipeline, groups, offsets, workgroups } in &dispatches {
                 pass.set_pipeline(pipeline);
-                pass.dispatch_workgroups(x, y, z);
+                for (index, group) in groups.iter().enumerate() {
+                    pass.set_bind_group(
+                        index as u32,
+                        group,
+                        if index + 1 == groups.len() { offsets } else { &[] },
+                    );
+                }
+                match workgroups {
+                    &Workgroups::Given([x, y, z]) => pass.dispatch_workgroups(x, y, z),
+                    Workgroups::Indirect(buffer, offset) => {
+                        pass.dispatch_workgroups_indirect(buffer, *offset)
+                    }
+                }
             }
             drop(pass);
             timer.iter().cloned().for_each(|timer| timer.finish(encoder));
         });
     }
 
-    /// One pass of a kernel that has a bind group of its own.
+    /// A kernel with a first bind group of its own, and perhaps the field.
+    pub fn bound<'a>(
+        &self,
+        entry: EntryPoint,
+        resources: impl IntoIterator<Item = (u32, BindingResource<'a>)>,
+        field: Option<&BindGroup>,
+        workgroups: [u32; 3],
+    ) -> Result<Dispatch> {
+        let pipeline = self.device.pipeline(entry)?;
+        let own = self.bind(&pipeline.get_bind_group_layout(0), resources)?;
+        let groups = [own].into_iter().chain(field.cloned()).collect();
+        Ok(Dispatch {
+            pipeline,
+            groups,
+            offsets: Vec::new(),
+            workgroups: Workgroups::Given(workgroups),
+        })
+    }
+
+    /// One pass of such a kernel that does not read the field.
     pub fn launch<'a>(
         &self,
         entry: EntryPoint,
         resources: impl IntoIterator<Item = (u32, BindingResource<'a>)>,
         workgroups: [u32; 3],
-    ) {
-        let pipeline = self.pipelines().get(entry);
-        let group = self.bind(&pipeline.get_bind_group_layout(0), resources);
-        self.dispatch(vec![group], vec![(pipeline, workgroups)]);
-    }
-
-    fn seal(&self) -> &Buffer {
-        self.shared.seal.get_or_init(|| self.buffer_of("seal", &SEAL))
-    }
-
-    /// Records a copy of a buffer to the host now, so that several can share one submission.
-    pub fn read<T: Pod>(&self, source: &Buffer) -> impl Future<Output = Result<Vec<T>>> + use<T> {
-        let (bytes, usage) =
-            (source.size() as usize, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
-        self.device.meter.with(|traffic| {
-            traffic.readbacks += 1;
-            traffic.bytes_read += bytes as u64;
-        });
-        let staging = self.buffer_for("readback", bytes + SEAL.len(), usage);
-        self.copy((source, 0), (&staging, 0), bytes);
-        self.copy((self.seal(), 0), (&staging, bytes), SEAL.len());
-        let (target, (sender, mapped)) = (staging.clone(), oneshot::channel());
-        let sender = Arc::new(Mutex::new(Some(sender)));
-        self.record(move |encoder| {
-            let sender = sender.clone();
-            encoder.map_buffer_on_submit(&target, wgpu::MapMode::Read, .., move |outcome| {
-                let sender = sender.lock().unwrap_or_else(PoisonError::into_inner).take();
-                sender.into_iter().for_each(|sender| _ = sender.send(outcome.clone()));
-            });
-        });
-        async move {
-            mapped.await.map_err(|_| Error::DeviceLost)?.map_err(|_| Error::DeviceLost)?;
-            let sealed = staging.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
-            sealed.strip_suffix(&SEAL).map(bytemuck::pod_collect_to_vec).ok_or(Error::DeviceLost)
-        }
-    }
-
-    /// Waits until the device has done all that was asked of it.
-    pub async fn drain(&self) -> Result<()> {
-        self.create(|| self.read::<u32>(self.seal()))?.await.map(drop)
+    ) -> Result<()> {
+        self.bound(entry, resources, None, workgroups).map(|dispatch| self.dispatch(vec![dispatch]))
     }
 }

@@ -1,17 +1,16 @@
 //! Voxels on the device in their own type: a crop that was uploaded, or a caller's volume.
 
-use super::layout::{Encoding, THREADS};
-use super::pipelines::Reader;
+use super::layout::{Encoding, Fold, THREADS};
+use super::memory::Array;
 use super::recorder::Recorder;
-use super::texture::slices_per_slab;
+use super::shaders::Reader;
+use super::texture::{Folded, slices_per_slab};
 use crate::geometry::Bounds;
 use crate::image::Voxels;
 use crate::kernel::constants::PRESENT;
 use crate::kernel::{Field, RowSpan, SpanStatistics, Window};
 use crate::{Error, Result, with_voxels};
 use futures::future::try_join_all;
-use rayon::prelude::*;
-use std::borrow::Cow;
 use std::ops::Range;
 use wgpu::{BindingResource, Buffer, Texture, TextureFormat, TextureUsages};
 
@@ -38,14 +37,18 @@ pub struct StoredCrop {
     /// Where the crop begins among them.
     pub corner: [usize; 3],
     pub window: Window,
+    /// What it keeps from the pool, unless the voxels are the caller's.
+    pub _lease: Option<Folded>,
 }
 
 impl Encoding {
-    pub const FLOAT: Self = Self { is_float: 1, bytes: 4, ..Self::ZERO };
+    /// Integers that a texture gives as they are.
+    pub const PLAIN: Self = Self { fold: Fold::NONE, ..Self::ZERO };
+    pub const FLOAT: Self = Self { is_float: 1, bytes: 4, ..Self::PLAIN };
 
     /// Integers of this many bytes, whose bits are read as unsigned.
     pub const fn integer(bytes: u32, is_signed: bool) -> Self {
-        Self { bytes, sign_bit: (is_signed as u32) << (8 * bytes - 1), ..Self::ZERO }
+        Self { bytes, sign_bit: (is_signed as u32) << (8 * bytes - 1), ..Self::PLAIN }
     }
 
     /// That of a voxel type which a shader can hold exactly.
@@ -80,15 +83,17 @@ impl Stored {
         &self,
         recorder: &Recorder,
         slices: Range<usize>,
-        launch: impl FnOnce([(u32, BindingResource<'_>); 2]),
-    ) {
+        launch: impl FnOnce(&[(u32, BindingResource<'_>)]) -> Result<()>,
+    ) -> Result<()> {
         let view;
         let mut encoding = self.encoding;
         let voxels = match &self.storage {
             Storage::Texture(texture) => {
                 let usage = Some(TextureUsages::TEXTURE_BINDING);
-                view = texture
-                    .create_view(&wgpu::TextureViewDescriptor { usage, ..Default::default() });
+                view = recorder.device.guarded(|| {
+                    texture
+                        .create_view(&wgpu::TextureViewDescriptor { usage, ..Default::default() })
+                })?;
                 BindingResource::TextureView(&view)
             }
             Storage::Buffer(buffer) => {
@@ -100,7 +105,7 @@ impl Stored {
                 BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: offset as u64, size })
             }
         };
-        launch([(3, voxels), (5, recorder.buffer_of("encoding", &[encoding]).as_entire_binding())]);
+        launch(&[(3, voxels), (5, recorder.array_of(&[encoding])?.binding())])
     }
 
     /// One summary per run, in order. Runs of nearby slices should follow each other.
@@ -121,35 +126,28 @@ impl Stored {
         let mut readings = Vec::new();
         for runs in pieces {
             recorder.pace(runs.len() as u64 * u64::from(longest)).await?;
-            readings.push(recorder.create(|| {
-                recorder.read::<SpanStatistics>(&self.launch_summarise(recorder, runs))
-            })?);
+            readings.push(recorder.read(&self.launch_summarise(recorder, runs)?)?);
         }
-        Ok(try_join_all(readings).await?.concat())
+        Ok(try_join_all(readings).await?.iter().flat_map(|read| read.values()).copied().collect())
     }
 
-    fn launch_summarise(&self, recorder: &Recorder, runs: &[RowSpan]) -> Buffer {
-        let list = recorder.buffer_of("runs", runs);
-        let summaries = recorder.buffer("summaries", runs.len() * size_of::<SpanStatistics>());
+    fn launch_summarise(&self, recorder: &Recorder, runs: &[RowSpan]) -> Result<Array> {
+        let (list, summaries) =
+            (recorder.array_of(runs)?, recorder.array::<SpanStatistics>(runs.len())?);
         let slices = || runs.iter().map(|run| run.first.z as usize);
         self.bind(
             recorder,
             slices().min().unwrap_or(0)..slices().max().unwrap_or(0) + 1,
-            |[voxels, encoding]| {
-                let resources = [
-                    (0, list.as_entire_binding()),
-                    (1, summaries.as_entire_binding()),
-                    voxels,
-                    encoding,
-                ];
+            |voxels| {
+                let resources = [&[(0, list.binding()), (1, summaries.binding())], voxels].concat();
                 recorder.launch(
-                    self.reader.summarise,
+                    self.reader.summarise(),
                     resources,
                     [(runs.len() as u32).div_ceil(THREADS), 1, 1],
-                );
+                )
             },
-        );
-        summaries
+        )?;
+        Ok(summaries)
     }
 }
 
@@ -167,61 +165,46 @@ pub async fn upload(
         2 => (2, TextureFormat::R16Uint),
         _ => (4, TextureFormat::R32Uint),
     };
-    let texture = recorder.texture(field.size, format, TextureUsages::COPY_DST)?;
-    let [width, height, depth] = field.size;
-    let slab = slices_per_slab(width * bytes, height);
-    for z in (0..depth).step_by(slab) {
-        if z > 0 {
-            recorder.drain().await?;
-        }
-        let slices = z..depth.min(z + slab);
-        let place = Bounds::sized([0, 0, z], [width, height, slices.len()]);
-        if native.is_some() {
-            recorder.write_box(&texture, place, &cropped(field, voxels, bytes, slices))?;
-        } else {
-            recorder.write_box(
-                &texture,
-                place,
-                bytemuck::cast_slice(&normalised(field, slices)),
-            )?;
-        }
-    }
-    Ok(StoredCrop {
-        stored: Stored { storage: Storage::Texture(texture), reader: Reader::UNSIGNED, encoding },
-        corner: [0; 3],
-        window: if native.is_some() { field.window } else { Window::IDENTITY },
-    })
-}
-
-/// Some slices of the crop without gaps, given the bytes of a voxel.
-fn cropped<'a>(
-    field: &Field<'_>,
-    voxels: &'a Voxels<'_>,
-    bytes: usize,
-    slices: Range<usize>,
-) -> Cow<'a, [u8]> {
+    let folded = recorder.texture(field.size, format)?;
+    let texture = folded.view.texture();
     let all: &[u8] =
         with_voxels!(voxels, array => bytemuck::cast_slice(array.as_slice().unwrap_or_default()));
-    let [width, height, _] = field.size;
-    let from_row =
-        |row: usize| &all[field.row_start(row % height, slices.start + row / height) * bytes..];
-    let length = width * height * slices.len() * bytes;
-    if field.size[..2] == field.grid.size()[..2] {
-        return from_row(0)[..length].into();
+    for (square, texel) in folded.fold.squares(field.size) {
+        let [depth, height, width] = square.shape();
+        let slab = slices_per_slab(width * bytes, height);
+        for first in (0..depth).step_by(slab) {
+            let texels =
+                Bounds::sized([0, 0, texel[2] + first], [width, height, slab.min(depth - first)]);
+            let part = Field {
+                corner: [0, 1, 2].map(|axis| field.corner[axis] + square.low[axis]),
+                ..field.clone()
+            };
+            recorder.write_box(texture, texels, |[y, z], spare, send| match native {
+                Some(_) => send(&all[part.row_start(y, first + z) * bytes..]),
+                None => {
+                    spare.resize(width, 0.0);
+                    part.normalise_row(y, first + z, spare);
+                    spare
+                        .iter_mut()
+                        .filter(|value| **value <= PRESENT)
+                        .for_each(|missing| *missing = f32::NAN);
+                    send(bytemuck::cast_slice(spare))
+                }
+            })?;
+            if first + slab < depth || folded.fold != Fold::NONE {
+                recorder.send_slab().await?;
+            }
+        }
     }
-    let mut packed = vec![0; length];
-    let rows = packed.par_chunks_mut(width * bytes).enumerate();
-    rows.for_each(|(row, out)| out.copy_from_slice(&from_row(row)[..out.len()]));
-    packed.into()
-}
-
-/// The same in the standard range, with NaN where data is missing.
-fn normalised(field: &Field<'_>, slices: Range<usize>) -> Vec<f32> {
-    let [width, height, _] = field.size;
-    let mut values = vec![0.0; width * height * slices.len()];
-    values.par_chunks_mut(width).enumerate().for_each(|(row, out)| {
-        field.normalise_row(row % height, slices.start + row / height, out);
-        out.iter_mut().filter(|value| **value <= PRESENT).for_each(|missing| *missing = f32::NAN);
-    });
-    values
+    let encoding = Encoding { fold: folded.fold, ..encoding };
+    Ok(StoredCrop {
+        stored: Stored {
+            storage: Storage::Texture(texture.clone()),
+            reader: Reader::Unsigned,
+            encoding,
+        },
+        corner: [0; 3],
+        window: if native.is_some() { field.window } else { Window::IDENTITY },
+        _lease: Some(folded),
+    })
 }

@@ -67,15 +67,15 @@ impl Surfaces {
         let is_flat = grid.dimensions() == 2;
         let buffer = |usage, bytes| {
             let copy = BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-            recorder.buffer_for("surfaces", bytes, usage | BufferUsages::STORAGE | copy)
+            recorder.device.new_buffer(bytes, usage | BufferUsages::STORAGE | copy)
         };
-        recorder.create(|| Self {
-            vertices: buffer(BufferUsages::VERTEX, size_of::<SurfaceVertex>()),
-            indices: buffer(BufferUsages::INDEX, size_of::<u32>()),
+        Ok(Self {
+            vertices: buffer(BufferUsages::VERTEX, size_of::<SurfaceVertex>())?,
+            indices: buffer(BufferUsages::INDEX, size_of::<u32>())?,
             indirect: buffer(
                 BufferUsages::INDIRECT,
                 size_of::<wgpu::util::DrawIndexedIndirectArgs>(),
-            ),
+            )?,
             topology: if is_flat {
                 PrimitiveTopology::LineList
             } else {
@@ -96,8 +96,7 @@ impl Surfaces {
             if bytes as u64 <= buffer.size() {
                 return Ok(buffer.clone());
             }
-            recorder
-                .create(|| recorder.buffer_for("surfaces", (2 * bytes).min(limit), buffer.usage()))
+            recorder.device.new_buffer((2 * bytes).min(limit), buffer.usage())
         };
         let vertices = with_room(&self.vertices, vertices * size_of::<SurfaceVertex>())?;
         let indices = with_room(&self.indices, indices * size_of::<u32>())?;

@@ -33,7 +33,7 @@ impl<'a, T> Task<'a, T> {
         outcome
     }
 
-    /// Submits each step and waits for it, until the job ends.
+    /// Submits each step itself, until the job ends.
     pub fn wait(self) -> Result<T> {
         pollster::block_on(self.0.run(Waiting::Here))
     }
@@ -66,6 +66,7 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
     /// Takes the job as far as it can go, and also says whether that left any commands.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> (Poll<Result<T>>, bool) {
         let Some(job) = &mut self.job else { return (Poll::Pending, false) };
+        self.recorder.set_lending(true);
         self.recorder.recover();
         let mut outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         // On a lost device, wgpu 30 would report our readbacks as errors of the caller's submission.
@@ -80,25 +81,30 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
             self.job = None;
         }
         self.has_recorded = true;
-        (outcome, self.recorder.lend(encoder))
+        (outcome, self.recorder.lend(encoder).is_some())
     }
 
-    /// Submits each step and awaits it, until the job ends.
+    /// Submits each step at once, and waits for the device only when the job can go no further without it.
     pub async fn run(self, waiting: Waiting) -> Result<T> {
         let (recorder, mut job) = (self.recorder, self.job.ok_or(Error::Cancelled)?);
-        if self.has_recorded {
-            recorder.recover();
-            wait_for(&recorder.device, None, waiting).await?;
-        }
+        recorder.set_lending(false);
+        recorder.recover();
+        // The last submission that nobody has waited for. That of a caller's encoder is unknown.
+        let mut unawaited = self.has_recorded.then_some(None);
         loop {
             let step = poll_fn(|context| match job.as_mut().poll(context) {
-                Poll::Pending if recorder.has_commands() => Poll::Ready(None),
+                Poll::Pending if recorder.has_commands() || unawaited.is_some() => {
+                    Poll::Ready(None)
+                }
                 outcome => outcome.map(Some),
             });
             if let Some(result) = step.await {
                 return result;
+            } else if recorder.has_commands() {
+                unawaited = Some(submit(&recorder)?);
+            } else if let Some(submission) = unawaited.take() {
+                wait_for(&recorder.device, submission, waiting).await?;
             }
-            wait_for(&recorder.device, submit(&recorder)?, waiting).await?;
         }
     }
 }
@@ -110,7 +116,13 @@ fn submit(recorder: &Recorder) -> Result<Option<wgpu::SubmissionIndex>> {
     recorder.device.guarded(|| {
         let mut encoder = device.create_command_encoder(&Default::default());
         recorder.flush(&mut encoder);
-        queue.submit([encoder.finish()]).into()
+        let (commands, began) = (encoder.finish(), std::time::Instant::now());
+        let submission = queue.submit([commands]).into();
+        // A software adapter takes one submission at a time, so this may have been a wait.
+        if recorder.device.is_software() {
+            recorder.device.meter.with(|traffic| traffic.time_waited += began.elapsed());
+        }
+        submission
     })
 }
 

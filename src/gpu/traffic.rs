@@ -1,6 +1,6 @@
 //! What an engine has asked of its GPU.
 
-use super::recorder::Recorder;
+use super::Device;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, QuerySet};
@@ -13,6 +13,12 @@ pub struct Traffic {
     pub dispatches: u64,
     /// Encoders that were given commands, whether the engine or its caller submitted them.
     pub submissions: u64,
+    /// The times that the engine itself waited for the device.
+    pub waits: u64,
+    /// How long that took in all.
+    pub time_waited: Duration,
+    /// Buffers and textures that were made, since no earlier job had left one like them.
+    pub allocations: u64,
     /// Buffers that were copied to the host.
     pub readbacks: u64,
     /// Bytes that went to the device.
@@ -29,6 +35,9 @@ impl Traffic {
         Self {
             dispatches: self.dispatches.saturating_sub(earlier.dispatches),
             submissions: self.submissions.saturating_sub(earlier.submissions),
+            waits: self.waits.saturating_sub(earlier.waits),
+            time_waited: self.time_waited.saturating_sub(earlier.time_waited),
+            allocations: self.allocations.saturating_sub(earlier.allocations),
             readbacks: self.readbacks.saturating_sub(earlier.readbacks),
             bytes_uploaded: self.bytes_uploaded.saturating_sub(earlier.bytes_uploaded),
             bytes_read: self.bytes_read.saturating_sub(earlier.bytes_read),
@@ -62,16 +71,25 @@ pub struct Timer {
 impl Timer {
     const BYTES: u64 = 2 * wgpu::QUERY_SIZE as u64;
 
-    /// `None` on a device that is not timed.
-    pub fn new(recorder: &Recorder) -> Option<Self> {
-        let buffer = |usage| recorder.buffer_for("timestamps", Self::BYTES as usize, usage);
-        Some(Self {
-            queries: recorder.device.timestamps.clone()?,
+    /// `None` on a device that is not timed. Its buffers are no part of a job, and are not counted.
+    pub fn new(owner: &Device) -> Option<Self> {
+        let buffer = |usage| {
+            owner.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size: Self::BYTES,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let queries = owner.timestamps.clone()?;
+        let timer = || Self {
+            queries,
             resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
             readable: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            nanoseconds_per_tick: recorder.device.queue.get_timestamp_period().into(),
-            meter: recorder.device.meter.clone(),
-        })
+            nanoseconds_per_tick: owner.queue.get_timestamp_period().into(),
+            meter: owner.meter.clone(),
+        };
+        owner.guarded(timer).ok()
     }
 
     pub fn writes(&self) -> wgpu::ComputePassTimestampWrites<'_> {

@@ -1,7 +1,7 @@
 //! An image that already lies on the caller's device.
 
 use super::layout::Encoding;
-use super::pipelines::Reader;
+use super::shaders::Reader;
 use super::stored::{Storage, Stored};
 use crate::image::{Grid, Rescale, Voxel};
 use crate::{Error, Result};
@@ -35,10 +35,10 @@ impl Volume {
             ));
         }
         let (reader, encoding) = match texture.format() {
-            R8Uint | R16Uint => (Reader::UNSIGNED, Encoding::ZERO),
-            R8Sint | R16Sint => (Reader::SIGNED, Encoding::ZERO),
+            R8Uint | R16Uint => (Reader::Unsigned, Encoding::PLAIN),
+            R8Sint | R16Sint => (Reader::Signed, Encoding::PLAIN),
             R8Unorm | R8Snorm | R16Unorm | R16Snorm | R16Float | R32Float => {
-                (Reader::FLOAT, Encoding::FLOAT)
+                (Reader::Float, Encoding::FLOAT)
             }
             _ => {
                 return Err(Error::BadVolume(
@@ -66,7 +66,7 @@ impl Volume {
         let [width, height, _] = grid.size().map(|side| side as u32);
         let encoding = Encoding { width, height, ..encoding };
         let stored =
-            Stored { storage: Storage::Buffer(buffer.clone()), reader: Reader::BUFFER, encoding };
+            Stored { storage: Storage::Buffer(buffer.clone()), reader: Reader::Buffer, encoding };
         Ok(Self { stored, grid, rescale: Rescale::NONE })
     }
 

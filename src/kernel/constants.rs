@@ -161,6 +161,52 @@ super::shared::shared_constants! {
     /// A vertex of a thin sheet that wants to retreat counts as this many moving ones.
     pub const PINCHED_WEIGHT: u32 = 8;
 
+    /// Iterations between two looks at how each track stands.
+    pub const ROUND_LENGTH: u32 = 4;
+    /// The most vertices in one object's mesh.
+    pub const MAX_VERTICES: u32 = 500_000;
+    /// The vertices that a mesh may come to, per squared edge length of its area.
+    pub const EXPECTED_VERTICES: f32 = 1.3;
+    /// A hypothesis whose mesh outgrows this many vertices has leaked far, and stops.
+    pub const RUNAWAY: u32 = 5000;
+    /// The hypotheses that go on from the coarsest level.
+    pub const FINALISTS: usize = 3;
+    /// Tracks are ranked by `merit + MERIT_MEMORY · earlier merit`, which is less noisy than one level's.
+    pub const MERIT_MEMORY: f32 = 0.5;
+    /// The merit of a surface that has collapsed.
+    pub const WORST_MERIT: f32 = -1e30;
+    /// Two surfaces are alike if their bounds, and their radii, differ by less than these shares of a radius.
+    pub const ALIKE_BOUNDS: f32 = 0.1;
+    pub const ALIKE_RADII: f32 = 0.02;
+    /// A surface this far beyond a face of its box, in sides of the box, is near the end of its slack.
+    pub const STRAINING: f32 = 0.07;
+    /// How far beyond its bounds a surface looks for rivals, as a share of its scale.
+    pub const RIVAL_REACH: f32 = 0.5;
+    /// Those of the rule for nesting.
+    pub const CONCENTRIC: f32 = crate::geometry::CONCENTRIC;
+    pub const NESTING_SLACK: f32 = crate::geometry::NESTING_SLACK;
+
+    /// The points along a side of a view of a start's surroundings; in a picture, up to the second.
+    pub const VIEW_SIDE: u32 = 9;
+    pub const WIDEST_VIEW_2D: u32 = 19;
+    /// The most shells, which reach a million voxels.
+    pub const MAX_SHELLS: usize = 40;
+    /// A shell's inner radius over its outer one.
+    pub const SHELL: f32 = 0.707;
+    /// The quantile that stands for a shell's large departures.
+    pub const HIGH_DEPARTURE: f32 = 0.85;
+    /// The view that shows the grain has its points three voxels apart.
+    pub const GRAIN_RADIUS_3D: f32 = 13.5;
+    pub const GRAIN_RADIUS_2D: f32 = 30.0;
+    pub const GRAIN_SIDE_2D: u32 = 20;
+
+    /// A direction in which no symmetric mesh has a vertex.
+    pub const STAR_RAY_X: f32 = 0.53;
+    pub const STAR_RAY_Y: f32 = 0.31;
+    pub const STAR_RAY_Z: f32 = 0.79;
+    /// A determinant of unit vectors that is beyond this has its sign in spite of rounding.
+    pub const STAR_MARGIN: f32 = 1e-5;
+
     /// A boundary is read this many voxel widths to either side, or the volume per area over the second.
     pub const ACROSS_WIDTHS: f32 = 0.75;
     pub const ACROSS_PARTS: f32 = 4.0;

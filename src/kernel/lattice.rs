@@ -1,5 +1,6 @@
 //! Regular sets of points in object space, and one bit for each.
 
+use super::ObjectSpace;
 use super::shared::shared_structs;
 use crate::geometry::{Bounds, Index3, Vec3};
 
@@ -24,6 +25,17 @@ impl Lattice {
     pub fn filling(Bounds { low, high }: Bounds, size: Index3) -> Self {
         let step = (high - low).component_div(&size.cast());
         Self { origin: low + step / 2.0, step, size, ..Self::ZERO }
+    }
+
+    /// The centres of the voxels of a space that lie within some bounds.
+    pub fn of_voxels(space: &ObjectSpace, Bounds { low, high }: Bounds) -> Self {
+        let first = low.component_mul(&space.voxels_per_unit).map(f32::ceil).sup(&space.first);
+        let last = high.component_mul(&space.voxels_per_unit).map(f32::floor).inf(&space.last);
+        let (size, step) = (
+            (last - first).map(|span| (span as i32 + 1).max(0)),
+            space.voxels_per_unit.map(f32::recip),
+        );
+        Self { origin: first.component_mul(&step), step, size, ..Self::ZERO }
     }
 
     /// Where a point lies.

@@ -12,7 +12,9 @@ mod field;
 mod integral;
 mod lattice;
 mod plan;
+mod results;
 mod rings;
+mod schedule;
 mod shared;
 mod slot;
 mod space;
@@ -26,6 +28,11 @@ pub use field::{Field, Window};
 pub use integral::{BasisTable, Integrand, Profile, SeriesModel, Sums};
 pub use lattice::{Bits, Lattice};
 pub use plan::{Evidence, Meshing, Occupant, Pin, Plan, Position, Search, Stiffness};
+pub use results::{FinishedMesh, Lookout, Surroundings};
+pub(crate) use rings::segments;
+pub use schedule::{
+    Course, Courses, FirstShape, Level, ObjectStart, Objects, Rules, Standing, Track,
+};
 pub use shared::{Member, Shared};
 pub(crate) use shared::{shared_constants, shared_structs};
 pub use slot::{Ray, Ring, Slot, Trellis, Vertex};
@@ -34,8 +41,8 @@ pub use state::{Regions, Report};
 
 use crate::{Error, Result};
 
-/// One step of the iteration, applied to every planned object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// One step of the iteration, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kernel {
     /// Splits, collapses and flips edges towards each vertex's wanted size, and evens them out.
     Remesh,
@@ -59,19 +66,25 @@ pub enum Kernel {
     Assess,
 }
 
-/// How much of a slot to bring to the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Contents {
-    /// The mesh and its report.
-    Mesh,
-    /// Also what the kernels hand to each other.
-    Everything,
+impl Kernel {
+    pub const ALL: [Self; 10] = {
+        use Kernel::*;
+        [Remesh, Geometry, Sample, Interior, Statistics, Score, Search, Solve, Displace, Assess]
+    };
+}
+
+/// The kernels of one round, in order.
+pub fn round() -> Vec<Kernel> {
+    let first = Kernel::ALL.into_iter().filter(|&kernel| kernel != Kernel::Assess);
+    let later = first.clone().filter(|&kernel| kernel != Kernel::Interior);
+    let later = (1..constants::ROUND_LENGTH).flat_map(|_| later.clone());
+    first.chain(later).chain([Kernel::Geometry, Kernel::Assess]).collect()
 }
 
 /// A place to run kernels: one image and one batch of objects at a time.
 ///
-/// No method waits for a device, though the CPU's do their work when they are polled. A fit awaits
-/// each answer before it plans the next round, so timing never changes a result.
+/// No method waits for a device, though the CPU's do their work when they are polled. How many rounds
+/// lie between two answers is up to the back end, and never changes a result.
 #[allow(async_fn_in_trait, reason = "callers are generic, so each future's `Send` is inferred")]
 pub trait Backend {
     /// The job's claims on the host's memory.
@@ -86,24 +99,28 @@ pub trait Backend {
     /// The smoothed field at the points of each lattice, x fastest.
     async fn probe(&mut self, lattices: &[(ObjectSpace, Lattice)]) -> Result<Vec<Vec<f32>>>;
 
-    /// Replaces the batch.
-    async fn load_batch(&mut self, slots: Vec<Slot>) -> Result<()>;
+    /// The image around each lookout.
+    async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>>;
 
-    /// Keeps the listed slots, in the listed order, each with a new capacity that holds its mesh.
-    async fn rearrange(&mut self, slots_and_capacities: &[(u32, u32)]) -> Result<()>;
+    /// Replaces the batch, and sets each of its slots on a course.
+    async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()>;
 
-    /// Runs the kernels in order on each plan's slot, and returns a report per plan. Plans are in
-    /// ascending order of slot.
-    async fn advance(&mut self, plans: &[Plan], kernels: &[Kernel]) -> Result<Vec<Report>>;
+    /// Sets each object's leader on a course, and drops its other tracks.
+    async fn follow(&mut self, courses: &Courses) -> Result<()>;
 
-    /// Marks the lattice points inside each slot's surface. There is one lattice per slot.
-    async fn rasterise(&mut self, lattices: &[Lattice]) -> Result<Vec<Bits>>;
+    /// Takes the tracks some way along their courses, and says how each object stands.
+    async fn run_rounds(&mut self) -> Result<Vec<Standing>>;
 
-    /// A copy of every slot.
-    async fn fetch(&mut self, contents: Contents) -> Result<Vec<Slot>>;
+    /// The leader's mesh of each object that is given a lattice.
+    async fn finish(&mut self, lattices: &[Option<Lattice>]) -> Result<Vec<Option<FinishedMesh>>>;
 
     /// Sums the boundary measure and the area over each Fourier model.
     async fn integrate(&mut self, models: &[SeriesModel]) -> Result<Vec<Sums>>;
+
+    /// How many models it sums in the time of one, so that a few can afford to try further steps at once.
+    fn models_at_once(&self) -> usize {
+        1
+    }
 
     /// The field across each Fourier model, at every point of its grid.
     async fn profiles(&mut self, models: &[SeriesModel]) -> Result<Vec<Vec<Profile>>>;
@@ -116,4 +133,21 @@ pub trait Backend {
     /// Hears the shapes that the next round works on. A back end that nobody draws from never
     /// runs the iterator, so they cost it nothing.
     fn show(&mut self, _shapes: impl Iterator<Item = LiveShape>) {}
+}
+
+/// A back end that also runs single kernels on given slots, for tests and benchmarks.
+#[cfg(any(feature = "bench", feature = "internals"))]
+#[allow(async_fn_in_trait, reason = "callers are generic, so each future's `Send` is inferred")]
+pub trait Stepwise: Backend {
+    /// Replaces the batch.
+    async fn load_batch(&mut self, slots: Vec<Slot>) -> Result<()>;
+
+    /// Runs the kernels in order, with a plan for each slot, and returns their reports.
+    async fn advance(&mut self, plans: &[Plan], kernels: &[Kernel]) -> Result<Vec<Report>>;
+
+    /// Marks the lattice points inside each slot's surface. There is one lattice per slot.
+    async fn rasterise(&mut self, lattices: &[Lattice]) -> Result<Vec<Bits>>;
+
+    /// A copy of every slot, with what the kernels hand to each other.
+    async fn fetch(&mut self) -> Result<Vec<Slot>>;
 }

@@ -1,4 +1,4 @@
-//! What the host asks of one object in one round.
+//! What is asked of one track in one round.
 
 use super::constants::{CENTRE, FEWEST_EDGES, FEWEST_STEPS, LEAST_STEP, MAX_PINS, MAX_RIVALS};
 use super::shared::shared_structs;

@@ -1,6 +1,6 @@
 //! Between lists of cells and the rings that kernels work on.
 
-use super::{Ring, Slot, Vertex};
+use super::{FinishedMesh, Ring, Slot, Vertex};
 use crate::geometry::{Cells, Surface, Vec3};
 use nalgebra::Point3;
 
@@ -21,27 +21,17 @@ impl Slot {
 
     /// The same with each position passed through `place`.
     pub fn placed_surface(&self, place: impl Fn(Vec3) -> Point3<f64>) -> Surface {
-        let cells = match self.is_outline() {
-            true => Cells::Segments(self.segments()),
-            false => Cells::Triangles(self.triangles()),
-        };
-        Surface {
-            points: self.vertices.iter().map(|vertex| place(vertex.position)).collect(),
-            cells,
-        }
+        let points = self.vertices.iter().map(|vertex| place(vertex.position)).collect();
+        Surface { points, cells: self.cells() }
     }
 
-    fn segments(&self) -> Vec<[u32; 2]> {
-        let mut visited = vec![false; self.rings.len()];
-        let mut segments = Vec::with_capacity(visited.len());
-        for mut vertex in 0..visited.len() as u32 {
-            while !std::mem::replace(&mut visited[vertex as usize], true) {
-                let next = self.rings[vertex as usize].neighbours[0];
-                segments.push([vertex, next]);
-                vertex = next;
-            }
+    pub fn cells(&self) -> Cells {
+        match self.is_outline() {
+            true => Cells::Segments(segments(self.rings.len(), |vertex| {
+                self.rings[vertex].neighbours[0]
+            })),
+            false => Cells::Triangles(self.triangles()),
         }
-        segments
     }
 
     /// Each face once, counter-clockwise from outside.
@@ -58,6 +48,25 @@ impl Slot {
         triangles.truncate(count);
         triangles
     }
+}
+
+impl FinishedMesh {
+    /// Its surface, with each position passed through `place`.
+    pub fn into_surface(self, place: impl Fn(Vec3) -> Point3<f64>) -> Surface {
+        Surface { points: self.points.into_iter().map(place).collect(), cells: self.cells }
+    }
+}
+
+/// The segments of an outline, loop by loop, given the vertex that follows each.
+pub fn segments(count: usize, next: impl Fn(usize) -> u32) -> Vec<[u32; 2]> {
+    let (mut visited, mut segments) = (vec![false; count], Vec::with_capacity(count));
+    for mut vertex in 0..count {
+        while visited.get_mut(vertex).is_some_and(|seen| !std::mem::replace(seen, true)) {
+            segments.push([vertex as u32, next(vertex)]);
+            vertex = next(vertex) as usize;
+        }
+    }
+    segments
 }
 
 fn rings_of_triangles(count: usize, triangles: &[[u32; 3]]) -> Vec<Ring> {

@@ -54,8 +54,6 @@ shared_structs! {
         pub samples: [f32; LANES],
         /// The cost of each node.
         pub costs: [f32; LANES],
-        /// The costs, averaged with the neighbours'.
-        pub pooled: [f32; LANES],
     }
 }
 

@@ -5,7 +5,7 @@ use super::shared::shared_structs;
 use crate::geometry::{Bounds, Ellipsoid, Vec3};
 
 shared_structs! {
-    /// The few words per object from which the host plans the next round.
+    /// The few words per object from which the next round is planned.
     pub struct Report {
         /// The lowest corner of the surface's bounds.
         pub low: Vec3,
@@ -59,6 +59,9 @@ shared_structs! {
         pub texture: f32,
         /// How unlike the intensities inside and around the surface are, from 0 to 1.
         pub separation: f32,
+        /// 1 if a GPU has left some of a kernel undone, so that nothing else here can be trusted.
+        pub is_cut_short: u32,
+        pub padding: [u32; 3],
     }
 
     /// An object's intensity model.

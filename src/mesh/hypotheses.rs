@@ -3,15 +3,15 @@
 use super::level::confined;
 use crate::geometry::Ellipsoid;
 use crate::job::Settings;
-use crate::kernel::{Evidence, Meshing, Position, Slot};
+use crate::kernel::{Evidence, Meshing, Position};
 use crate::policy::{Growth, GrowthMethod, Level};
-use crate::start::{Kind, PlacedStart, mesh_of, mesh_of_bounds};
+use crate::start::{Kind, PlacedStart, Stretched};
 use std::convert::identity;
 
 /// A first shape, and how to grow it.
 #[derive(Clone)]
-pub struct Hypothesis {
-    pub slot: Slot,
+pub struct Hypothesis<'a> {
+    pub shape: Stretched<'a>,
     pub position: Position,
     pub levels: Vec<Level>,
     /// How far a point outside the object keeps the surface away.
@@ -33,22 +33,22 @@ fn kinds_of_evidence(target: &PlacedStart) -> [Evidence; 4] {
 /// The reach of a point outside the object where only one can be tried.
 const PIN_REACH: f32 = 0.6;
 
-pub fn hypotheses(target: &PlacedStart, settings: &Settings) -> Vec<Hypothesis> {
+pub fn hypotheses<'a>(target: &'a PlacedStart, settings: &Settings) -> Vec<Hypothesis<'a>> {
     let Growth { method, levels, around, blob } = &target.policy.mesh.growth;
     let alone = |position, levels: &[Level]| {
-        let slot = match &target.kind {
-            Kind::Mesh(mesh) => mesh.hollow.as_ref().unwrap_or(&mesh.slot).clone(),
+        let shape = match &target.kind {
+            Kind::Mesh(mesh) => Stretched::unchanged(mesh.hollow.as_ref().unwrap_or(&mesh.slot)),
             Kind::Around(background) => {
-                mesh_of_bounds(&background.around.unwrap_or(target.ellipsoid))
+                Stretched::square(&background.around.unwrap_or(target.ellipsoid))
             }
             // In a loose box, most of the inscribed ellipsoid would be background.
             Kind::Box { .. } if *method == GrowthMethod::Blob => {
-                mesh_of(&target.ellipsoid.scaled(blob.box_share))
+                Stretched::round(&target.ellipsoid.scaled(blob.box_share))
             }
-            _ => mesh_of(&target.ellipsoid),
+            _ => Stretched::round(&target.ellipsoid),
         };
         vec![Hypothesis {
-            slot,
+            shape,
             position,
             levels: levels.into(),
             pin_reach: PIN_REACH,
@@ -111,7 +111,7 @@ fn grown(
     hold: f32,
     evidence: Evidence,
     style: fn(Level) -> Level,
-) -> Hypothesis {
+) -> Hypothesis<'static> {
     let schedule =
         if target.space.dimensions == 2 { [(6.0, 30), (9.0, 15)] } else { [(4.0, 16), (7.0, 8)] };
     let base = target.policy.mesh.edges;
@@ -119,7 +119,7 @@ fn grown(
         style(Level { meshing: Meshing { resolution, ..base.meshing }, rounds, evidence, ..base })
     });
     Hypothesis {
-        slot: mesh_of(shape),
+        shape: Stretched::round(shape),
         position: held(target, hold),
         levels: levels.into(),
         pin_reach: PIN_REACH,
@@ -127,7 +127,7 @@ fn grown(
     }
 }
 
-fn from_ball(target: &PlacedStart) -> Vec<Hypothesis> {
+fn from_ball(target: &PlacedStart) -> Vec<Hypothesis<'static>> {
     let (ball, blob) = (&target.ellipsoid, target.policy.mesh.blob.evidence);
     let [edges, region, local, mixed] = kinds_of_evidence(target);
     // Histograms that hold to the core's own narrow range, and so stop at a faint boundary.
@@ -158,7 +158,7 @@ fn from_ball(target: &PlacedStart) -> Vec<Hypothesis> {
     ]
 }
 
-fn from_box(target: &PlacedStart, cores: &[Ellipsoid]) -> Vec<Hypothesis> {
+fn from_box(target: &PlacedStart, cores: &[Ellipsoid]) -> Vec<Hypothesis<'static>> {
     let (inscribed, shrunk) = (&target.ellipsoid, &target.ellipsoid.scaled(0.7));
     let [_, region, local, mixed] = kinds_of_evidence(target);
     // An object that fills its box gets a hypothesis that hardly leaves it, and that wins ties.
@@ -175,7 +175,7 @@ fn from_box(target: &PlacedStart, cores: &[Ellipsoid]) -> Vec<Hypothesis> {
     all
 }
 
-fn of_tissues(target: &PlacedStart) -> Vec<Hypothesis> {
+fn of_tissues(target: &PlacedStart) -> Vec<Hypothesis<'static>> {
     let [_, region, _, mixed] = kinds_of_evidence(target);
     let core =
         target.ellipsoid.scaled(if matches!(target.kind, Kind::Box { .. }) { 0.6 } else { 1.0 });

@@ -1,64 +1,50 @@
-//! The Decoupled Active Surface and Contour: the schedule, written once for every back end.
+//! The Decoupled Active Surface and Contour: what a fit asks of any back end.
 //!
 //! An iteration measures where the boundary seems to be, by a search over a trellis of nodes along
 //! the normals; weighs those measurements against a smoothness prior, in one linear solve; moves;
 //! and resamples the mesh. `docs/method.md` gives each step, and where it departs from the paper.
 //!
-//! A fit has two phases. First, several coarse hypotheses per object grow side by side, and the
-//! poor ones are dropped. Then the best is refined, held near the shape that it found.
+//! A fit has three phases, and the back end runs each by itself. First, several coarse hypotheses
+//! per object grow side by side, and the poor ones are dropped. Then the best is refined, held near
+//! the shape that it found. A crisp boundary is polished last.
 
-mod contact;
-mod contest;
+mod batch;
 mod hypotheses;
 mod level;
-mod merit;
 mod refinement;
-mod track;
 mod untangle;
 mod verdict;
 
 use crate::job::{Settings, Status};
+use crate::kernel::constants::MAX_VERTICES;
 use crate::kernel::{
-    Backend, Contents, Kernel, LiveGeometry, LiveShape, Plan, Purpose, Ring, Slot, Vertex,
+    Backend, FinishedMesh, Lattice, LiveGeometry, LiveShape, Purpose, Report, Ring, Slot, Standing,
+    Track, Vertex,
 };
 use crate::start::PlacedStart;
 use crate::{Error, Result};
-use contest::Contest;
+use batch::{Batch, Route, courses};
 use rayon::prelude::*;
-use std::ops::ControlFlow;
-use track::Track;
+use refinement::{cut_by_border, polish, refinement};
+use std::ops::{ControlFlow, Range};
 use untangle::untangle;
-
-/// The most vertices in one object's mesh.
-pub const MAX_VERTICES: u32 = 500_000;
+use verdict::verdict;
 
 /// What a slot holds for each vertex between rounds.
 pub const VERTEX_BYTES: usize = size_of::<Vertex>() + size_of::<Ring>();
 
-/// Iterations between two reports to the host.
-const ROUND_LENGTH: u32 = 4;
-
-/// The kernels of one round, in order.
-pub fn round() -> Vec<Kernel> {
-    use Kernel::*;
-    let first = [Remesh, Geometry, Sample, Interior, Statistics, Score, Search, Solve, Displace];
-    let later = first.into_iter().filter(|&kernel| kernel != Interior);
-    let later = (1..ROUND_LENGTH).flat_map(|_| later.clone());
-    first.into_iter().chain(later).chain([Geometry, Assess]).collect()
-}
-
 /// One object's outcome.
 #[derive(Clone, Debug)]
 pub struct Fitted {
-    /// Its mesh and last report.
-    pub slot: Slot,
-    /// How far to trust them.
+    /// `None` unless the status says that it is fitted. Its bits are those of `lattice`.
+    pub mesh: Option<FinishedMesh>,
+    pub lattice: Lattice,
+    pub report: Report,
     pub status: Status,
 }
 
-/// Fits every target to the back end's field. Afterwards slot `i` of the batch holds target `i`.
-/// The shapes are shown under the targets' `labels`. `watch` hears the share of the work that is
-/// done after each round, and may cancel.
+/// Fits every target to the back end's field. The shapes are shown under the targets' `labels`.
+/// `watch` hears the share of the work that is done whenever the back end answers, and may cancel.
 pub async fn fit(
     backend: &mut impl Backend,
     targets: &[PlacedStart],
@@ -66,101 +52,139 @@ pub async fn fit(
     settings: &Settings,
     mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Fitted>> {
-    let (mut contests, mut slots) = (Vec::new(), Vec::new());
-    // A few at a time, so that the memory for them is claimed before much of it is taken.
-    let mut bytes = 0;
-    for some in targets.chunks(256) {
-        let begun: Vec<_> = some.par_iter().map(|target| Contest::new(target, settings)).collect();
-        for (contest, own) in begun {
-            bytes += contest.tracks.iter().map(Track::bytes).sum::<usize>();
-            contests.push(contest);
-            slots.extend(own);
+    if watch(0.0).is_break() {
+        return Err(Error::Cancelled);
+    }
+    let Batch { objects, first_courses, last_levels } = Batch::new(targets, settings);
+    let slots = objects.shapes.len();
+    let vertices = objects.shapes.iter().map(|shape| shape.capacity as usize).sum();
+    backend.allowance().claim(Purpose::Fit, bytes(slots, vertices))?;
+    backend.load_objects(&objects, &first_courses).await?;
+    let mut phases = Phases { backend, targets, labels, slots, watch };
+    let grown = phases.run(0.0..0.6).await?;
+
+    let refine = |(target, standing): (_, &Standing)| match standing.has_collapsed {
+        0 => refinement(target, settings, &standing.report),
+        _ => Route::NONE,
+    };
+    let routes: Vec<Route> = targets.iter().zip(&grown).map(refine).collect();
+    let refined = phases.follow(&routes, &grown, 0.6..0.95).await?;
+
+    let polish = |((target, route), standing): ((_, &Route), &Standing)| {
+        let last = route
+            .levels
+            .last()
+            .unwrap_or(&first_courses.levels[last_levels[standing.leader as usize]]);
+        match standing.has_collapsed {
+            0 => Route {
+                position: cut_by_border(target),
+                levels: polish(target, settings, last, &standing.report),
+                ..Route::NONE
+            },
+            _ => Route::NONE,
         }
-        backend.allowance().claim(Purpose::Fit, bytes)?;
-    }
-    backend.load_batch(slots).await?;
-    let plan = |(slot, track): (u32, &mut Track)| {
-        track.slot = slot;
-        track.plan()
     };
-    let plans: Vec<Plan> = (0..).zip(tracks(&mut contests)).map(plan).collect();
-    let reports = backend.advance(&plans, &[Kernel::Geometry]).await?;
-    tracks(&mut contests).zip(reports).for_each(|(track, report)| track.report = report);
+    let routes: Vec<Route> = targets.iter().zip(&routes).zip(&refined).map(polish).collect();
+    let polished = phases.follow(&routes, &refined, 0.95..1.0).await?;
 
-    run(backend, &mut contests, labels, |share| watch(0.6 * share)).await?;
-    contests.iter_mut().for_each(Contest::keep_winner);
-    make_room(backend, &mut contests, true).await?;
-    run(backend, &mut contests, labels, |share| watch(0.6 + 0.35 * share)).await?;
-    contests.iter_mut().for_each(Contest::polish);
-    run(backend, &mut contests, labels, |_| watch(1.0)).await?;
-
-    let mut slots = backend.fetch(Contents::Mesh).await?;
-    let mend =
-        |(slot, contest): (&mut Slot, &Contest)| contest.status().is_fitted() && untangle(slot);
-    if slots.par_iter_mut().zip(&contests).map(mend).reduce(|| false, |a, b| a | b) {
-        backend.load_batch(slots.clone()).await?;
-    }
-    let fitted = |(slot, contest): (Slot, &Contest)| Fitted {
-        status: if slot.vertices.is_empty() { Status::Collapsed } else { contest.status() },
-        slot,
+    let status = |index: usize| {
+        let unfinished = grown[index].is_restless | refined[index].is_restless != 0;
+        verdict(&targets[index], &objects.starts[index], &polished[index], unfinished)
     };
-    Ok(slots.into_iter().zip(&contests).map(fitted).collect())
+    finish(backend, targets, &polished, (0..targets.len()).map(status).collect()).await
+}
+
+async fn finish(
+    backend: &mut impl Backend,
+    targets: &[PlacedStart],
+    standings: &[Standing],
+    statuses: Vec<Status>,
+) -> Result<Vec<Fitted>> {
+    let lattice = |index: usize| {
+        let lattice = Lattice::of_voxels(&targets[index].space, standings[index].report.bounds());
+        statuses[index].is_fitted().then_some(lattice)
+    };
+    let lattices: Vec<_> = (0..targets.len()).map(lattice).collect();
+    let meshes = backend.finish(&lattices).await?;
+    let fitted = |(index, mesh): (usize, Option<FinishedMesh>)| {
+        let (report, status) = (standings[index].report, statuses[index]);
+        let fitted =
+            Fitted { mesh, lattice: lattices[index].unwrap_or(Lattice::ZERO), report, status };
+        untangle(fitted, &targets[index].space)
+    };
+    Ok(meshes.into_par_iter().enumerate().map(fitted).collect())
 }
 
 /// The first shape and plan of a target's first hypothesis, for timing single kernels.
 #[cfg(any(feature = "bench", feature = "internals"))]
-pub fn first_round(target: &PlacedStart, settings: &Settings, slot: u32) -> (Slot, Plan) {
-    let (contest, mut slots) = Contest::new(target, settings);
-    (slots.swap_remove(0), Plan { slot, ..contest.tracks[0].plan() })
+pub fn first_round(
+    target: &PlacedStart,
+    settings: &Settings,
+    slot: u32,
+) -> (Slot, crate::kernel::Plan) {
+    let Batch { objects, first_courses, .. } = Batch::new(std::slice::from_ref(target), settings);
+    let (shape, position) = (objects.shapes[0], first_courses.courses[0].position);
+    let track = Track { position, level: first_courses.levels[0], restart: 1, ..Track::ZERO };
+    let mesh = objects.meshes[shape.mesh as usize].stretched(shape.centre, shape.radii);
+    (Slot { capacity: shape.capacity, ..mesh }, track.plan(slot, target.space))
 }
 
-fn tracks<'a, 't>(contests: &'a mut [Contest<'t>]) -> impl Iterator<Item = &'a mut Track<'t>> {
-    contests.iter_mut().flat_map(|contest| &mut contest.tracks)
+/// The most memory that so many slots, with room for so many vertices in all, take on the host.
+fn bytes(slots: usize, vertices: usize) -> usize {
+    2 * (slots * (size_of::<Track>() + size_of::<Slot>()) + vertices * VERTEX_BYTES)
 }
 
-/// Advances all tracks in step until none is running.
-async fn run(
-    backend: &mut impl Backend,
-    contests: &mut [Contest<'_>],
-    labels: &[u32],
-    mut watch: impl FnMut(f32) -> ControlFlow<()>,
-) -> Result<()> {
-    let (round, mut done) = (round(), 0.0_f32);
-    while contests.iter().any(Contest::is_running) {
-        make_room(backend, contests, false).await?;
-        backend.show(contests.iter().zip(labels).map(|(contest, &label)| LiveShape {
-            label,
-            space: contest.target.space,
-            shape: LiveGeometry::Slot(contest.leader().slot),
-        }));
+struct Phases<'a, B, W> {
+    backend: &'a mut B,
+    targets: &'a [PlacedStart],
+    labels: &'a [u32],
+    slots: usize,
+    watch: W,
+}
 
-        let mut reports = backend.advance(&contact::plans(contests), &round).await?.into_iter();
-        contests.iter_mut().for_each(|contest| contest.record(&mut reports));
-        done =
-            done.max(contests.iter().map(Contest::share_done).sum::<f32>() / contests.len() as f32);
-        if watch(done).is_break() {
-            return Err(Error::Cancelled);
+impl<B: Backend, W: FnMut(f32) -> ControlFlow<()>> Phases<'_, B, W> {
+    /// Takes each object's leader along a route.
+    async fn follow(
+        &mut self,
+        routes: &[Route],
+        before: &[Standing],
+        shares: Range<f32>,
+    ) -> Result<Vec<Standing>> {
+        if routes.iter().all(|route| route.levels.is_empty()) {
+            return Ok(before.into());
+        }
+        self.backend.follow(&courses(routes)).await?;
+        self.run(shares).await
+    }
+
+    /// Runs rounds until no track has any left. They make up these shares of the whole fit.
+    async fn run(&mut self, shares: Range<f32>) -> Result<Vec<Standing>> {
+        let mut done = 0.0_f32;
+        loop {
+            let standings = self.backend.run_rounds().await?;
+            if let Some(standing) = standings.iter().find(|standing| standing.wanted > MAX_VERTICES)
+            {
+                let (count, limit) = (standing.wanted.into(), MAX_VERTICES.into());
+                let cure = "lower its detail";
+                return Err(Error::TooLarge { what: "vertices in one object", count, limit, cure });
+            }
+            let mean = standings.iter().map(|standing| standing.share_done).sum::<f32>()
+                / standings.len() as f32;
+            done = done.max(mean);
+            if (self.watch)(shares.start + done * (shares.end - shares.start)).is_break() {
+                return Err(Error::Cancelled);
+            }
+            if standings.iter().all(|standing| standing.is_running == 0) {
+                return Ok(standings);
+            }
+            let vertices = standings.iter().map(|standing| standing.capacity as usize).sum();
+            self.backend.allowance().claim(Purpose::Fit, bytes(self.slots, vertices))?;
+            let shapes = (0..).zip(self.targets).zip(self.labels);
+            self.backend.show(shapes.map(|((object, target), &label)| LiveShape {
+                label,
+                space: target.space,
+                shape: LiveGeometry::Leader(object),
+            }));
         }
     }
-    Ok(())
-}
-
-/// Enlarges the slots that the next round could fill, and frees those of dropped hypotheses.
-async fn make_room(
-    backend: &mut impl Backend,
-    contests: &mut [Contest<'_>],
-    mut needed: bool,
-) -> Result<()> {
-    for track in tracks(contests) {
-        needed |= track.grow()?;
-    }
-    if !needed {
-        return Ok(());
-    }
-    backend.allowance().claim(Purpose::Fit, tracks(contests).map(|track| track.bytes()).sum())?;
-    let tracks = (0..).zip(tracks(contests));
-    let kept: Vec<_> = tracks
-        .map(|(new, track)| (std::mem::replace(&mut track.slot, new), track.capacity))
-        .collect();
-    backend.rearrange(&kept).await
 }

@@ -1,5 +1,6 @@
 //! How a coarse surface is finished: finer, and held near the shape that it has.
 
+use super::batch::Route;
 use super::level::confined;
 use crate::job::Settings;
 use crate::kernel::constants::FEWEST_STEPS;
@@ -8,20 +9,13 @@ use crate::policy::{Level, Polish};
 use crate::start::{Kind, PlacedStart};
 use std::f32::consts::TAU;
 
-pub struct Refinement {
-    pub position: Position,
-    pub levels: Vec<Level>,
-    /// How far below the surface the intensities are surely the object's.
-    pub core_depth: f32,
-}
-
 /// A surface that is near its object may take the image to go on beyond its border. A growing one
 /// may not: it would leak along the border.
 pub fn cut_by_border(target: &PlacedStart) -> Position {
     Position { open_border: 1, ..confined(target) }
 }
 
-pub fn refinement(target: &PlacedStart, settings: &Settings, coarse: &Report) -> Refinement {
+pub fn refinement(target: &PlacedStart, settings: &Settings, coarse: &Report) -> Route {
     let policy = &target.policy.mesh.refinement;
     let depth = policy.depth * target.space.dimensions as f32 * coarse.volume / coarse.area;
     let (anchor, anchor_depth, contact) =
@@ -62,7 +56,7 @@ pub fn refinement(target: &PlacedStart, settings: &Settings, coarse: &Report) ->
         (last.meshing.tolerance, last.meshing.finest) = (policy.last_tolerance, policy.last_finest);
     }
     levels.iter_mut().for_each(|level| *level = level.adjusted(target, settings));
-    Refinement { position, levels, core_depth: policy.core_depth * depth }
+    Route { position, levels, core_depth: Some(policy.core_depth * depth) }
 }
 
 /// The last rounds for a crisp boundary, which put it in the middle of its edge. The weights that

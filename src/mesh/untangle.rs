@@ -1,27 +1,41 @@
 //! The last guard against self-intersection, which the kernels make rare but do not exclude.
 
+use super::Fitted;
+use crate::cpu::rasterise_cells;
 use crate::geometry::{Cells, Vec3};
-use crate::kernel::Slot;
+use crate::job::Status;
+use crate::kernel::{FinishedMesh, Lattice, ObjectSpace, Slot};
 use crate::start::rebuilt;
 
 /// Rounds of local smoothing before a surface is built anew.
 const ATTEMPTS: usize = 8;
 
-/// Leaves a surface that does not cross itself, or none if it encloses nothing. Returns whether it
-/// changed anything.
-pub fn untangle(slot: &mut Slot) -> bool {
-    if tangled_vertices(slot).is_none() {
-        return false;
-    }
+/// Leaves a surface that does not cross itself, or none if it encloses nothing.
+pub fn untangle(fitted: Fitted, space: &ObjectSpace) -> Fitted {
+    let is_tangled = |mesh: &&FinishedMesh| {
+        let surface = || (*mesh).clone().into_surface(|point| point.cast().into());
+        !mesh.is_star_shaped && !surface().self_intersections().is_empty()
+    };
+    let Some(mesh) = fitted.mesh.as_ref().filter(is_tangled) else { return fitted };
+    let original = Slot::of_cells((mesh.points.clone(), mesh.cells.clone()));
+    let (mut slot, axes) = (original.clone(), space.dimensions as f32 - 1.0);
+    let mut cell = (fitted.report.area / fitted.report.count as f32).powf(1.0 / axes);
     // A handle that has been pulled tight cannot be smoothed apart; a new isosurface cuts it.
-    let original = slot.clone();
-    let axes = if slot.is_outline() { 1.0 } else { 2.0 };
-    let mut cell = (slot.report.area / slot.report.count as f32).powf(1.0 / axes);
-    while !smooth_apart(slot) {
-        *slot = rebuilt(&original, cell);
+    while !smooth_apart(&mut slot) {
+        slot = rebuilt(&original, cell);
         cell *= 1.3;
     }
-    true
+    if slot.vertices.is_empty() {
+        return Fitted { mesh: None, status: Status::Collapsed, ..fitted };
+    }
+    let points: Vec<Vec3> = slot.vertices.iter().map(|vertex| vertex.position).collect();
+    let (cells, lattice) = (slot.cells(), Lattice::of_voxels(space, slot.bounds()));
+    let bits = rasterise_cells(&points, &cells, &lattice);
+    Fitted {
+        mesh: Some(FinishedMesh { points, cells, is_star_shaped: false, bits }),
+        lattice,
+        ..fitted
+    }
 }
 
 /// The corners of the cells that cross another, if any do.

@@ -1,21 +1,25 @@
 //! How far to trust a finished fit.
 
-use super::merit::overflows_box;
-use super::track::Track;
 use crate::job::Status;
-use crate::kernel::Report;
+use crate::kernel::constants::STRAINING;
+use crate::kernel::{ObjectStart, Report, Standing};
 use crate::policy::{StatusPolicy, StatusTest};
 use crate::start::{Kind, PlacedStart};
 
-pub fn verdict(target: &PlacedStart, track: &Track, unfinished: bool) -> Status {
-    let report = &track.report;
-    if track.has_collapsed() {
+pub fn verdict(
+    target: &PlacedStart,
+    start: &ObjectStart,
+    standing: &Standing,
+    unfinished: bool,
+) -> Status {
+    let report = &standing.report;
+    if standing.has_collapsed != 0 {
         return Status::Collapsed;
     }
     target.policy.status.of_fit(
         report.support,
         !unfinished,
-        is_background(target, report) || is_doubtful(target, report),
+        is_background(target, report) || is_doubtful(target, start, report),
     )
 }
 
@@ -31,7 +35,7 @@ fn is_background(target: &PlacedStart, report: &Report) -> bool {
 
 /// A wrong surface is often on some edge too. It gives itself away by an uneven one, with much
 /// the same intensities on both sides.
-fn is_doubtful(target: &PlacedStart, report: &Report) -> bool {
+fn is_doubtful(target: &PlacedStart, start: &ObjectStart, report: &Report) -> bool {
     let (dimensions, policy) = (target.space.dimensions, &target.policy.status);
     let distinct = report.separation * report.evenness.sqrt();
     let roughness = report.area * report.radius / (dimensions as f32 * report.volume);
@@ -42,8 +46,14 @@ fn is_doubtful(target: &PlacedStart, report: &Report) -> bool {
         // An outermost boundary may hold anything at all.
         _ if matches!(target.kind, Kind::Around(_)) => false,
         _ if report.evenness > target.policy.mesh.polish.crisp => on_slope,
-        _ if overflows_box(target, report) => true,
+        _ if overflows_box(start, report) => true,
         StatusTest::Roundness => distinct < policy.distinct || roughness > policy.roughness,
         StatusTest::Slope => distinct < policy.distinct || on_slope,
     }
+}
+
+/// Whether a surface presses on half the faces of its box, and so may go on beyond them.
+fn overflows_box(start: &ObjectStart, report: &Report) -> bool {
+    let straining = start.gaps(report).filter(|&gap| gap < -1.3 * STRAINING).count();
+    start.is_box != 0 && straining >= start.space.dimensions as usize
 }

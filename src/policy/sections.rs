@@ -2,7 +2,7 @@
 #![allow(missing_docs)]
 
 use crate::job::{Measure, Objective, Polarity, Shape};
-use crate::kernel::{Evidence, Meshing, Search, Stiffness};
+pub use crate::kernel::Level;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -35,12 +35,6 @@ sections! {
     Policy {
         name: String; levels: BTreeMap<String, Level>; start: StartPolicy; mesh: MeshPolicy;
         status: StatusPolicy; find: FindPolicy; fourier: FourierPolicy; seconds: Seconds;
-    }
-    /// A stretch of a mesh's fit at one resolution and with one set of weights.
-    #[derive(Copy)]
-    Level {
-        rounds: u32; stiffness_factor: f32;
-        meshing: Meshing; search: Search; stiffness: Stiffness; evidence: Evidence;
     }
     Seconds { ball, boxed, mask: f64; }
 

@@ -4,7 +4,7 @@ use crate::cpu::rasterise_cells;
 use crate::geometry::isosurface::{Cavities, FLAW, Occupancy};
 use crate::geometry::{Bounds, Index3, Surface, Vec3, ball_radius};
 use crate::image::Mask;
-use crate::kernel::{Lattice, ObjectSpace, Report, Slot};
+use crate::kernel::{Lattice, ObjectSpace, Slot};
 use ndarray::Array3;
 
 /// Cells per radius of the object: a little finer than the first level of a fit.
@@ -75,11 +75,9 @@ pub fn rebuilt(slot: &Slot, cell: f32) -> Slot {
         &slot.placed_surface(|position| ((position - low) / step).cast().into()),
         size,
     );
-    let mesh =
-        boundary(&mask.inside, [FINER; 3], slot.is_outline(), Cavities::KeptIfLarge, |point| {
-            low + point * step
-        });
-    Slot { report: Report { count: mesh.report.count, ..slot.report }, ..mesh }
+    boundary(&mask.inside, [FINER; 3], slot.is_outline(), Cavities::KeptIfLarge, |point| {
+        low + point * step
+    })
 }
 
 /// The boundary of a mask, on cells of some of its voxels. `place` takes its indices to object space.

@@ -9,5 +9,7 @@ mod survey;
 pub use mask::surface_of_mask;
 pub use mask::{mask_of_surface, rebuilt};
 pub use placed::{Background, Kind, PlacedStart};
-pub use round::{mesh_of, mesh_of_bounds};
+pub use round::Stretched;
+#[cfg(feature = "internals")]
+pub use round::mesh_of;
 pub use survey::survey;

@@ -10,7 +10,7 @@ use super::items::{self, Item};
 use super::sources::{self, Checksums};
 use super::{Batch, outdated, tracking};
 use crate::Error;
-use crate::engine::Engine;
+use crate::engine::{Company, Engine};
 use crate::io::{self, ErrorKind, InFile, Mapping, Unread};
 use crate::job::Start;
 use crate::kernel::{Allowance, Purpose};
@@ -29,6 +29,8 @@ struct Workers<'a> {
     batch: &'a Batch,
     engine: &'a Engine,
     inputs: &'a Inputs,
+    /// With those that are finished, so that a resumed study chooses the same devices.
+    item_count: usize,
     budget: Arc<Budget>,
     /// What the last image took, which stands in for the next until that has asked.
     bytes_per_voxel: AtomicU64,
@@ -52,7 +54,15 @@ pub(super) fn run(
     let queue: Vec<_> = spans.filter(|span| finished[span.clone()].contains(&None)).collect();
     let (budget, is_cancelled) = (Budget::new(batch.memory), AtomicBool::new(false));
     let (workers, next) = (
-        &Workers { batch, engine, inputs, budget, bytes_per_voxel: 32.into(), is_cancelled },
+        &Workers {
+            batch,
+            engine,
+            inputs,
+            item_count: items.len(),
+            budget,
+            bytes_per_voxel: 32.into(),
+            is_cancelled,
+        },
         AtomicUsize::new(0),
     );
     let work = |sender: mpsc::Sender<_>| {
@@ -183,7 +193,8 @@ impl Workers<'_> {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             };
-            self.engine.segment_within(allowance.clone(), &input.image, starts, settings, watch)
+            let company = Company { allowance: allowance.clone(), other_jobs: self.item_count - 1 };
+            self.engine.segment_within(company, &input.image, starts, settings, watch)
         };
         let fitted = match earlier {
             [] => fit(&input.starts),

@@ -3,7 +3,7 @@
 use crate::support::*;
 use pellicle::internals::Vec3;
 use pellicle::job::Preset;
-use pellicle::phantom::Nuclei;
+use pellicle::phantom::{Figure, Nuclei, Phantom};
 use pellicle::{Engine, Error, Grid, Image, Settings, Start};
 use std::ops::ControlFlow;
 
@@ -59,6 +59,49 @@ fn results_do_not_depend_on_the_number_of_threads() {
 }
 
 #[test]
+fn a_large_mesh_is_the_same_on_any_number_of_threads_and_alike_on_a_gpu() {
+    let phantom =
+        Phantom::on(Figure::Ellipsoid, Grid::new([72; 3], [1.0; 3]).unwrap()).with_noise(0.2, 1);
+    let (image, settings) = (phantom.image(), Settings { detail: 3.0, ..Settings::default() });
+    let segment = |engine: &Engine| engine.segment(&image, &[Start::around()], &settings).unwrap();
+    let [one, many] = [1, 5].map(|threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| segment(&Engine::cpu()))
+    });
+    assert!(one.objects == many.objects && phantom.dice(&one.labels) > 0.99);
+    for result in [one].into_iter().chain(gpu_engine().map(segment)) {
+        // Beyond what one thread or one workgroup takes alone.
+        assert!(sound_surface(&result.objects[0]).points.len() > 8192);
+        assert!(dice(&result.labels, &many.labels) > 0.995);
+    }
+}
+
+#[test]
+fn a_crowd_makes_way_alike_on_both_back_ends() {
+    let Some(gpu) = gpu_engine() else { return };
+    // One flat bar, which only contact shares out, among more objects than one cluster holds.
+    let image = image_of([220, 220, 1], [1.0; 3], |at| {
+        within(100.0, (at.xy().add_scalar(-109.5)).amax()) + 0.1 * noise_at(at)
+    });
+    let starts: Vec<_> = (0..100)
+        .map(|index| {
+            Start::ball(
+                [20.0 + 20.0 * (index % 10) as f64, 20.0 + 20.0 * (index / 10) as f64, 0.0],
+                7.0,
+            )
+        })
+        .collect();
+    let settings = Settings { preset: Some(Preset::Nuclei), ..Settings::default() };
+    let [expected, found] =
+        [&Engine::cpu(), gpu].map(|engine| engine.segment(&image, &starts, &settings).unwrap());
+    assert!(expected.objects.iter().filter(|object| object.voxels > 100).count() > 30);
+    assert!(dice(&expected.labels, &found.labels) > 0.98);
+}
+
+#[test]
 fn touching_objects_share_their_contact() {
     for (preset, depth) in
         [(None, 36), (None, 1), (Some(Preset::Nuclei), 36), (Some(Preset::Nuclei), 1)]
@@ -100,15 +143,15 @@ fn progress_rises_and_a_watcher_can_cancel() {
         let mut heard = Vec::new();
         let outcome = engine.segment_watched(&image, &starts, &Settings::default(), |progress| {
             heard.push(progress.fraction);
-            if heard.len() < 4 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if heard.len() < 3 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         assert!(matches!(outcome, Err(Error::Cancelled)));
-        assert!(heard.len() == 4 && heard.is_sorted() && heard[0] < heard[3] && heard[3] <= 1.0);
+        assert!(heard.len() == 3 && heard.is_sorted() && heard[0] < heard[2] && heard[2] <= 1.0);
     }
 }
 
 #[test]
-fn a_picture_too_wide_for_one_texture_is_fitted_in_groups_with_the_result_of_the_whole() {
+fn a_picture_too_wide_for_one_texture_has_the_result_of_the_cpu() {
     let Some(gpu) = gpu_engine() else { return };
     let field =
         pellicle::phantom::Nuclei::on(pellicle::Grid::new([2300, 48, 1], [1.0; 3]).unwrap(), 9.0)
@@ -116,10 +159,10 @@ fn a_picture_too_wide_for_one_texture_is_fitted_in_groups_with_the_result_of_the
     let starts: Vec<_> =
         field.balls().iter().map(|&(centre, radius)| Start::ball(centre, 0.6 * radius)).collect();
     let settings = Settings { preset: Some(pellicle::job::Preset::Nuclei), ..Settings::default() };
-    let [whole, in_groups] = [&Engine::cpu(), gpu]
+    let [whole, folded] = [&Engine::cpu(), gpu]
         .map(|engine| engine.segment(&field.image(), &starts, &settings).unwrap());
     assert!(whole.objects.iter().all(|object| object.voxels > 100));
-    assert!(dice(&whole.labels, &in_groups.labels) > 0.99);
+    assert!(dice(&whole.labels, &folded.labels) > 0.99);
 }
 
 #[test]

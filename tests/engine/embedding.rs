@@ -56,7 +56,7 @@ fn shorter_submissions_give_the_same_result() {
     let [low, high] = phantom.bounds();
     let starts = [Start::bounds(low, high)];
     for model in [Model::Mesh, Model::Fourier] {
-        let [(short, many), (long, few)] = [1 << 16, u64::MAX].map(|work| {
+        let [(short, many), (long, few)] = [1 << 13, u64::MAX].map(|work| {
             let engine = Engine::from(Device::borrow(device, queue).with_step_work(work));
             let result = engine.segment(
                 &phantom.image(),
@@ -100,10 +100,13 @@ fn traffic_counts_what_a_job_asks_of_the_device() {
         engine.traffic().since(before)
     });
     assert_eq!((first.dispatches, first.bytes_read), (second.dispatches, second.bytes_read));
-    assert!(first.submissions > 3 && first.readbacks >= first.submissions);
+    assert!(first.waits > 3 && first.readbacks >= first.waits && first.submissions >= first.waits);
     assert!(first.dispatches > 39 && first.bytes_uploaded > 96 * 96 && first.bytes_read > 0);
     assert_eq!(first.gpu_time, None);
-    assert_eq!(second.gpu_time.is_some(), !pellicle::wanted_features(adapter).is_empty());
+    assert_eq!(
+        second.gpu_time.is_some(),
+        adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY)
+    );
 }
 
 #[test]

@@ -19,10 +19,9 @@ fn own_device(limits: wgpu::Limits) -> Option<(wgpu::Device, wgpu::Queue)> {
 }
 
 #[test]
-fn a_picture_wider_than_a_texture_is_refused_or_left_to_the_cpu() {
+fn a_volume_deeper_than_a_texture_is_refused_or_left_to_the_cpu() {
     let Some((device, queue)) = device() else { return };
-    let image =
-        image_of([2049, 24, 1], [1.0; 3], |at| within(6.0, (at.xy().add_scalar(-12.0)).norm()));
+    let image = image_of([24, 24, 2049], [1.0; 3], |at| within(6.0, at.add_scalar(-12.0).norm()));
     let segment =
         |engine: &Engine| engine.segment(&image, &[Start::around()], &Settings::default());
     let engine = Engine::with_device(device, queue);
@@ -51,7 +50,7 @@ fn a_kernel_that_does_not_compile_is_an_error_every_time() {
     let Some((device, queue)) = own_device(limits) else { return };
     let engine = Engine::with_device(&device, &queue);
     for _ in 0..2 {
-        assert!(matches!(engine.scene(disc().0), Err(Error::Gpu(_))));
+        assert!(matches!(engine.scene(disc().0), Err(Error::KernelCompilation { .. })));
     }
 }
 
@@ -64,7 +63,7 @@ fn a_device_that_is_lost_in_mid_fit_is_an_error_or_leaves_the_job_to_the_cpu() {
         let engine = if falls_back { engine.or_cpu() } else { engine };
         let outcome = engine.segment_watched(&image, &starts, &settings, |progress| {
             heard.push(progress.fraction);
-            if heard.len() == 3 {
+            if heard.len() == 2 {
                 device.destroy();
             }
             ControlFlow::Continue(())

@@ -35,6 +35,16 @@ pub fn gpu() -> Option<&'static Device> {
     device().and(GPU.as_ref())
 }
 
+/// Each way to run a kernel: within WebGPU's defaults, and with all that the adapter offers, subgroups
+/// among it; on each with meshes resident, and spread.
+pub fn gpus() -> &'static [Device] {
+    static ALL: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        let both = gpu().into_iter().flat_map(|plain| [plain.clone(), Device::best().unwrap()]);
+        both.flat_map(|device| [device.clone(), device.spreading_all()]).collect()
+    });
+    &ALL
+}
+
 pub fn gpu_engine() -> Option<&'static Engine> {
     static GPU: LazyLock<Option<Engine>> =
         LazyLock::new(|| device().map(|(d, q)| Engine::with_device(d, q)));
@@ -47,13 +57,13 @@ pub fn engines() -> impl Iterator<Item = &'static Engine> {
     [&*CPU].into_iter().chain(gpu_engine())
 }
 
-/// Evaluates an async expression on the CPU's back end, then on the GPU's, and lists the results.
+/// Evaluates an async expression on the CPU's back end, then on the GPU's in each way, and lists the results.
 macro_rules! on_both {
     (|$backend:ident| $body:expr) => {{
         let mut cpu = pellicle::internals::Cpu::stepwise();
         let $backend = &mut cpu;
         let mut results = vec![pollster::block_on(async { $body })];
-        if let Some(device) = $crate::support::gpu() {
+        for device in $crate::support::gpus() {
             results.push(
                 pellicle::internals::task(device, async |$backend| Ok($body)).wait().unwrap(),
             );
@@ -131,7 +141,7 @@ pub fn shaken(mut slot: Slot, amount: f32, seed: usize) -> Slot {
 
 /// Loads a lightly smoothed image and one slot, runs kernels, and fetches the slot.
 pub async fn run(
-    backend: &mut impl Backend,
+    backend: &mut impl Stepwise,
     image: &Image<'_>,
     plan: &Plan,
     slot: &Slot,
@@ -144,14 +154,14 @@ pub async fn run(
 
 /// The same on the image that is already loaded.
 pub async fn step(
-    backend: &mut impl Backend,
+    backend: &mut impl Stepwise,
     plan: &Plan,
     slot: &Slot,
     kernels: &[Kernel],
 ) -> Slot {
     backend.load_batch(vec![slot.clone()]).await.unwrap();
     backend.advance(&[*plan], kernels).await.unwrap();
-    backend.fetch(Contents::Everything).await.unwrap().remove(0)
+    backend.fetch().await.unwrap().remove(0)
 }
 
 /// The surface of a fitted object, which must be closed and must not cross itself.

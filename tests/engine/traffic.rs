@@ -1,87 +1,85 @@
-//! What a fit asks of a GPU does not grow with the number of objects.
+//! What a warm job asks of a GPU stays within its budget, whatever the number of objects.
 
-use futures::FutureExt;
 use ndarray::Array3;
-use pellicle::gpu::{Device, adapters};
-use pellicle::internals::PlacedStart;
-use pellicle::internals::{Backend, Field, Trellis, Window};
-use pellicle::job::Preset;
+use pellicle::gpu::Device;
+use pellicle::job::{Model, Preset};
 use pellicle::phantom::{Figure, Nuclei, Phantom};
-use pellicle::{Engine, Error, Grid, Image, Settings, Start, Traffic, wgpu};
-use std::ops::ControlFlow;
+use pellicle::{Engine, Grid, Image, Segmentation, Settings, Start, Traffic};
 
-/// A device of its own, so that no other test adds to its counts.
-fn device() -> Option<(wgpu::Adapter, Device)> {
-    crate::support::device()?;
-    let (adapter, _) = adapters().into_iter().next()?;
-    Some((adapter.clone(), Device::open(&adapter).unwrap()))
-}
-
+/// On a device of its own, so that no other test adds to its counts.
 fn engine() -> Option<Engine> {
-    device().map(|(_, device)| device.into())
+    crate::support::device().map(|_| Engine::gpu().unwrap())
 }
 
-fn settings() -> Settings {
+fn nuclei() -> Settings {
     Settings { preset: Some(Preset::Nuclei), ..Settings::default() }
 }
 
-/// The traffic up to the end of the first round, and that of each later one.
-fn rounds(engine: &Engine, image: &Image, starts: &[Start], most: usize) -> Vec<Traffic> {
-    let (mut before, mut rounds) = (engine.traffic(), Vec::new());
-    let outcome = engine.segment_watched(image, starts, &settings(), |_| {
-        rounds.push(engine.traffic().since(before));
-        before = engine.traffic();
-        if rounds.len() == most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    assert!(matches!(outcome, Ok(_) | Err(Error::Cancelled)), "{outcome:?}");
-    rounds
+/// The second of two runs, which must give the same.
+fn warm(
+    engine: &Engine,
+    image: &Image,
+    starts: &[Start],
+    settings: &Settings,
+) -> (Traffic, Segmentation) {
+    let cold = engine.segment(image, starts, settings).unwrap();
+    let before = engine.traffic();
+    let result = engine.segment(image, starts, settings).unwrap();
+    assert!(cold.objects == result.objects);
+    (engine.traffic().since(before), result)
 }
 
-/// The dispatches and readbacks that a round queues for so many copies of a ball, and the bytes of
-/// their trellis. They are counted but not run, which would take a software adapter minutes.
-fn queued(device: &Device, figure: Figure, count: u32) -> ([u64; 2], u64) {
-    let phantom = Phantom::new(figure);
-    let (image, (centre, radius)) = (phantom.image(), phantom.ball());
-    let target =
-        PlacedStart::alone(&Start::ball(centre, radius), image.grid(), &settings()).unwrap();
-    let (slots, plans): (Vec<_>, Vec<_>) =
-        (0..count).map(|slot| pellicle::internals::first_round(&target, &settings(), slot)).unzip();
-    let bytes = u64::from(count * slots[0].capacity) * size_of::<Trellis>() as u64;
-    let task = pellicle::internals::task(device, async |gpu| {
-        gpu.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await?;
-        gpu.load_batch(slots).await?;
-        let before = device.traffic();
-        assert!(gpu.advance(&plans, &pellicle::internals::round()).now_or_never().is_none());
-        Ok(device.traffic().since(before))
-    });
-    let Traffic { dispatches, readbacks, .. } = task.wait().unwrap();
-    ([dispatches, readbacks], bytes)
+/// Mesa with an old LLVM takes a dispatch for each kernel.
+fn most_dispatches() -> u64 {
+    if Device::best().unwrap().info().name.starts_with("llvmpipe (LLVM 1") { 1400 } else { 250 }
 }
 
 #[test]
-fn a_round_makes_the_same_calls_for_one_object_and_for_2048_that_fit_one_binding() {
-    let Some((adapter, device)) = device() else { return };
-    let binding = adapter.limits().max_storage_buffer_binding_size.min(1 << 30);
-    for figure in [Figure::Disc, Figure::Sphere] {
-        let [(one, _), (all, bytes)] = [1, 2048].map(|count| queued(&device, figure, count));
-        let bindings = bytes.div_ceil(binding);
-        assert!(one[0] > 0 && one[1] == 1, "{one:?}");
-        assert!(bindings == 1 || figure == Figure::Sphere);
-        assert_eq!(all, one.map(|calls| calls * bindings), "{figure:?}");
-    }
-}
-
-#[test]
-fn the_engine_adds_no_calls_per_object() {
+fn many_objects_allocate_nothing_and_move_little_more_than_the_image_and_their_meshes() {
     let Some(engine) = engine() else { return };
-    let nuclei = Nuclei::in_rows(Grid::new([96, 64, 1], [1.0; 3]).unwrap(), [6, 4, 1], 6.0);
-    let (image, starts) = (nuclei.image(), nuclei.seeds());
-    let [one, all] = [&starts[..1], &starts].map(|starts| {
-        let second = rounds(&engine, &image, starts, 2)[1];
-        [second.dispatches, second.submissions, second.readbacks]
+    let field = Nuclei::in_rows(Grid::new([128, 96, 64], [1.0; 3]).unwrap(), [4, 3, 2], 12.0)
+        .with_noise(0.2, 1);
+    let (image, starts) = (field.image(), field.seeds());
+    let (few, _) = warm(&engine, &image, &starts[..2], &nuclei());
+    let (all, result) = warm(&engine, &image, &starts, &nuclei());
+    assert_eq!((all.allocations, all.dispatches, all.waits), (0, few.dispatches, few.waits));
+    assert!(all.waits <= 6 && all.dispatches <= most_dispatches(), "{all:?}");
+
+    let beyond_image = all.bytes_uploaded - 4 * image.grid().voxel_count() as u64;
+    assert!(
+        beyond_image - few.bytes_uploaded.saturating_sub(4 * image.grid().voxel_count() as u64)
+            <= 1024 * (starts.len() as u64 - 2),
+        "{all:?}"
+    );
+    let surfaces = result.objects.iter().map(crate::support::sound_surface);
+    let meshes: usize = surfaces
+        .map(|surface| size_of_val(&surface.points[..]) + size_of_val(surface.cells.corners()))
+        .sum();
+    assert!(all.bytes_read < meshes as u64, "{all:?} for {meshes}");
+}
+
+#[test]
+fn a_contest_and_a_fourier_fit_allocate_nothing() {
+    let Some(engine) = engine() else { return };
+    let phantom =
+        Phantom::on(Figure::Ellipsoid, Grid::new([40; 3], [1.0; 3]).unwrap()).with_noise(0.2, 1);
+    let ([low, high], image) = (phantom.bounds(), phantom.image());
+    let [mesh, fourier] = [Model::Mesh, Model::Fourier].map(|model| {
+        warm(
+            &engine,
+            &image,
+            &[Start::bounds(low, high)],
+            &Settings { model, ..Settings::default() },
+        )
+        .0
     });
-    assert_eq!(one, all);
-    assert!(one[0] > 0 && one[1..] == [1, 1], "{one:?}");
+    assert_eq!([mesh.allocations, fourier.allocations], [0; 2]);
+    assert!(mesh.waits <= 6 && mesh.dispatches <= most_dispatches(), "{mesh:?}");
+
+    engine.release_memory();
+    let before = engine.traffic();
+    engine.segment(&image, &[Start::bounds(low, high)], &Settings::default()).unwrap();
+    assert!(engine.traffic().since(before).allocations > 10);
 }
 
 #[test]
@@ -96,8 +94,7 @@ fn the_volume_is_uploaded_once_and_in_its_own_type() {
     });
     let bytes = 2 * voxels.len() as u64;
     let (image, starts) = (Image::new(voxels, grid).unwrap(), centres.map(Start::seed));
-    assert!(rounds(&engine, &image, &starts, usize::MAX).len() > 2);
-    let Traffic { bytes_uploaded, bytes_read, .. } = engine.traffic();
-    assert!((bytes..bytes * 3 / 2).contains(&bytes_uploaded), "{bytes_uploaded} of {bytes}");
-    assert!(bytes_read < bytes / 2, "{bytes_read} of {bytes}");
+    let (Traffic { bytes_uploaded, bytes_read, .. }, _) = warm(&engine, &image, &starts, &nuclei());
+    assert!((bytes..bytes + 4096).contains(&bytes_uploaded), "{bytes_uploaded} of {bytes}");
+    assert!(bytes_read < bytes / 20, "{bytes_read} of {bytes}");
 }

@@ -36,7 +36,7 @@ fn model(image: &Image, series: &Series, boundary: u32) -> SeriesModel {
     }
 }
 
-async fn sums(backend: &mut impl Backend, image: &Image<'_>, models: &[SeriesModel]) -> Vec<Sums> {
+async fn sums(backend: &mut impl Stepwise, image: &Image<'_>, models: &[SeriesModel]) -> Vec<Sums> {
     backend.load_field(&Field::whole(image, Window::IDENTITY, 0.0)).await.unwrap();
     backend.integrate(models).await.unwrap()
 }

@@ -106,8 +106,7 @@ fn the_comparison_of_back_ends_notices_an_integer_and_a_single_nan() {
 
 #[test]
 fn back_ends_agree_on_every_step_of_a_fit() {
-    let Some(device) = gpu() else { return };
-    for dimensions in [2, 3] {
+    for (device, dimensions) in gpus().iter().flat_map(|device| [(device, 2), (device, 3)]) {
         let image = scene(12.0, dimensions, 0.6);
         for (number, plan) in varied_plans(space_of(&image)).iter().enumerate() {
             let compare = async |gpu: &mut pellicle::internals::Gpu| {

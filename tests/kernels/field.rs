@@ -93,6 +93,54 @@ fn back_ends_agree_on_a_noisy_crop() {
     found[0].iter().zip(found.last().unwrap()).for_each(|(&cpu, &gpu)| assert_near(gpu, cpu, 1e-6));
 }
 
+#[test]
+fn back_ends_agree_on_gaussians_of_any_width_with_gaps_and_on_pictures_wider_than_a_texture() {
+    for (size, sigma) in [
+        ([37, 19, 70], 0.5),
+        ([37, 19, 70], 2.0),
+        ([37, 19, 40], 3.5),
+        ([2100, 270, 1], 0.5),
+        ([2100, 9, 2], 3.5),
+    ] {
+        let image = image_of(size, [1.0; 3], |at| {
+            if at.x % 29.0 < 8.0 && at.y < 9.0 { f32::NAN } else { noise_at(at) }
+        });
+        let found = voxels_of(&Field::whole(&image, Window::IDENTITY, sigma));
+        for (&cpu, &gpu) in found[1..].iter().flat_map(|other| found[0].iter().zip(other)) {
+            assert_near(gpu.max(PRESENT), cpu.max(PRESENT), 1e-5);
+        }
+    }
+}
+
+#[test]
+fn back_ends_agree_on_the_surroundings_of_a_start() {
+    for depth in [1, 41] {
+        let middle = Vec3::new(20.0, 20.0, (depth / 2) as f32);
+        let image = image_of([41, 41, depth], [1.0; 3], |at| {
+            within(7.0, (at - middle).norm()) + 0.2 * noise_at(at)
+        });
+        let lookout = Lookout { space: space_of(&image), centre: Vec3::x() * 0.3, view_count: 6 };
+        let found = on_both!(|backend| {
+            backend.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await.unwrap();
+            backend.survey(&[lookout]).await.unwrap()[0]
+        });
+        let numbers = |one: &Surroundings| {
+            [&[one.grain, one.noise], &one.typical[..8], &one.high[..8]].concat()
+        };
+        for one in &found {
+            // The shells up to a radius of 5.7 lie inside the ball, and those from 11 outside it.
+            assert!(
+                one.typical[..3].iter().all(|&departure| departure < 0.1) && one.typical[5] > 0.9
+            );
+            assert!((8..=10).contains(&one.shell_count) && one.shell_count == found[0].shell_count);
+            numbers(one)
+                .into_iter()
+                .zip(numbers(&found[0]))
+                .for_each(|(a, b)| assert_near(a, b, 1e-4));
+        }
+    }
+}
+
 fn ramp() -> (Image<'static>, Vec3) {
     let (spacing, slope) = ([0.5, 1.0, 2.0], Vec3::new(0.3, -0.2, 0.1));
     let steps = Vec3::from(spacing.map(|step| step as f32));

@@ -4,6 +4,8 @@ mod agreement;
 mod field;
 mod iteration;
 mod meshing;
+mod schedule;
 #[allow(dead_code, reason = "it serves the engine's tests too")]
 #[path = "../engine/support.rs"]
 mod support;
+mod tint;

@@ -27,11 +27,15 @@ pub struct Arguments {
     #[arg(long)]
     small: bool,
 
+    /// Run a software adapter at the full sizes too, for their counts; that takes minutes
+    #[arg(long, conflicts_with = "small")]
+    full_counts: bool,
+
     #[command(flatten)]
     hardware: Hardware,
 }
 
-pub fn run(Arguments { json, only, runs, small, hardware }: Arguments) -> Result<()> {
+pub fn run(Arguments { json, only, runs, small, full_counts, hardware }: Arguments) -> Result<()> {
     hardware.start_threads()?;
     let gpu = match hardware.device().to_ascii_lowercase().as_str() {
         "auto" => GpuChoice::Best,
@@ -39,7 +43,9 @@ pub fn run(Arguments { json, only, runs, small, hardware }: Arguments) -> Result
         "gpu" => GpuChoice::Named(String::new()),
         _ => GpuChoice::Named(hardware.device().to_owned()),
     };
-    let results = Benchmark { workloads: only, gpu, runs: runs.map(usize::from), small }.run()?;
+    let results =
+        Benchmark { workloads: only, gpu, runs: runs.map(usize::from), small, full_counts }
+            .run()?;
     match json {
         true => writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&results)?)?,
         false => write!(io::stdout(), "{results}")?,

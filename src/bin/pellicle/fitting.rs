@@ -42,7 +42,24 @@ impl Hardware {
     }
 
     pub fn engine(&self) -> pellicle::Result<Engine> {
-        engine_on(self.device())
+        engine_on(self.device()).and_then(|engine| engine.warm_up().map(|()| engine))
+    }
+
+    /// Opens a GPU that is named, and compiles its kernels, while some other work is done.
+    pub fn engine_during<T>(
+        device: Option<String>,
+        work: impl FnOnce() -> T,
+    ) -> (Option<pellicle::Result<Engine>>, T) {
+        let is_gpu = |name: &String| !["auto", "cpu"].contains(&name.to_ascii_lowercase().as_str());
+        std::thread::scope(|scope| {
+            let open = |name| {
+                std::thread::Builder::new()
+                    .spawn_scoped(scope, || Self { device: Some(name), threads: None }.engine())
+                    .ok()
+            };
+            let (opening, done) = (device.filter(is_gpu).and_then(open), work());
+            (opening.and_then(|thread| thread.join().ok()), done)
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! `pellicle segment`.
 
+use crate::fitting::Hardware;
 use crate::options::Options;
 use crate::{batch, fitting};
 use anyhow::{Result, ensure};
@@ -31,7 +32,10 @@ pub fn run(Arguments { image, mut options }: Arguments, quiet: bool) -> Result<(
     let (settings, file) = options.settings()?;
 
     let mut mappings = Default::default();
-    let mut input = read_input(&image, &mut options, file, &mut mappings)?;
+    let (engine, input) = Hardware::engine_during(options.hardware.device.clone(), || {
+        read_input(&image, &mut options, file, &mut mappings)
+    });
+    let mut input = input?;
     input.files.extend(options.knobs.files());
     let mesh_format = options.mesh_format.unwrap_or_default();
     if input.image.grid().dimensions() == 2 && mesh_format != MeshFormat::Vtp {
@@ -44,7 +48,8 @@ pub fn run(Arguments { image, mut options }: Arguments, quiet: bool) -> Result<(
     };
     folder.check(&input)?;
 
-    let segmentation = fitting::fit(&options.hardware.engine()?, &input, &settings, quiet)?;
+    let engine = engine.unwrap_or_else(|| options.hardware.engine())?;
+    let segmentation = fitting::fit(&engine, &input, &settings, quiet)?;
     let device = options.hardware.device();
     folder.write(&Run {
         input: &input,

@@ -1,58 +1,82 @@
 //! Merges the ends of short edges.
 
-use super::{Scratch, drop_conflicts, excess, midpoint};
+use super::{Scratch, excess, midpoint, proposals, resolve};
+use crate::cpu::parts::{Scalar, for_parts};
 use crate::cpu::ring::{any_of, sum_over};
 use crate::geometry::Vec3;
 use crate::kernel::constants::{
     COLLAPSE_PASSES, FEWEST_VERTICES_2D, FEWEST_VERTICES_3D, FOLD_COSINE, LONGEST_NEW_EDGE,
     MAX_DEGREE, NONE, TINY_EDGE,
 };
-use crate::kernel::{Ring, Slot};
+use crate::kernel::{Ring, Slot, Vertex};
 
 pub fn collapse(slot: &mut Slot, edge: f32, below: f32, scratch: &mut Scratch) {
     let (count, outline) = (slot.vertices.len(), slot.is_outline());
     if count as u32 <= if outline { FEWEST_VERTICES_2D } else { FEWEST_VERTICES_3D } {
         return;
     }
-    let mut merged = false;
+    let mesh = &*slot;
+    let mut proposed = proposals(
+        count,
+        #[inline(always)]
+        move |a| propose(mesh, a, edge, below),
+    );
+    if proposed.is_empty() {
+        return;
+    }
+    let marks = scratch.clear_marks(count);
     for pass in 0..COLLAPSE_PASSES {
-        // Later passes retry only the proposals that lost.
-        scratch.partners.resize(count, NONE);
-        for (a, partner) in scratch.partners.iter_mut().enumerate() {
-            let retry = pass == 0 || scratch.losers[a];
-            *partner = if retry { propose(slot, a, edge, below) } else { NONE };
-        }
         // Collapses are independent unless an end of one is next to an end of the other.
         let both_rings = |a: usize, b: usize| slot.rings[a].iter().chain(slot.rings[b].iter());
         let salt = slot.report.iteration * COLLAPSE_PASSES + pass;
-        if !drop_conflicts(salt, scratch, |a, b| [a, b], both_rings) {
-            break;
-        }
-        for (a, &b) in scratch.partners.iter().enumerate().filter(|&(_, &b)| b != NONE) {
-            merge(slot, a, b as usize);
-        }
-        merged = true;
+        let (winners, losers) = resolve(&proposed, salt, marks, |a, b| [a, b], both_rings);
+        winners.into_iter().for_each(|(a, b)| merge(slot, a, b));
+        // Later passes retry only the proposals that lost.
+        let retried = losers
+            .into_iter()
+            .filter(|_| pass + 1 < COLLAPSE_PASSES)
+            .map(|(a, _)| (a, propose(slot, a, edge, below)));
+        proposed = retried.filter(|&(_, b)| b != NONE).map(|(a, b)| (a, b as usize)).collect();
     }
-    if merged {
-        compact(slot, &mut scratch.marks);
-    }
+    compact(slot, scratch);
 }
 
 /// Drops the vertices that have no neighbours left, and keeps the order of the rest.
-fn compact(slot: &mut Slot, new_indices: &mut [u32]) {
-    let mut kept = 0;
-    for (index, new_index) in new_indices.iter_mut().enumerate() {
-        *new_index = kept as u32;
-        if slot.rings[index].degree > 0 {
-            (slot.vertices[kept], slot.rings[kept]) = (slot.vertices[index], slot.rings[index]);
-            kept += 1;
-        }
+fn compact(
+    slot: &mut Slot,
+    Scratch { partners: kept, marks: new_indices, vertices, rings, .. }: &mut Scratch,
+) {
+    kept.clear();
+    for ((old, ring), new) in (0..).zip(&slot.rings).zip(new_indices.iter_mut()) {
+        *new = kept.len() as u32;
+        kept.extend((ring.degree > 0).then_some(old));
     }
-    slot.vertices.truncate(kept);
-    slot.rings.truncate(kept);
-    for ring in &mut slot.rings {
-        let degree = ring.degree as usize;
-        ring.neighbours.iter_mut().take(degree).for_each(|old| *old = new_indices[*old as usize]);
+    vertices.resize(kept.len(), Vertex::ZERO);
+    rings.resize(kept.len(), Ring::ZERO);
+    let (mesh, kept, new_indices) = (&*slot, &kept[..], &new_indices[..]);
+    for_parts(
+        Scalar,
+        kept.len(),
+        (&mut vertices[..], &mut rings[..]),
+        #[inline(always)]
+        move |range, (vertices, rings)| {
+            for ((&old, vertex), ring) in kept[range].iter().zip(vertices).zip(rings) {
+                (*vertex, *ring) = (mesh.vertices[old as usize], mesh.rings[old as usize]);
+                let degree = ring.degree as usize;
+                ring.neighbours
+                    .iter_mut()
+                    .take(degree)
+                    .for_each(|old| *old = new_indices[*old as usize]);
+            }
+        },
+    );
+    // A small slot must not come away with the memory that a large one has left.
+    if rings.capacity() <= 2 * slot.capacity as usize {
+        std::mem::swap(&mut slot.vertices, vertices);
+        std::mem::swap(&mut slot.rings, rings);
+    } else {
+        slot.vertices.clone_from(vertices);
+        slot.rings.clone_from(rings);
     }
 }
 

@@ -1,23 +1,26 @@
 //! Flips edges to even out the vertices' degrees.
 
-use super::{Scratch, drop_conflicts, excess};
+use super::{Scratch, excess, proposals, resolve};
 use crate::cpu::ring::unit;
 use crate::kernel::constants::{FLIP_COSINE, LONGEST_NEW_EDGE, MAX_DEGREE, NONE};
 use crate::kernel::{Ring, Slot};
 
 pub fn flip(slot: &mut Slot, edge: f32, scratch: &mut Scratch) {
-    scratch.partners.clear();
-    scratch.partners.extend((0..slot.rings.len()).map(|a| propose(slot, a, edge)));
+    let (count, mesh) = (slot.rings.len(), &*slot);
+    let proposed = proposals(
+        count,
+        #[inline(always)]
+        move |a| propose(mesh, a, edge),
+    );
     let corners = |a: usize, b: usize| {
         let (c, d) = slot.rings[a].wings(b);
         [a, b, c, d]
     };
-    if !drop_conflicts(slot.report.iteration, scratch, corners, corners) {
-        return;
-    }
+    let (winners, _) =
+        resolve(&proposed, slot.report.iteration, scratch.clear_marks(count), corners, corners);
     let rings = &mut slot.rings;
-    for (a, &b) in scratch.partners.iter().enumerate().filter(|&(_, &b)| b != NONE) {
-        let (b, (c, d)) = (b as usize, rings[a].wings(b as usize));
+    for (a, b) in winners {
+        let (c, d) = rings[a].wings(b);
         (rings[a], rings[b]) = (rings[a].without(b), rings[b].without(a));
         rings[c] = Ring::new(rings[c].after(b).chain([b as u32, d as u32]));
         rings[d] = Ring::new(rings[d].after(a).chain([a as u32, c as u32]));

@@ -7,6 +7,7 @@ mod collapse;
 mod flip;
 mod split;
 
+use super::parts::{Scalar, fill, for_parts, gather};
 use super::ring::{any_of, umbrella, unit, vector_area};
 use crate::geometry::Vec3;
 use crate::kernel::constants::{INDEX_BITS, NONE};
@@ -14,14 +15,18 @@ use crate::kernel::{Plan, Ring, Slot, Vertex};
 
 #[derive(Default)]
 pub struct Scratch {
-    /// The other end of the edge that each vertex proposes to change, or [`NONE`].
+    /// The other end of the edge that each vertex proposes to split, or [`NONE`].
     partners: Vec<u32>,
     /// Per vertex: the best priority of the proposals that write it, or a new index.
     marks: Vec<u32>,
-    /// The vertices whose proposal met a stronger one.
-    losers: Vec<bool>,
+    /// Where a mesh is compacted to.
+    vertices: Vec<Vertex>,
+    rings: Vec<Ring>,
     shifts: Vec<Vec3>,
 }
+
+/// The vertex that proposes to change an edge, and the other end.
+type Proposal = (usize, usize);
 
 pub fn remesh(plan: &Plan, slot: &mut Slot, scratch: &mut Scratch) {
     let edge = plan.meshing.edge_length(&slot.report);
@@ -32,16 +37,44 @@ pub fn remesh(plan: &Plan, slot: &mut Slot, scratch: &mut Scratch) {
     }
     slot.report.count = slot.vertices.len() as u32;
 
-    scratch.shifts.clear();
-    scratch.shifts.extend(slot.rings.iter().zip(&slot.vertices).map(|(ring, own)| {
-        let normal = unit(vector_area(&slot.vertices, ring, own.position));
-        let pull = umbrella(&slot.vertices, ring, own.position);
-        (pull - normal * pull.dot(&normal)) * plan.meshing.relaxation
-    }));
-    slot.vertices
-        .iter_mut()
-        .zip(&scratch.shifts)
-        .for_each(|(vertex, shift)| vertex.position += shift);
+    let (vertices, rings, relaxation) =
+        (&slot.vertices[..], &slot.rings[..], plan.meshing.relaxation);
+    fill(
+        Scalar,
+        rings.len(),
+        &mut scratch.shifts,
+        #[inline(always)]
+        move |index| {
+            let normal = unit(vector_area(vertices, &rings[index], vertices[index].position));
+            let pull = umbrella(vertices, &rings[index], vertices[index].position);
+            (pull - normal * pull.dot(&normal)) * relaxation
+        },
+    );
+    for_parts(
+        Scalar,
+        rings.len(),
+        &mut slot.vertices[..],
+        #[inline(always)]
+        |range, vertices| {
+            for (vertex, shift) in vertices.iter_mut().zip(&scratch.shifts[range]) {
+                vertex.position += shift;
+            }
+        },
+    );
+}
+
+/// Those of so many vertices that name the other end of an edge, rather than [`NONE`].
+#[inline(always)]
+fn proposals(count: usize, propose: impl Fn(usize) -> u32 + Sync) -> Vec<Proposal> {
+    gather(
+        Scalar,
+        count,
+        #[inline(always)]
+        |a, found| match propose(a) {
+            NONE => {}
+            b => found.push((a, b as usize)),
+        },
+    )
 }
 
 /// How far an edge's squared length is above a limit, given in the sizes that its ends want.
@@ -67,32 +100,34 @@ fn priority(vertex: usize, salt: u32) -> u32 {
     hash >> (INDEX_BITS + 1) << INDEX_BITS | vertex as u32
 }
 
-/// Each proposal marks the vertices that it `writes`, and is withdrawn if it `reads` one on which
-/// there is a better mark. Returns whether any is left.
-fn drop_conflicts<W: IntoIterator<Item = usize>, R: IntoIterator<Item = usize>>(
+/// Each proposal marks the vertices that it `writes`, and loses if it `reads` one on which there is a
+/// better mark. Returns the winners and the losers. The marks are [`NONE`] before and after.
+fn resolve<W: IntoIterator<Item = usize>, R: IntoIterator<Item = usize>>(
+    proposals: &[Proposal],
     salt: u32,
-    Scratch { partners, marks, losers, .. }: &mut Scratch,
+    marks: &mut [u32],
     writes: impl Fn(usize, usize) -> W,
     reads: impl Fn(usize, usize) -> R,
-) -> bool {
-    marks.clear();
-    marks.resize(partners.len(), NONE);
-    losers.clear();
-    losers.resize(partners.len(), false);
-    for (a, &b) in partners.iter().enumerate().filter(|&(_, &b)| b != NONE) {
-        for vertex in writes(a, b as usize) {
-            marks[vertex] = marks[vertex].min(priority(a, salt));
-        }
+) -> (Vec<Proposal>, Vec<Proposal>) {
+    for &(a, b) in proposals {
+        writes(a, b)
+            .into_iter()
+            .for_each(|vertex| marks[vertex] = marks[vertex].min(priority(a, salt)));
     }
-    let mut any = false;
-    for (a, b) in partners.iter_mut().enumerate().filter(|(_, b)| **b != NONE) {
-        if reads(a, *b as usize).into_iter().all(|vertex| marks[vertex] >= priority(a, salt)) {
-            any = true;
-        } else {
-            (*b, losers[a]) = (NONE, true);
-        }
+    let wins = |&(a, b): &Proposal| {
+        reads(a, b).into_iter().all(|vertex| marks[vertex] >= priority(a, salt))
+    };
+    let outcome = proposals.iter().copied().partition(wins);
+    proposals.iter().flat_map(|&(a, b)| writes(a, b)).for_each(|vertex| marks[vertex] = NONE);
+    outcome
+}
+
+impl Scratch {
+    fn clear_marks(&mut self, count: usize) -> &mut [u32] {
+        self.marks.clear();
+        self.marks.resize(count, NONE);
+        &mut self.marks
     }
-    any
 }
 
 impl Ring {

@@ -1,14 +1,22 @@
 //! Bisects long edges, at most one per face.
 
 use super::{Scratch, excess, midpoint};
+use crate::cpu::parts::{Scalar, fill, for_parts, gather};
 use crate::cpu::ring::any_of;
 use crate::kernel::constants::{MAX_DEGREE, NONE, SPLIT_ABOVE};
 use crate::kernel::{Ring, Slot};
 
 pub fn split(slot: &mut Slot, edge: f32, Scratch { partners, marks, .. }: &mut Scratch) {
     let (count, outline) = (slot.vertices.len(), slot.is_outline());
-    partners.clear();
-    partners.extend((0..count).map(|a| propose(slot, a, (SPLIT_ABOVE * edge).powi(2))));
+    let (mesh, limit) = (&*slot, (SPLIT_ABOVE * edge).powi(2));
+    fill(
+        Scalar,
+        count,
+        partners,
+        #[inline(always)]
+        move |a| propose(mesh, a, limit),
+    );
+    let partners = &partners[..];
     if partners.iter().all(|&partner| partner == NONE) {
         return;
     }
@@ -18,27 +26,32 @@ pub fn split(slot: &mut Slot, edge: f32, Scratch { partners, marks, .. }: &mut S
     };
 
     // A vertex vetoes the splits that would cut one of its faces twice, or overflow its ring.
-    marks.clone_from(partners);
+    partners.clone_into(marks);
     let is_near_split = |vertex: usize, ring: &Ring| {
         (partners[vertex] != NONE) | any_of(ring, |neighbour| partners[neighbour] != NONE)
     };
-    for (vertex, ring) in slot
-        .rings
-        .iter()
-        .enumerate()
-        .filter(|&(vertex, ring)| !outline && is_near_split(vertex, ring))
-    {
-        let mut degree = ring.degree as usize;
-        for (a, b) in ring.fan() {
-            let Some(far) = owner(a, b) else { continue };
-            degree += 1;
-            let outranked =
-                [a, b].iter().any(|&end| owner(vertex, end).is_some_and(|near| near < far));
-            if outranked || degree > MAX_DEGREE {
-                marks[far] = NONE;
+    let vetoed = gather(
+        Scalar,
+        if outline { 0 } else { count },
+        #[inline(always)]
+        |vertex, vetoed| {
+            let ring = &mesh.rings[vertex];
+            if !is_near_split(vertex, ring) {
+                return;
             }
-        }
-    }
+            let mut degree = ring.degree as usize;
+            for (a, b) in ring.fan() {
+                let Some(far) = owner(a, b) else { continue };
+                degree += 1;
+                let outranked =
+                    [a, b].iter().any(|&end| owner(vertex, end).is_some_and(|near| near < far));
+                if outranked || degree > MAX_DEGREE {
+                    vetoed.push(far);
+                }
+            }
+        },
+    );
+    vetoed.into_iter().for_each(|far| marks[far] = NONE);
     let mut wanted = count as u32;
     for mark in marks.iter_mut().filter(|mark| **mark != NONE) {
         *mark = if wanted < slot.capacity { wanted } else { NONE };
@@ -55,17 +68,25 @@ pub fn split(slot: &mut Slot, edge: f32, Scratch { partners, marks, .. }: &mut S
     }
     let middle =
         |a: usize, b: usize| owner(a, b).map(|owner| marks[owner]).filter(|&new| new != NONE);
-    for (vertex, ring) in slot.rings[..count].iter_mut().enumerate() {
-        if !is_near_split(vertex, ring) {
-            continue;
-        }
-        for (a, b) in std::mem::replace(ring, Ring::ZERO).fan() {
-            if let Some(across) = middle(a, b).filter(|_| !outline) {
-                ring.push(across);
+    for_parts(
+        Scalar,
+        count,
+        &mut slot.rings[..count],
+        #[inline(always)]
+        |range, rings| {
+            for (vertex, ring) in range.zip(rings) {
+                if !is_near_split(vertex, ring) {
+                    continue;
+                }
+                for (a, b) in std::mem::replace(ring, Ring::ZERO).fan() {
+                    if let Some(across) = middle(a, b).filter(|_| !outline) {
+                        ring.push(across);
+                    }
+                    ring.push(middle(vertex, b).unwrap_or(b as u32));
+                }
             }
-            ring.push(middle(vertex, b).unwrap_or(b as u32));
-        }
-    }
+        },
+    );
 }
 
 /// The first edge that `a` owns, that is too long, and that is the longest of both its faces.

@@ -87,7 +87,8 @@ impl<'a> Contest<'a> {
         let mut contest = Self::new(target);
         let basis =
             Basis { family: options.family, order: options.orders[options.orders.len() - 1] };
-        let (firsts, trust) = first_shapes(target, grown.map(|mesh| &mesh.slot), basis, options);
+        let (firsts, trust) =
+            first_shapes(target, grown.and_then(|fitted| fitted.mesh.as_ref()), basis, options);
         let Some(size) = firsts.first().map(Size::of).filter(|size| size.area > 0.0) else {
             return contest;
         };
@@ -109,7 +110,7 @@ impl<'a> Contest<'a> {
         }
         let mesh = grown
             .filter(|_| is_closed(options.family))
-            .map(|mesh| (mesh.slot.report.volume.into(), mesh.status));
+            .map(|mesh| (mesh.report.volume.into(), mesh.status));
         Self { first_size: Some(size), mesh, ..contest }
     }
 

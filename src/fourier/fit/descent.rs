@@ -75,6 +75,18 @@ impl Descent {
         &self.position + &self.step
     }
 
+    /// That point, and then those that it would retreat to in turn.
+    pub fn proposals(&self) -> impl Iterator<Item = DVector<f64>> {
+        let steps = std::iter::successors(Some(self.step.clone()), |step| Some(step * BACKTRACK));
+        let count = if self.taken == 0 { 1 } else { TRIES - self.tries };
+        steps.take(count as usize).map(|step| &self.position + step)
+    }
+
+    /// Whether its last proposal failed, so that the next is a shorter step the same way.
+    pub fn has_retreated(&self) -> bool {
+        self.tries > 0
+    }
+
     pub fn is_settled(&self) -> bool {
         self.calm >= CALM
     }

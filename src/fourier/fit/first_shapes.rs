@@ -7,7 +7,7 @@ use crate::fourier::descriptors::primitives::{along_line, primitive};
 use crate::fourier::descriptors::{longest_line, of_outline};
 use crate::geometry::Ellipsoid;
 use crate::geometry::series::{Basis, Factor, Family, Series, Term};
-use crate::kernel::Slot;
+use crate::kernel::FinishedMesh;
 use crate::policy::Trust;
 use crate::start::{Kind, PlacedStart};
 use nalgebra::Matrix3;
@@ -15,18 +15,23 @@ use nalgebra::Matrix3;
 /// There are none if the start needed a mesh and none has grown.
 pub fn first_shapes(
     target: &PlacedStart,
-    grown: Option<&Slot>,
+    grown: Option<&FinishedMesh>,
     basis: Basis,
     options: &FitOptions,
 ) -> (Vec<Series>, Trust) {
     let policy = &options.policy.start;
     let (mut firsts, trust) = match (grown, &target.kind) {
         // A mesh of a solid is only a rough guide to any other shape.
-        (Some(slot), _) => (
-            Vec::from_iter(near_mesh(basis, slot)),
+        (Some(mesh), _) => (
+            Vec::from_iter(near_mesh(
+                basis,
+                mesh.clone().into_surface(|point| point.cast().into()),
+            )),
             if is_closed(basis.family) { policy.of_grown } else { policy.of_mesh },
         ),
-        (_, Kind::Mesh(mesh)) => (Vec::from_iter(near_mesh(basis, &mesh.slot)), policy.of_mesh),
+        (_, Kind::Mesh(mesh)) => {
+            (Vec::from_iter(near_mesh(basis, mesh.slot.surface())), policy.of_mesh)
+        }
         (_, Kind::Box { .. }) if !basis.family.is_solid() => {
             let least_width = (policy.open_width * f64::from(target.ellipsoid.shortest_radius()))
                 .max(policy.of_line.least_width);
@@ -111,8 +116,7 @@ fn across_box(family: Family, bounds: &Ellipsoid) -> Vec<Series> {
 }
 
 /// The series nearest a mesh or an outline.
-fn near_mesh(basis: Basis, slot: &Slot) -> Option<Series> {
-    let surface = slot.surface();
+fn near_mesh(basis: Basis, surface: crate::geometry::Surface) -> Option<Series> {
     match basis.family {
         Family::ClosedCurve => of_outline(&longest_line(&surface), true, basis.order).ok(),
         _ => decompose(&surface, basis, Effort { density: 3, rounds: 3, tolerance: 0.004 }),

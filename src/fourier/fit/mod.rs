@@ -39,6 +39,9 @@ use trial::Trial;
 /// The points along each parameter of a running curve, and of a running surface, as they are shown.
 const LIVE_RESOLUTION: [[usize; 2]; 2] = [[128, 1], [32, 20]];
 
+/// A step is seldom shortened more often than this before it gains.
+const MOST_TRIAL_STEPS: usize = 3;
+
 /// One object's outcome.
 #[derive(Clone, Debug)]
 pub struct FittedSeries {
@@ -222,10 +225,15 @@ impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Schedule<'a, '_, '_, B, W
             if running.is_empty() {
                 return Ok(());
             }
-            let models: Vec<SeriesModel> =
-                running.par_iter().filter_map(|trial| trial.proposal()).collect();
-            let sums = self.backend.integrate(&models).await?;
-            running.par_iter_mut().zip(&sums).for_each(|(trial, sums)| trial.record(sums));
+            let each = (self.backend.models_at_once() / running.len()).clamp(1, MOST_TRIAL_STEPS);
+            let proposals: Vec<_> = running.par_iter().map(|trial| trial.proposals(each)).collect();
+            let counts: Vec<usize> = proposals.iter().map(Vec::len).collect();
+            let sums =
+                self.backend.integrate(&Vec::from_iter(proposals.into_iter().flatten())).await?;
+            let mut rest = &sums[..];
+            let own: Vec<_> =
+                counts.into_iter().filter_map(|count| rest.split_off(..count)).collect();
+            running.par_iter_mut().zip(own).for_each(|(trial, sums)| trial.record_all(sums));
             self.report()?;
         }
     }

@@ -97,18 +97,26 @@ impl<'a> Trial<'a> {
         });
     }
 
-    /// The model that a running trial wants summed next.
-    pub fn proposal(&self) -> Option<SeriesModel> {
-        let stage = self.stage.as_ref()?;
-        Some(model(
-            stage.integrand,
-            stage.table.clone(),
-            &self.map.coefficients(&stage.descent.proposal()),
-        ))
+    /// The model that a running trial wants summed next, and up to so many in all that it may want after it.
+    pub fn proposals(&self, most: usize) -> Vec<SeriesModel> {
+        let Some(stage) = &self.stage else { return Vec::new() };
+        let model = |parameters| {
+            model(stage.integrand, stage.table.clone(), &self.map.coefficients(&parameters))
+        };
+        stage.descent.proposals().take(most).map(model).collect()
     }
 
-    /// Takes the sums over that model.
-    pub fn record(&mut self, sums: &Sums) {
+    /// Takes the sums over those models, as far as it turns out to want them.
+    pub fn record_all(&mut self, all: &[Sums]) {
+        for sums in all {
+            self.record(sums);
+            if !self.stage.as_ref().is_some_and(|stage| stage.descent.has_retreated()) {
+                break;
+            }
+        }
+    }
+
+    fn record(&mut self, sums: &Sums) {
         let Some(stage) = &mut self.stage else { return };
         let parameters = stage.descent.proposal();
         let (mut energy, mut derivatives) =

@@ -1,46 +1,21 @@
 //! How large the object under a click is.
 
-use super::{Probe, known, quantile};
-use crate::geometry::Vec3;
-use crate::kernel::constants::{FAINTEST, SIGMA_PER_MAD};
+use crate::kernel::Surroundings;
+use crate::kernel::constants::{FAINTEST, SHELL};
 use crate::policy::EvenBall;
 use crate::start::placed::LEAST_RADIUS;
 
 /// The radii of two balls around a point: within the first the image stays much the same, and
 /// within the second it differs by no more than noise.
-pub fn even_radii(centre: Vec3, probes: &[Probe], grain: f32, policy: &EvenBall) -> [f32; 2] {
-    // Two shells per view, each a factor of root two thick.
-    let shells: Vec<(f32, Vec<f32>)> = probes
-        .iter()
-        .flat_map(|(lattice, values)| {
-            let radius = lattice.step.x * lattice.size.x as f32 / 2.0;
-            [radius * 0.707, radius].map(|outer| {
-                let within = |index| {
-                    (0.707 * outer..outer).contains(&(lattice.point(index) - centre).norm())
-                };
-                (
-                    outer,
-                    known(lattice, values)
-                        .filter(|&(index, _)| within(index))
-                        .map(|(_, v)| v)
-                        .collect(),
-                )
-            })
-        })
-        .collect();
-    let nearest = || shells.iter().take(2).flat_map(|(_, values)| values.iter().copied());
-    let level = quantile(nearest(), 0.5);
-    let noise = SIGMA_PER_MAD * quantile(nearest().map(|value| (value - level).abs()), 0.5);
+pub fn even_radii(found: &Surroundings, policy: &EvenBall) -> [f32; 2] {
+    let Surroundings { grain, noise, .. } = *found;
     // The few samples near the point may by chance show less noise than the grain does.
     let noise = noise.max((1.3 * grain).min(2.5 * noise));
-    let departure =
-        |values: &[f32], share| quantile(values.iter().map(|value| (value - level).abs()), share);
     let allowed = policy.noises * noise + FAINTEST;
-    let departures: Vec<_> = shells
-        .iter()
-        .take_while(|(_, values)| !values.is_empty())
-        .map(|(outer, values)| (*outer, departure(values, 0.5), departure(values, 0.85)))
-        .collect();
+    let outer_radius = |shell: usize| (2 << (shell / 2)) as f32 * [SHELL, 1.0][shell % 2];
+    let shells = found.typical.iter().zip(found.high).take(found.shell_count as usize).enumerate();
+    let departures: Vec<_> =
+        shells.map(|(shell, (&typical, high))| (outer_radius(shell), typical, high)).collect();
     // A shell that departs no further than this holds noise alone.
     let plain = policy.plain_noises * noise.min(grain);
     let radii = |contrast: f32| {
