@@ -18,6 +18,7 @@ const LEAST_HEAP: usize = 8 * MOST_RESIDENT as usize;
 pub type Column = (Trellis, [f32; LANES]);
 
 /// Its slots are all resident or all spread.
+#[allow(dead_code, reason = "some arrays are only kept from the pool, for the bind group")]
 pub struct Page {
     pub is_spread: bool,
     /// The batch's slots that it holds, and where each began.
@@ -32,7 +33,7 @@ pub struct Page {
     pub rays: Array,
     pub trellis: Array,
     pub scratch: Array,
-    _marks: Array,
+    marks: Array,
     pub group: BindGroup,
 }
 
@@ -105,7 +106,7 @@ impl Page {
             rays,
             trellis,
             scratch,
-            _marks: marks,
+            marks,
             group,
         })
     }

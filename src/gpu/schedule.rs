@@ -17,8 +17,6 @@ use wgpu::BindGroup;
 /// The most rounds between two answers, and the most submissions' worth of work. So a job can be cancelled soon.
 const MOST_ROUNDS_AHEAD: usize = 32;
 const MOST_STEPS_AHEAD: usize = 16;
-/// First shapes with no more vertices than this in all stay on the device for later jobs.
-const MOST_KEPT_VERTICES: usize = 1000;
 
 pub struct Schedule {
     pub pages: Vec<Page>,
@@ -128,10 +126,9 @@ impl Schedule {
             );
         }
         let (kept, sent);
-        let originals = if originals.len() <= MOST_KEPT_VERTICES
-            && meshes.len() == 1
-            && shapes[0].radii != Vec3::repeat(1.0)
-        {
+        // A mesh that is stretched is a sphere or a box, which later jobs will use too.
+        let is_stock = meshes.len() == 1 && shapes[0].radii != Vec3::repeat(1.0);
+        let originals = if is_stock {
             kept = recorder.device.table(&originals)?;
             kept.as_entire_binding()
         } else {

@@ -82,9 +82,11 @@ fn a_large_mesh_is_the_same_on_any_number_of_threads_and_alike_on_a_gpu() {
 #[test]
 fn a_crowd_makes_way_alike_on_both_back_ends() {
     let Some(gpu) = gpu_engine() else { return };
-    // One flat bar, which only contact shares out, among more objects than one cluster holds.
+    // Discs that overlap, and more of them than one cluster holds. Without contact the Dice is 0.94.
     let image = image_of([220, 220, 1], [1.0; 3], |at| {
-        within(100.0, (at.xy().add_scalar(-109.5)).amax()) + 0.1 * noise_at(at)
+        let from_centre = at.xy().map(|along| (along + 10.0) % 20.0 - 10.0);
+        within(11.5, from_centre.norm()) * within(100.0, at.xy().add_scalar(-109.5).amax())
+            + 0.1 * noise_at(at)
     });
     let starts: Vec<_> = (0..100)
         .map(|index| {
@@ -97,8 +99,8 @@ fn a_crowd_makes_way_alike_on_both_back_ends() {
     let settings = Settings { preset: Some(Preset::Nuclei), ..Settings::default() };
     let [expected, found] =
         [&Engine::cpu(), gpu].map(|engine| engine.segment(&image, &starts, &settings).unwrap());
-    assert!(expected.objects.iter().filter(|object| object.voxels > 100).count() > 30);
-    assert!(dice(&expected.labels, &found.labels) > 0.98);
+    assert!(expected.objects.iter().all(|object| object.voxels > 250));
+    assert!(dice(&expected.labels, &found.labels) > 0.995);
 }
 
 #[test]
