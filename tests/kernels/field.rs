@@ -128,9 +128,9 @@ fn back_ends_agree_on_the_surroundings_of_a_start() {
             [&[one.grain, one.noise], &one.typical[..8], &one.high[..8]].concat()
         };
         for one in &found {
-            // The shells up to a radius of 5.7 lie inside the ball, and those from 11 outside it.
+            // The shells up to a radius of 5.7 lie inside the ball, and those from 8 outside it.
             assert!(
-                one.typical[..3].iter().all(|&departure| departure < 0.1) && one.typical[5] > 0.9
+                one.typical[..5].iter().all(|&departure| departure < 0.1) && one.typical[6] > 0.9
             );
             assert!((8..=10).contains(&one.shell_count) && one.shell_count == found[0].shell_count);
             numbers(one)

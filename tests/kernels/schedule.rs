@@ -22,6 +22,9 @@ fn contest<'a>(plan: &Plan, mesh: &'a Slot, is_box: u32) -> (Objects<'a>, Course
         ..ObjectStart::ZERO
     };
     let Plan { meshing, search, stiffness, evidence, position, .. } = *plan;
+    // Half-way between the two sides, where the histograms alone would stop beyond a blurred edge.
+    let evidence =
+        Evidence { region: 0.0, halfway: 1.0, level: 0.5, global_inner: 1.0, ..evidence };
     let level = |resolution| Level {
         rounds: 1,
         meshing: Meshing { resolution, ..meshing },
