@@ -100,8 +100,8 @@ pub async fn conclude(
         .zip(&mut outcomes)
         .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)))
         .collect();
-    let labels = paint(source.grid(), &stencils, largest)?;
-    let tallies = tallies(backend, source, &stencils, &labels).await?;
+    let (labels, has_lost) = paint(source.grid(), &stencils, largest)?;
+    let tallies = tallies(backend, source, &stencils, &labels, &has_lost).await?;
     let describe = |(&(label, start), outcome)| {
         let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
         describe(label, start, outcome, painted.map(|index| tallies[index]), source, &labels)

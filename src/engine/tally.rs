@@ -41,19 +41,25 @@ impl Tally {
     }
 }
 
-/// One tally per stencil.
+/// One tally per stencil. Only those that have lost voxels need the labels.
 pub async fn tallies(
     backend: &mut impl Backend,
     source: &Source<'_>,
     stencils: &[Labelled],
     labels: &Labels,
+    has_lost: &[bool],
 ) -> Result<Vec<Tally>> {
+    let labels_for = |object: usize| has_lost[object].then_some(labels);
     if let Source::Image(image) = source {
-        return Ok(stencils.par_iter().map(|stencil| on_host(stencil, labels, image)).collect());
+        return Ok(stencils
+            .par_iter()
+            .enumerate()
+            .map(|(object, stencil)| on_host(stencil, labels_for(object), image))
+            .collect());
     }
     let (mut tallies, mut owned) = (vec![Tally::default(); stencils.len()], Vec::new());
     for (object, stencil) in stencils.iter().enumerate() {
-        for_each_owned_run(stencil, labels, &mut |[y, z], columns| {
+        for_each_owned_run(stencil, labels_for(object), &mut |[y, z], columns| {
             owned.extend(columns.clone().step_by(LONGEST_RUN).map(|x| {
                 let first = Index3::new(x as i32, y as i32, z as i32);
                 (object, RowSpan { first, length: LONGEST_RUN.min(columns.end - x) as u32 })
@@ -72,7 +78,7 @@ pub async fn tallies(
     Ok(tallies)
 }
 
-fn on_host(stencil: &Labelled, labels: &Labels, image: &Image<'_>) -> Tally {
+fn on_host(stencil: &Labelled, labels: Option<&Labels>, image: &Image<'_>) -> Tally {
     let ([width, height, _], mut tally) = (image.grid().size(), Tally::default());
     with_voxels!(image.voxels(), array => {
         let voxels = array.as_slice().unwrap_or_default();
@@ -84,18 +90,20 @@ fn on_host(stencil: &Labelled, labels: &Labels, image: &Image<'_>) -> Tally {
 /// Calls `visit` with the row, as y and z, and the columns of each run of an object's own voxels.
 fn for_each_owned_run(
     (label, stencil): &Labelled,
-    labels: &Labels,
+    labels: Option<&Labels>,
     visit: &mut dyn FnMut([usize; 2], Range<usize>),
 ) {
+    let Some(labels) = labels else {
+        return stencil
+            .slices()
+            .for_each(|z| stencil.for_each_run(z, |y, columns| visit([y, z], columns)));
+    };
     with_labels!(labels, array => {
         let ((_, height, width), owners) = (array.dim(), array.as_slice().unwrap_or_default());
         for z in stencil.slices() {
             stencil.for_each_run(z, |y, columns| {
-                let (mut x, run) = (columns.start, &owners[(z * height + y) * width..][columns.clone()]);
-                if run.iter().fold(true, |all, &owner| all & (u64::from(owner) == u64::from(*label))) {
-                    return visit([y, z], columns);
-                }
-                for alike in run.chunk_by(|a, b| a == b) {
+                let mut x = columns.start;
+                for alike in owners[(z * height + y) * width..][columns].chunk_by(|a, b| a == b) {
                     if u64::from(alike[0]) == u64::from(*label) {
                         visit([y, z], x..x + alike.len());
                     }

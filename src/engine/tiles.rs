@@ -27,5 +27,5 @@ pub fn paint(masks: &[(u32, Mask)], grid: &Grid, corner: [usize; 3]) -> Result<L
     let mut stencils: Vec<_> =
         present.map(|(label, mask)| (*label, Stencil::of_mask(mask, grid, corner))).collect();
     stencils.sort_by_key(|&(label, _)| label);
-    paint::paint(grid, &stencils, stencils.last().map_or(0, |&(label, _)| label))
+    Ok(paint::paint(grid, &stencils, stencils.last().map_or(0, |&(label, _)| label))?.0)
 }

@@ -79,7 +79,8 @@ struct Moments {
 
 impl Moments {
     /// Adds the signed simplex between the origin and one cell.
-    fn add(&mut self, corners: &[Vector3<f64>], content: f64, boundary: f64) {
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, corners: &[Vector3<f64>; N], content: f64, boundary: f64) {
         let sum: Vector3<f64> = corners.iter().sum();
         let squares: Matrix3<f64> = corners.iter().map(|corner| corner * corner.transpose()).sum();
         let count = (corners.len() + 1) as f64;
