@@ -7,6 +7,7 @@
 mod assess;
 mod boundary;
 mod clearance;
+mod cores;
 mod displace;
 mod export;
 mod geometry;
@@ -36,9 +37,9 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Allowance, Backend, Bits, Courses, Field, FinishedMesh, FirstShape, Kernel, Lattice, Lookout,
-    ObjectSpace, Objects, Plan, Profile, Ray, SeriesModel, Slot, Standing, Sums, Surroundings,
-    Trellis, round,
+    Allowance, Backend, Bits, CoreSearch, Courses, Field, FinishedMesh, FirstShape, Kernel,
+    Lattice, Lookout, ObjectSpace, Objects, Plan, Profile, Ray, SeriesModel, Slot, Standing, Sums,
+    Surroundings, Trellis, round,
 };
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
@@ -150,6 +151,15 @@ impl Backend for Cpu {
         let (level, volume) = (Level::new(), &self.fields.intensity);
         let survey = |lookout| dispatch!(level, simd => survey::survey(simd, volume, lookout));
         Ok(lookouts.par_iter().map(survey).collect())
+    }
+
+    async fn find_cores(&mut self, searches: &[CoreSearch]) -> Result<Vec<Vec<u32>>> {
+        let (level, volume) = (Level::new(), &self.fields.intensity);
+        let find = |search: &CoreSearch| {
+            let values = dispatch!(level, simd => sample::probe(simd, volume, &search.space, &search.lattice));
+            cores::cores(search, &values)
+        };
+        Ok(searches.par_iter().map(find).collect())
     }
 
     async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()> {

@@ -8,8 +8,9 @@ use super::schedule::Schedule;
 use super::stored::{self, StoredCrop};
 use super::{Volume, probe};
 use crate::kernel::{
-    Allowance, Backend, Courses, Field, FinishedMesh, Lattice, LiveShape, Lookout, ObjectSpace,
-    Objects, Profile, RowSpan, SeriesModel, SpanStatistics, Standing, Sums, Surroundings,
+    Allowance, Backend, CoreSearch, Courses, Field, FinishedMesh, Lattice, LiveShape, Lookout,
+    ObjectSpace, Objects, Profile, RowSpan, SeriesModel, SpanStatistics, Standing, Sums,
+    Surroundings,
 };
 use crate::{Error, Result};
 
@@ -129,6 +130,10 @@ impl Backend for Gpu {
 
     async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>> {
         probe::survey(&self.recorder, self.field()?, lookouts).await
+    }
+
+    async fn find_cores(&mut self, searches: &[CoreSearch]) -> Result<Vec<Vec<u32>>> {
+        probe::find_cores(&self.recorder, self.field()?, searches).await
     }
 
     async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use crate::geometry::{Index3, Vec3};
 use crate::kernel::{
-    FirstShape, Integrand, Kernel, Lattice, ObjectSpace, Plan, Regions, Ring, Rules, Standing,
-    Track, Vertex, shared_constants, shared_structs,
+    CoreSearch, FirstShape, Integrand, Kernel, Lattice, ObjectSpace, Plan, Regions, Ring, Rules,
+    Standing, Track, Vertex, shared_constants, shared_structs,
 };
 use std::mem::offset_of;
 
@@ -216,6 +216,13 @@ shared_structs! {
         /// Its points.
         pub lattice: Lattice,
         /// Where its values begin.
+        pub first_value: u32,
+        pub padding: [u32; 3],
+    }
+
+    /// A box to search, and where the values on its lattice go.
+    pub struct PlacedCoreSearch {
+        pub search: CoreSearch,
         pub first_value: u32,
         pub padding: [u32; 3],
     }

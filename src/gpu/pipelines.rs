@@ -43,6 +43,7 @@ pub const EXPORT: EntryPoint = EntryPoint(shaders::EXPORT, "main", Groups::Own);
 pub const SMOOTH_NEXT_AXIS: EntryPoint = EntryPoint(shaders::SMOOTH_AXIS, "next_axis", Groups::Own);
 pub const GRADIENT: EntryPoint = EntryPoint(shaders::GRADIENT, "main", Groups::Own);
 pub const PROBE: EntryPoint = EntryPoint(shaders::PROBE, "main", Groups::Reading(1));
+pub const CORES: EntryPoint = EntryPoint(shaders::CORES, "main", Groups::Reading(1));
 pub const SURVEY: EntryPoint = EntryPoint(shaders::SURVEY, "main", Groups::Reading(1));
 pub const INTEGRATE: EntryPoint = EntryPoint(shaders::INTEGRAL, "integrate", Groups::Reading(3));
 pub const PROFILES: EntryPoint = EntryPoint(shaders::INTEGRAL, "profiles", Groups::Reading(3));
@@ -56,7 +57,7 @@ pub const DRAW: EntryPoint = EntryPoint(shaders::DRAW, "main", Groups::Own);
 pub fn usual(fuses: bool) -> Vec<EntryPoint> {
     let meshes = resident(&Kernel::ALL, fuses).into_iter().map(|(entry, _)| entry);
     meshes
-        .chain([SURVEY, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
+        .chain([SURVEY, CORES, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
         .collect()
 }
 

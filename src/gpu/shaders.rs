@@ -88,6 +88,7 @@ with_mesh_kernels! {
     GRADIENT: "gradient" = ["common/fold", "gradient"];
     PROBE: "probe" = ["common/fold", "common/field", "probe"];
     SURVEY: "survey" = ["workgroup/mod", "workgroup/quantile", "common/fold", "common/field", "survey"];
+    CORES: "cores" = ["workgroup/mod", "workgroup/quantile", "common/fold", "common/field", "cores"];
     INTEGRAL: "integral" = ["common/fold", "common/field", "boundary", "integral"];
     ENTER: "enter" = ["common/ring", "schedule/mod", "schedule/enter"];
     JUDGE: "judge" = ["common/plan", "schedule/mod", "schedule/merit", "schedule/judge"];
@@ -222,7 +223,7 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
     describe! {
         Vertex, Ring, Ray, Report, Lattice, ObjectSpace, Meshing, Evidence, Position, Occupant, Pin,
         Search, Stiffness, Plan, Level, ObjectStart, FirstShape, Course, Rules, Track, Standing,
-        Lookout, Surroundings, Integrand, RowSpan, SpanStatistics, SlotJob, Place, PlacedTrack,
+        Lookout, Surroundings, CoreSearch, PlacedCoreSearch, Integrand, RowSpan, SpanStatistics, SlotJob, Place, PlacedTrack,
         PlacedStanding, Entry, Original, Cluster, Judging, Fold, Crop, Blur, Probe, Export, Stretch,
         PlacedModel, Encoding, DrawnMesh, SurfaceVertex
     }

@@ -200,6 +200,22 @@ super::shared::shared_constants! {
     pub const GRAIN_RADIUS_2D: f32 = 30.0;
     pub const GRAIN_SIDE_2D: u32 = 20;
 
+    /// The most places in a box that hypotheses grow from. They lie this far apart and no further out
+    /// than the second, in half sides; a squared distance from the middle costs the third.
+    pub const MAX_CORES: usize = 6;
+    pub const CORES_APART: f32 = 0.65;
+    pub const CORE_REACH: f32 = 0.85;
+    pub const CORE_CENTRING: f32 = 0.1;
+    /// What lies beyond this many half sides is around the box.
+    pub const AROUND_BOX: f32 = 1.05;
+    /// The bins in which a box is compared with that. Their middle half spans so many spreads either way,
+    /// and a spread is so many median distances from the box's median.
+    pub const CORE_BINS: usize = 32;
+    pub const CORE_BIN_SPREADS: f32 = 2.0;
+    pub const CORE_SPREAD: f32 = 1.5;
+    /// The share of a uniform density in the one around it.
+    pub const CORE_UNIFORM_SHARE: f32 = 0.05;
+
     /// A direction in which no symmetric mesh has a vertex.
     pub const STAR_RAY_X: f32 = 0.53;
     pub const STAR_RAY_Y: f32 = 0.31;

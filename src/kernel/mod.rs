@@ -28,7 +28,7 @@ pub use field::{Field, Window};
 pub use integral::{BasisTable, Integrand, Profile, SeriesModel, Sums};
 pub use lattice::{Bits, Lattice};
 pub use plan::{Evidence, Meshing, Occupant, Pin, Plan, Position, Search, Stiffness};
-pub use results::{FinishedMesh, Lookout, Surroundings};
+pub use results::{CoreSearch, FinishedMesh, Lookout, Surroundings};
 pub(crate) use rings::segments;
 pub use schedule::{
     Course, Courses, FirstShape, Level, ObjectStart, Objects, Rules, Standing, Track,
@@ -101,6 +101,9 @@ pub trait Backend {
 
     /// The image around each lookout.
     async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>>;
+
+    /// For each box, the indices in its lattice of the places found, best first.
+    async fn find_cores(&mut self, searches: &[CoreSearch]) -> Result<Vec<Vec<u32>>>;
 
     /// Replaces the batch, and sets each of its slots on a course.
     async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()>;

@@ -75,6 +75,7 @@ fn a_contest_and_a_fourier_fit_allocate_nothing() {
     });
     assert_eq!([mesh.allocations, fourier.allocations], [0; 2]);
     assert!(mesh.waits <= 6 && mesh.dispatches <= most_dispatches(), "{mesh:?}");
+    assert!(mesh.bytes_read < 64 << 10, "{mesh:?}");
 
     engine.release_memory();
     let before = engine.traffic();

@@ -1,14 +1,14 @@
 //! A first look at the image around each start, to fill in what the start leaves open.
 
 mod background;
-mod cores;
 mod radius;
 
+use super::placed::LEAST_RADIUS;
 use super::{Kind, PlacedStart};
 use crate::Result;
 use crate::geometry::{Ellipsoid, Index3};
 use crate::kernel::constants::{MAX_SHELLS, PRESENT};
-use crate::kernel::{Backend, Lattice, Lookout, Surroundings};
+use crate::kernel::{Backend, CoreSearch, Lattice, Lookout, Surroundings};
 use rayon::prelude::*;
 
 /// Gives seeds their radius, boxes their cores, enclosing surfaces their background, and every
@@ -18,16 +18,36 @@ pub async fn survey(backend: &mut impl Backend, targets: &mut [PlacedStart]) -> 
     let surveyed = backend.survey(&lookouts).await?;
     targets.iter_mut().zip(&surveyed).for_each(|(target, found)| take_in(target, found));
 
-    let mut boxed: Vec<_> =
-        targets.iter_mut().filter_map(|target| Some((lattice(target)?, target))).collect();
+    let is_searched = |target: &&mut PlacedStart| {
+        matches!(target.kind, Kind::Box { .. }) && target.policy.start.finds_cores
+    };
+    let boxes: Vec<_> = targets.iter_mut().filter(is_searched).collect();
+    let searches: Vec<_> = boxes.iter().map(|target| core_search(target)).collect();
+    let found = backend.find_cores(&searches).await?;
+    for ((target, search), indices) in boxes.into_iter().zip(&searches).zip(found) {
+        target.kind = Kind::Box {
+            cores: indices.into_iter().map(|index| core_at(target, search, index)).collect(),
+        };
+    }
+
+    let mut enclosing: Vec<_> =
+        targets.iter_mut().filter(|target| matches!(target.kind, Kind::Around(_))).collect();
     // Bounds the samples in memory at once.
-    for some in boxed.chunks_mut(512) {
-        let requests: Vec<_> =
-            some.iter().map(|(lattice, target)| (target.space, *lattice)).collect();
+    for some in enclosing.chunks_mut(512) {
+        let requests: Vec<_> = some
+            .iter()
+            .map(|target| (target.space, lattice(&target.ellipsoid, [256.0, 64.0])))
+            .collect();
         let probed = backend.probe(&requests).await?;
-        some.par_iter_mut()
-            .zip(probed)
-            .for_each(|((lattice, target), values)| look_into(target, lattice, &values));
+        some.par_iter_mut().zip(&requests).zip(probed).for_each(
+            |((target, (_, lattice)), values)| {
+                target.kind = Kind::Around(background::background(
+                    lattice,
+                    &values,
+                    &target.policy.start.background,
+                ))
+            },
+        );
     }
     Ok(())
 }
@@ -54,31 +74,42 @@ fn take_in(target: &mut PlacedStart, found: &Surroundings) {
     }
 }
 
-/// The lattice over a box, if its kind of start needs one.
-fn lattice(target: &PlacedStart) -> Option<Lattice> {
-    let (ellipsoid, [most_flat, most_solid]) = match target.kind {
-        Kind::Box { .. } if target.policy.start.finds_cores => {
-            (target.ellipsoid.scaled(1.4), [56.0, 32.0])
-        }
-        Kind::Around(_) => (target.ellipsoid, [256.0, 64.0]),
-        _ => return None,
-    };
-    let most = if target.space.is_flat() { most_flat } else { most_solid };
+/// A lattice over an ellipsoid's bounds, with up to so many points along a side in a picture, and in a volume.
+fn lattice(ellipsoid: &Ellipsoid, [most_flat, most_solid]: [f32; 2]) -> Lattice {
+    let most = if ellipsoid.is_flat() { most_flat } else { most_solid };
     let side = |radius: f32| if radius > 0.0 { (2.0 * radius).clamp(9.0, most) as i32 } else { 1 };
-    Some(Lattice::filling(ellipsoid.bounds(1.0), ellipsoid.radii.map(side)))
+    Lattice::filling(ellipsoid.bounds(1.0), ellipsoid.radii.map(side))
 }
 
-fn look_into(target: &mut PlacedStart, lattice: &Lattice, values: &[f32]) {
-    match &mut target.kind {
-        Kind::Box { cores } => {
-            *cores =
-                cores::likely_cores(&target.ellipsoid, target.space.dimensions, lattice, values)
-        }
-        Kind::Around(found) => {
-            *found = background::background(lattice, values, &target.policy.start.background)
-        }
-        _ => {}
+fn core_radius(inscribed: &Ellipsoid) -> f32 {
+    (0.16 * inscribed.shortest_radius()).max(LEAST_RADIUS)
+}
+
+fn core_search(PlacedStart { space, ellipsoid, .. }: &PlacedStart) -> CoreSearch {
+    let (lattice, blur) =
+        (lattice(&ellipsoid.scaled(1.4), [56.0, 32.0]), 0.7 * core_radius(ellipsoid));
+    // Each pass adds half a cell squared of variance.
+    let passes = lattice
+        .step
+        .map(|step| if step > 0.0 { (2.0 * (blur / step).powi(2)).ceil() as i32 } else { 0 });
+    CoreSearch {
+        space: *space,
+        lattice,
+        centre: ellipsoid.centre,
+        inverse_radii: ellipsoid.inverse_radii(),
+        passes,
+        ..CoreSearch::ZERO
     }
+}
+
+fn core_at(target: &PlacedStart, search: &CoreSearch, index: u32) -> Ellipsoid {
+    let (index, size) = (index as i32, search.lattice.size);
+    let centre = search.lattice.point(Index3::new(
+        index % size.x,
+        index / size.x % size.y,
+        index / (size.x * size.y),
+    ));
+    Ellipsoid::ball(centre, core_radius(&target.ellipsoid), target.space.is_flat())
 }
 
 /// A quantile of some samples; 0 if there are none.
