@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 const FITS: usize = 5;
 /// The last rounds of a fit, in which the mesh has its full size.
 const ROUNDS: usize = 3;
-/// A round's kernels, and the one that fills the buffers to draw from.
-const DISPATCHES: u64 = 40;
+/// A round takes at least so many, with the one that fills the buffers to draw from.
+const DISPATCHES: u64 = 8;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (adapter, info) =
@@ -28,7 +28,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             scene.record(&mut encoder)?;
             let recorded = began.elapsed();
             let commands = encoder.finish();
-            if engine.traffic().since(before).dispatches == DISPATCHES {
+            if engine.traffic().since(before).dispatches >= DISPATCHES {
                 rounds.push([recorded, began.elapsed() - recorded]);
             }
             queue.submit([commands]);

@@ -84,7 +84,7 @@ fn weigh(count: u32) {
         let which = u32(reach_of(i) > 1.0);
         if value_at(i) > PRESENT && (which == 0u || reach_of(i) > AROUND_BOX) {
             atomicAdd(&tallies[which * THREADS + bin_of(value_at(i))], 1u);
-            samples[which] += 1.0;
+            samples += vec4(f32(1u - which), f32(which), 0.0, 0.0);
         }
     }
     samples = max(total_in_workgroup(samples), vec4(1.0));

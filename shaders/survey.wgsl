@@ -27,9 +27,10 @@ fn view(radius: f32, side: u32, reaches: vec2f) -> View {
         let at = own_points()[i];
         let offset = (vec3f(vec3(at % side, at / side % side, at / (side * side))) + 0.5) * 2.0 / f32(side) - 1.0;
         let reach = length(offset * axes);
-        found.reaches[i] = reach;
+        let is_own = vec4(at) == own_points();
+        found.reaches = select(found.reaches, vec4(reach), is_own);
         if at < count && reach >= reaches.x && reach < reaches.y {
-            found.samples[i] = intensity_at(centre + offset * axes * radius);
+            found.samples = select(found.samples, vec4(intensity_at(centre + offset * axes * radius)), is_own);
         }
     }
     return found;

@@ -200,7 +200,7 @@ fn keep_finalists() {
                 best = slot;
             }
         }
-        kept[place] = best;
+        kept = select(kept, vec4(best), vec4(place) == vec4(0u, 1u, 2u, 3u));
     }
     for (var slot = start.first_slot; slot < end_slot; slot++) {
         if any(kept == vec4(slot)) {

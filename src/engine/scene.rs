@@ -223,8 +223,7 @@ impl Scene {
                 continue;
             };
             let mut starts = self.fits.remove(index).starts;
-            // The commands that were to smooth the field may be what failed.
-            for (label, outcome) in outcomes.inspect_err(|_| self.cache = FieldCache::default())? {
+            for (label, outcome) in outcomes? {
                 if let Some(start) = starts.remove(&label) {
                     self.note_change(&outcome);
                     self.finished.insert(label, (start, outcome));

@@ -3,6 +3,7 @@
 use super::field::{self, BoundField, FieldCache};
 use super::integral::Tables;
 use super::live_shapes::LiveShapes;
+use super::receipt::Token;
 use super::recorder::Recorder;
 use super::schedule::Schedule;
 use super::stored::{self, StoredCrop};
@@ -107,7 +108,11 @@ impl Backend for Gpu {
         self.field = cache.find(field).await;
         if self.field.is_none() {
             self.smooth_again(field).await?;
-            self.field.iter().for_each(|bound| cache.keep(field, bound, self.recorder.receipt()));
+            let token = Token::default();
+            self.field.iter().for_each(|bound| cache.keep(field, bound, token.receipt()));
+            // Only a readback shows that the smoothing has really been done.
+            self.recorder.drain().await?;
+            token.confirm();
         }
         Ok(())
     }

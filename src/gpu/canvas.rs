@@ -77,7 +77,6 @@ impl Canvas {
 
     /// Fills the buffers with the finished surfaces and these running ones.
     pub fn redraw(&mut self, running: Vec<Running>, grid: &Grid) -> Result<()> {
-        self.recorder.release();
         if self.receipts.extract_if(.., |receipt| receipt.is_lost()).count() > 0 {
             self.is_sent = false;
             self.labels.invalidate_all();
@@ -121,7 +120,7 @@ impl Canvas {
 
     /// Moves the waiting commands into an encoder, and counts it if they or the fits have used it.
     pub fn flush(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: bool) {
-        let receipt = self.recorder.lend(encoder);
+        let receipt = self.recorder.give(encoder);
         let has_drawn = receipt.is_some();
         self.receipts.retain(|receipt| receipt.has_run() != Some(true));
         self.receipts.extend(receipt);
@@ -140,6 +139,11 @@ impl Canvas {
         let drawn_meshes: Vec<DrawnMesh> = meshes.iter().map(|mesh| mesh.drawn_mesh).collect();
         let (list, [reports, vertices, rings]) =
             (self.recorder.array_of(&drawn_meshes)?, &meshes[0].arrays);
+        self.recorder
+            .state()
+            .held
+            .buffers
+            .extend(meshes[0].arrays.iter().map(|array| array.buffer.clone()));
         let Surfaces { vertices: drawn, indices, indirect, .. } = &self.surfaces;
         let read = [(1, reports), (3, vertices), (4, rings), (8, &list)]
             .map(|(binding, array)| (binding, array.binding()));

@@ -119,6 +119,13 @@ impl Device {
         Self { most_resident: 0, ..self }
     }
 
+    /// The same device, with a dispatch for each kernel, so that an edit of one compiles no other.
+    #[cfg(feature = "internals")]
+    #[doc(hidden)]
+    pub fn unfused(self) -> Self {
+        Self { fuses: false, ..self }
+    }
+
     pub(super) fn pipelines(&self) -> Result<&Pipelines> {
         match self.pipelines.get() {
             Some(pipelines) => Ok(pipelines),

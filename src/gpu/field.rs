@@ -38,7 +38,7 @@ impl FieldCache {
     }
 
     /// Any other field is dropped, to make room for this one. One that another fit is still
-    /// smoothing is awaited, since that fit's encoder may yet be dropped.
+    /// smoothing is awaited, since that fit may yet fail.
     pub(super) async fn find(&self, field: &Field<'_>) -> Option<BoundField> {
         // A scene polls its fits at every frame, so none needs waking.
         std::future::poll_fn(|_| {

@@ -82,9 +82,11 @@ impl Page {
             )?;
         }
         let work = self.work();
-        let fused = kernels.chunk_by(|kernel, next| kernel < next);
-        for kernels in fused.flat_map(|iteration| iteration.chunks(recorder.pieces_per_step(work)))
-        {
+        let most = recorder.pieces_per_step(work);
+        let runs = kernels.chunk_by(|kernel, next| kernel < next);
+        let steps: Vec<_> =
+            runs.flat_map(|run| run.chunks(most).map(move |some| (some, run))).collect();
+        for (kernels, run) in steps {
             recorder.pace(work * kernels.len() as u64).await?;
             if self.is_spread {
                 recorder.dispatch(kernels.iter().flat_map(steps_of).collect::<Result<_>>()?);
@@ -92,7 +94,7 @@ impl Page {
                 recorder.hand_over().await;
             } else {
                 recorder.dispatch(
-                    resident(kernels, recorder.device.fuses)
+                    resident(kernels, run, recorder.device.fuses)
                         .into_iter()
                         .map(|(entry, some)| dispatch(entry, some, 0))
                         .collect::<Result<_>>()?,

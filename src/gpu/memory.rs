@@ -38,7 +38,7 @@ impl Pools {
 /// What a job's commands may use. It keeps each from the pool until those are submitted.
 #[derive(Default)]
 pub struct Held {
-    buffers: Vec<Lease<Buffer>>,
+    pub buffers: Vec<Lease<Buffer>>,
     pub textures: Vec<Lease<TextureView>>,
 }
 

@@ -55,7 +55,7 @@ pub const DRAW: EntryPoint = EntryPoint(shaders::DRAW, "main", Groups::Own);
 
 /// What nearly every fit of meshes runs.
 pub fn usual(fuses: bool) -> Vec<EntryPoint> {
-    let meshes = resident(&Kernel::ALL, fuses).into_iter().map(|(entry, _)| entry);
+    let meshes = resident(&Kernel::ALL, &Kernel::ALL, fuses).into_iter().map(|(entry, _)| entry);
     meshes
         .chain([SURVEY, CORES, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
         .collect()
@@ -65,15 +65,20 @@ const fn mesh_kernels(way: Shader, bits: u32) -> EntryPoint {
     EntryPoint(way.with_kernels(bits), "main", Groups::Batch)
 }
 
-/// The dispatches for some kernels of resident meshes, which are in the order of an iteration.
-pub fn resident(kernels: &[Kernel], fuses: bool) -> Vec<(EntryPoint, &[Kernel])> {
+/// The dispatches for some kernels of resident meshes, which are all or part of an ascending `run`.
+/// The run chooses the pipeline, since two may round differently.
+pub fn resident<'a>(
+    kernels: &'a [Kernel],
+    run: &[Kernel],
+    fuses: bool,
+) -> Vec<(EntryPoint, &'a [Kernel])> {
     if !fuses {
         return kernels
             .chunks(1)
             .map(|one| (mesh_kernels(shaders::RESIDENT, shaders::bits_of(one)), one))
             .collect();
     }
-    let closing = match kernels {
+    let closing = match run {
         [Kernel::Geometry] | [Kernel::Geometry, Kernel::Assess] => 0,
         _ => kernels.partition_point(|&kernel| kernel != Kernel::Assess),
     };

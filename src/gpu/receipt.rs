@@ -28,8 +28,12 @@ impl Token {
 
     pub fn attach(self, encoder: &wgpu::CommandEncoder) -> Receipt {
         let receipt = self.receipt();
-        encoder.on_submitted_work_done(move || self.settle(true));
+        encoder.on_submitted_work_done(|| self.confirm());
         receipt
+    }
+
+    pub fn confirm(self) {
+        self.settle(true);
     }
 
     /// The first answer stands.

@@ -28,7 +28,6 @@ pub(super) struct State {
     /// What goes into the next encoder.
     commands: Vec<Command>,
     work: u64,
-    token: Token,
     pub staging: Staging,
     /// Whether the caller brings the encoders.
     is_lending: bool,
@@ -210,9 +209,19 @@ impl Recorder {
     pub fn lend(&self, encoder: &mut wgpu::CommandEncoder) -> Option<Receipt> {
         let commands = Some(self.flush_into(encoder)).filter(|commands| !commands.is_empty())?;
         let mut state = self.state();
-        let receipt = std::mem::take(&mut state.token).attach(encoder);
+        let receipt = Token::default().attach(encoder);
         state.lent = commands;
+        state.receipts.retain(|receipt| receipt.has_run().is_none());
         state.receipts.push(receipt.clone());
+        Some(receipt)
+    }
+
+    /// The same for commands that are never recorded again. All that they hold goes with the encoder.
+    pub fn give(&self, encoder: &mut wgpu::CommandEncoder) -> Option<Receipt> {
+        let receipt = self.lend(encoder)?;
+        let held = std::mem::take(&mut self.state().held);
+        self.state().lent.clear();
+        encoder.on_submitted_work_done(|| drop(held));
         Some(receipt)
     }
 
@@ -225,14 +234,9 @@ impl Recorder {
         }
     }
 
-    /// What becomes of the commands that are waiting now.
-    pub fn receipt(&self) -> Receipt {
-        self.state().token.receipt()
-    }
-
     pub fn discard(&self) {
         let mut state = self.state();
-        (state.commands, state.token, state.staging) = Default::default();
+        (state.commands, state.staging) = Default::default();
     }
 
     pub fn count_submission(&self) {

@@ -8,6 +8,9 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
+/// After so many frames without an answer, a job asks whether its device is lost.
+const PATIENCE: u64 = 32;
+
 /// A job on a GPU, which advances one step each time that it is given an encoder.
 ///
 /// It never submits, polls or blocks. The caller submits each encoder to the job's queue, and
@@ -55,12 +58,19 @@ pub(crate) struct Runner<F: ?Sized> {
     job: Option<Pin<Box<F>>>,
     /// Whether a step has gone into an encoder of the caller's.
     has_recorded: bool,
+    /// The calls of `record` in a row that found no answer.
+    idle_calls: u64,
 }
 
 impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
     pub fn new(device: &Device, job: impl FnOnce(Gpu) -> Pin<Box<F>>) -> Self {
         let recorder = Recorder::new(device);
-        Self { job: Some(job(Gpu::new(recorder.clone()))), recorder, has_recorded: false }
+        Self {
+            job: Some(job(Gpu::new(recorder.clone()))),
+            recorder,
+            has_recorded: false,
+            idle_calls: 0,
+        }
     }
 
     /// Takes the job as far as it can go, and also says whether that left any commands.
@@ -69,11 +79,13 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
         self.recorder.set_lending(true);
         self.recorder.recover();
         let mut outcome = job.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-        // On a lost device, wgpu 30 would report our readbacks as errors of the caller's submission.
-        if cfg!(feature = "wgpu-30")
-            && self.recorder.has_commands()
-            && self.recorder.device.is_lost()
-        {
+        // A lost device may never answer, and wgpu 30 would report our readbacks as errors of the
+        // caller's submission.
+        let is_idle = outcome.is_pending() && !self.recorder.has_commands();
+        self.idle_calls = if is_idle { self.idle_calls + 1 } else { 0 };
+        let is_suspect = self.idle_calls % PATIENCE == PATIENCE - 1
+            || (cfg!(feature = "wgpu-30") && self.recorder.has_commands());
+        if is_suspect && self.recorder.device.is_lost() {
             self.recorder.discard();
             outcome = Poll::Ready(Err(Error::DeviceLost));
         }

@@ -1,5 +1,6 @@
 //! Between the host and the device, through mapped buffers that are used again and again.
 
+use super::Device;
 use super::memory::Array;
 use super::pool::{Kind, Lease};
 use super::recorder::Recorder;
@@ -36,6 +37,7 @@ pub struct Readback {
     view: Option<BufferView>,
     bytes: usize,
     buffer: Lease<Buffer>,
+    device: Device,
 }
 
 impl Readback {
@@ -47,8 +49,7 @@ impl Readback {
 impl Drop for Readback {
     fn drop(&mut self) {
         self.view = None;
-        self.buffer.unmap();
-        self.buffer.set_ready(true);
+        self.buffer.set_ready(self.device.guarded(|| self.buffer.unmap()).is_ok());
     }
 }
 
@@ -169,7 +170,9 @@ impl Recorder {
             recorder.release();
             let view = buffer.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
             let is_sealed = view[bytes..].starts_with(&seal.to_ne_bytes());
-            is_sealed.then(|| Readback { view: Some(view), bytes, buffer }).ok_or(Error::DeviceLost)
+            is_sealed
+                .then(|| Readback { view: Some(view), bytes, buffer, device: recorder.device })
+                .ok_or(Error::DeviceLost)
         })
     }
 }

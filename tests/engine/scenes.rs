@@ -186,6 +186,28 @@ fn a_later_fit_of_an_image_sends_it_no_second_time() {
 }
 
 #[test]
+fn frames_that_overlap_reuse_their_memory() {
+    let Some((device, queue)) = device() else { return };
+    let engine = Engine::with_device(device, queue);
+    let mut scene = engine.scene(three_balls(1)).unwrap();
+    scene.label_texture().unwrap();
+    let mut earlier = device.create_command_encoder(&Default::default());
+    let allocations = [(); 4].map(|()| {
+        scene.add(&[Start::seed([12.0, 12.0, 0.0]).labelled(1)], &Settings::default()).unwrap();
+        while !scene.is_settled() {
+            // Each frame is recorded before the one before it is submitted.
+            let mut encoder = device.create_command_encoder(&Default::default());
+            scene.record(&mut encoder).unwrap();
+            queue.submit([std::mem::replace(&mut earlier, encoder).finish()]);
+            device.poll(pellicle::wgpu::PollType::wait_indefinitely()).unwrap();
+        }
+        engine.traffic().allocations
+    });
+    assert_eq!(scene.segmentation().objects.len(), 1);
+    assert_eq!(allocations[2], allocations[3], "{allocations:?}");
+}
+
+#[test]
 fn a_bad_start_leaves_the_scene_usable() {
     let Some(host) = Host::new() else { return };
     let (settings, seed) = (Settings::default(), [Start::seed([12.0, 12.0, 0.0])]);

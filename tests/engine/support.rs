@@ -36,9 +36,12 @@ pub fn gpu() -> Option<&'static Device> {
 }
 
 /// Each way to run a kernel: within WebGPU's defaults, and with all that the adapter offers, subgroups
-/// among it; on each with meshes resident, and spread.
+/// among it; on each with meshes resident, and spread. `cargo kernels` takes the quickest alone.
 pub fn gpus() -> &'static [Device] {
     static ALL: LazyLock<Vec<Device>> = LazyLock::new(|| {
+        if !cfg!(feature = "cli") && std::env::var_os("CI").is_none() {
+            return Vec::from_iter(gpu().cloned().map(Device::unfused));
+        }
         let both = gpu().into_iter().flat_map(|plain| [plain.clone(), Device::best().unwrap()]);
         both.flat_map(|device| [device.clone(), device.spreading_all()]).collect()
     });

@@ -150,13 +150,13 @@ fn compact() {
         if count > 0u {
             let vertex = vertex_at(v);
             let to = word(HEIR, v);
-            var entries = array(vec4(f32(count), 0.0, 0.0, 0.0), vec4f(), vec4f());
+            var entries = array<f32, MAX_DEGREE>();
             for (var k = 0u; k < count; k++) {
-                entries[(k + 1u) / 4u][(k + 1u) % 4u] = f32(word(HEIR, neighbour(v, k)));
+                entries[k] = f32(word(HEIR, neighbour(v, k)));
             }
-            set_quarter(0u, to, entries[0]);
-            set_quarter(1u, to, entries[1]);
-            set_quarter(2u, to, entries[2]);
+            set_quarter(0u, to, vec4(f32(count), entries[0], entries[1], entries[2]));
+            set_quarter(1u, to, vec4(entries[3], entries[4], entries[5], entries[6]));
+            set_quarter(2u, to, vec4(entries[7], entries[8], entries[9], entries[10]));
             set_quarter(3u, to, vec4(vertex.position, vertex.travel));
             set_quarter(4u, to, vec4(vertex.normal, vertex.size));
         }
