@@ -1,4 +1,4 @@
-//! Training-free segmentation of 2D and 3D images by deformable models, on any GPU or the CPU.
+//! Segments 2D and 3D images by deformable models, on any GPU or the CPU, with nothing to train.
 //!
 //! A click, a box, a rough mask or nothing at all goes in. A watertight sub-voxel surface, a label
 //! image and measurements per object come out.
@@ -19,6 +19,7 @@
 //! [`Engine`] is the way in, and [`job`] holds what goes in and what comes out. A renderer
 //! embeds it through a [`Volume`] and a [`Scene`]. `docs/library.md` shows how the code is laid out.
 
+mod assess;
 #[cfg(feature = "bench")]
 mod bench;
 mod cpu;
@@ -35,6 +36,7 @@ pub mod job;
 mod kernel;
 mod mesh;
 mod policy;
+mod proposal;
 mod start;
 #[cfg(feature = "report")]
 mod study;

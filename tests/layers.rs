@@ -8,8 +8,8 @@ const LAYERS: [(&str, &str, &str); 4] = [
     (
         "src",
         "crate::",
-        "geometry job kernel cpu gpu policy start find mesh fourier engine io report study \
-         phantom bench",
+        "geometry job kernel cpu gpu policy start proposal find assess mesh fourier engine io \
+         report study phantom bench",
     ),
     ("src/fourier", "crate::fourier::", "descriptors prior fit"),
     ("src/io", "crate::io::", "mesh starts"),

@@ -13,6 +13,7 @@ from network import UNet
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = 16  # output channels that the kernels compute together
+CORE_RIM = 0.4  # the share of its radius over which the engine fades a core out
 EXPECTED_EVERY = 37  # cells
 
 
@@ -63,7 +64,7 @@ def example_channels(dims: int) -> Tensor:
     ball = (0.5 + radius - from_seed).clamp(0, 1)
     inside, outside = spot(from_seed), spot(distance_from(0.7, 0.5, 0.5))
 
-    core = torch.maximum((from_seed < radius).float(), mask) * seen
+    core = torch.maximum((0.5 + (1 - from_seed / radius) / CORE_RIM).clamp(0, 1), mask) * seen
     drawn = torch.stack([~seen, box, mask, ball, inside, outside])
     return torch.cat([views(image[None, None], core[None, None] + 1e-6), drawn[None]], 1)
 

@@ -1,4 +1,4 @@
-"""Training-free segmentation of 2D and 3D images by deformable models, on any GPU or the CPU.
+"""Segments 2D and 3D images by deformable models, on any GPU or the CPU, with nothing to train.
 
     result = pellicle.segment(array, spacing=(2.0, 0.5, 0.5), seeds=[(12, 80, 95)])
     result.labels, result.meshes[1].vertices, pandas.DataFrame(result.table)

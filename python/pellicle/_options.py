@@ -20,11 +20,14 @@ class Marks(TypedDict, total=False):
     Attributes:
         seeds: A point inside each object.
         boxes: Roughly each object's bounds: two opposite corners, or a row like regionprops' bbox.
-        lines: For each open curve or tube, points along it.
+            Two corners on one slice are the bounds on that slice.
+        lines: The ends of each object's longest diameter in a slice; or, for each open curve or
+            tube, points along it.
         radius: Of a ball around each seed that lies inside its object, or of a line's tube, in the
             unit of the spacing.
         around: Shrink on to the outermost boundary, from each box or from the whole image.
-        outside: Points that the nearest start's object must not hold.
+        inside: Points that the nearest start's object must hold.
+        outside: Points that it must not hold.
         through: Points on its boundary.
     """
 
@@ -33,6 +36,7 @@ class Marks(TypedDict, total=False):
     lines: Sequence[ArrayLike] | None
     radius: float | None
     around: bool
+    inside: ArrayLike | None
     outside: ArrayLike | None
     through: ArrayLike | None
 
@@ -107,6 +111,7 @@ def take_marks(options: dict[str, Any], has_other_starts: bool) -> dict[str, Any
         "lines": [] if lines is None else [_listed(as_points, line, "lines") for line in lines],
         "radius": radius,
         "around": around,
+        "inside": _listed(as_points, options.pop("inside", None), "inside"),
         "outside": _listed(as_points, options.pop("outside", None), "outside"),
         "through": _listed(as_points, options.pop("through", None), "through"),
         "search": not (has_marks or has_other_starts),

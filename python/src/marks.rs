@@ -17,6 +17,7 @@ pub struct Marks {
     lines: Vec<Vec<Point>>,
     radius: Option<f64>,
     around: bool,
+    inside: Vec<Point>,
     outside: Vec<Point>,
     through: Vec<Point>,
     /// Whether no kind of start was given. An empty list of seeds asks for no search.
@@ -31,11 +32,11 @@ impl Marks {
                 "around shrinks from boxes or from the whole image; give no points",
             ));
         }
-        let inside = |what, points: &[Point]| -> PyResult<Vec<Point>> {
+        let checked = |what, points: &[Point]| -> PyResult<Vec<Point>> {
             points.iter().map(|point| point_inside(what, point, grid)).collect()
         };
         let mut marks: Vec<_> =
-            inside("a seed", &self.seeds)?.into_iter().map(Mark::Seed).collect();
+            checked("a seed", &self.seeds)?.into_iter().map(Mark::Seed).collect();
         for [corner, opposite] in &self.boxes {
             if !corner.iter().chain(opposite).all(|index| index.is_finite()) {
                 return Err(invalid("a box has a corner that is not a number; give indices"));
@@ -43,14 +44,15 @@ impl Marks {
             marks.push(Mark::Box([x_first(corner, grid)?, x_first(opposite, grid)?].concat()));
         }
         for line in &self.lines {
-            marks.push(Mark::Line(inside("a line's point", line)?.concat()));
+            marks.push(Mark::Line(checked("a line's point", line)?.concat()));
         }
         Ok(StartRequest {
             marks,
             radius: self.radius,
             around: self.around,
-            outside: inside("an outside point", &self.outside)?,
-            through: inside("a boundary point", &self.through)?,
+            inside: checked("an inside point", &self.inside)?,
+            outside: checked("an outside point", &self.outside)?,
+            through: checked("a boundary point", &self.through)?,
             ..StartRequest::default()
         })
     }

@@ -15,6 +15,8 @@
 @group(0) @binding(6) var<storage, read_write> trellis: array<vec4f>;
 // Each slot's `Regions`, and then each slot's channels.
 @group(0) @binding(7) var<storage, read_write> scratch: array<u32>;
+// The values of all maps, row after row. WebGPU grants a kernel no ninth array.
+@group(0) @binding(8) var maps: texture_3d<u32>;
 // The first word of the first has a bit for each kernel that this dispatch runs, and that of the second
 // its `turn`. They are indexed by a zero that is no constant, or Mesa would compile anew for each value.
 @group(2) @binding(0) var<uniform> kernel_bits: array<vec4u, 2>;
@@ -57,6 +59,11 @@ fn begins(kernel: u32, kernels: u32) -> bool {
     spacing = meshing.reach * max(edge / f32(CENTRE), min(report.scale / FEWEST_STEPS, LEAST_STEP));
     channel_length = select(report.count, jobs[job].capacity, kernel == REMESH);
     return (kernels & kernel) != 0u;
+}
+
+// A map already obeys the pins inside and outside its object, so they need only hold their own place.
+fn is_local(pin: Pin) -> bool {
+    return pin.side != 0.0 && jobs[job].plan.map.size.x > 0;
 }
 
 fn is_outline() -> bool {

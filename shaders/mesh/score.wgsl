@@ -16,6 +16,9 @@ fn score() {
         var contrary = 0u;
         for (var q = 0u; q < QUARTERS; q++) {
             var inside = seen(quarter(SAMPLES + q, v), ray, evidence);
+            if evidence.map != 0.0 && jobs[job].plan.map.size.x > 0 {
+                inside += (2.0 * probabilities(points_along(vertex.position, ray.direction, q)) - 1.0) * evidence.map;
+            }
             if prior.anchor != 0.0 {
                 let depth = -(sample_steps(q) * spacing + vertex.travel) / prior.anchor_depth;
                 inside += clamp(depth, vec4(ANCHOR_FLOOR), vec4(1.0)) * prior.anchor;
@@ -37,7 +40,8 @@ fn score() {
             var inside = facing * select(ahead, min(ahead, vec4f()), lanes_met(q, evidence) > vec4(barrier));
             inside += radial(points, prior);
             for (var i = 0u; i < jobs[job].plan.pin_count; i++) {
-                inside += correction(points, jobs[job].plan.pins[i], prior.centre);
+                let pin = jobs[job].plan.pins[i];
+                inside += select(correction(points, pin, prior.centre), vec4f(), is_local(pin));
             }
             let pairs = inside + vec4(0.0, inside.xyz);
             enclosed = enclosed.w + pairs + vec4(0.0, 0.0, pairs.xy);
@@ -110,6 +114,35 @@ fn halfway(values: vec4f, ray: Ray, evidence: Evidence) -> vec4f {
     return saturated(evidence.steepness * ((values - ray.outer) / contrast - evidence.level)) * trust;
 }
 
+// The object's map at four points.
+fn probabilities(points: Points) -> vec4f {
+    let map = jobs[job].plan.map;
+    var rest = points;
+    var found = vec4f();
+    for (var i = 0u; i < 4u; i++) {
+        let held = clamp((vec3(rest[0].x, rest[1].x, rest[2].x) - map.origin) * map.cells_per_unit, vec3f(), vec3f(map.size - 1));
+        let low = vec3i(held);
+        let share = held - vec3f(low);
+        let strides = vec3(1, map.size.x, map.size.x * map.size.y);
+        let at = i32(map.first_value) + dot(low, strides);
+        let next = min(map.size - 1 - low, vec3(1)) * strides;
+        let corners = vec4(at, at + next.y, at + next.z, at + next.y + next.z);
+        let rows = mix(map_values(corners), map_values(corners + next.x), share.x);
+        let slices = mix(rows.xz, rows.yw, share.y);
+        found = vec4(found.yzw, mix(slices.x, slices.y, share.z));
+        rest = Points(rest[0].yzwx, rest[1].yzwx, rest[2].yzwx);
+    }
+    return found;
+}
+
+fn map_values(at: vec4i) -> vec4f {
+    return vec4(map_value(u32(at.x)), map_value(u32(at.y)), map_value(u32(at.z)), map_value(u32(at.w)));
+}
+
+fn map_value(at: u32) -> f32 {
+    return bitcast<f32>(textureLoad(maps, vec3(at % MAP_SIDE, at / MAP_SIDE % MAP_SIDE, at / (MAP_SIDE * MAP_SIDE)), 0).x);
+}
+
 fn radial(points: Points, prior: Position) -> vec4f {
     let radii = sqrt(squares_of(offsets(points, prior.centre)) * (prior.inverse_radii * prior.inverse_radii));
     let ramp = clamp((prior.radial_zero - radii) * prior.radial_slope, vec4(-1.0), vec4(prior.radial_top));
@@ -137,15 +170,16 @@ fn contact(points: Points, prior: Position) -> vec4f {
 }
 
 // Outweighs the image around a point outside the object. Around a point on the boundary, it does
-// so in a cone on either side, along the line from the start.
+// so in a cone on either side, along the line from the start; around one inside, on the near side.
 fn correction(points: Points, pin: Pin, start: vec3f) -> vec4f {
     let apart = squared_distances(points, pin.point);
-    if pin.reach > 0.0 {
-        let nearness = sqrt(apart / (squared_distances(points, start) + EPSILON)) / pin.reach;
+    if pin.side < 0.0 {
+        let nearness = sqrt(apart / (squared_distances(points, start) + EPSILON)) / PIN_REACH;
         return clamp(nearness - 1.0, vec4(-1.0 / PIN_GAIN), vec4f()) * PIN_GAIN * PIN_WEIGHT;
     }
     let beyond = offsets(points, pin.point) * unit(pin.point - start);
     let width = abs(beyond) * PIN_CONE_SLOPE + PIN_CONE * edge;
     let within = max(1.0 - (apart - beyond * beyond) / (width * width), vec4f());
-    return only(beyond > vec4(-length(pin.point - start)), saturated(-beyond / edge) * within * PIN_WEIGHT);
+    let inside = max(saturated(-beyond / edge), vec4(pin.side - 1.0));
+    return only(beyond > vec4(-length(pin.point - start)), inside * within * PIN_WEIGHT);
 }

@@ -124,15 +124,20 @@ fn add_pulls(vertex: u32, measured: vec2f) -> vec2f {
         measurement = pull(measurement, dot(point - report.centroid, direction) * (1.0 / radius - 1.0), roundness);
     }
     for (var i = 0u; i < jobs[job].plan.pin_count; i++) {
-        // Along the line from the start, so that a surface that has passed the point comes back.
+        // A local pin holds the surface along its normal. Any other does so along the line from the
+        // start, so that a surface that has passed the point comes back.
         let pin = jobs[job].plan.pins[i];
         let line = pin.point - jobs[job].plan.position.centre;
-        let beyond = dot(point - pin.point, unit(line));
+        let axis = select(unit(line), direction, is_local(pin));
+        let behind = select(length(line), edge, is_local(pin));
+        let margin = select(PIN_MARGIN, LOCAL_MARGIN + LOCAL_SAG * edge, is_local(pin));
+        let beyond = dot(point - pin.point, axis);
         let width = PULL_CONE * edge + PULL_CONE_SLOPE * abs(beyond);
         let within = max(1.0 - (squared(point - pin.point) - beyond * beyond) / (width * width), 0.0);
-        let excess = beyond + select(0.0, PIN_MARGIN, pin.reach > 0.0);
-        if beyond > -length(line) && (excess > 0.0 || pin.reach == 0.0) {
-            let offset = -dot(unit(line), direction) * clamp(excess, -edge, edge);
+        let wanted = pin.side * margin - beyond;
+        let is_near_and_due = beyond < behind + margin && pin.side * (wanted - measurement.x) > 0.0;
+        if beyond > -behind && select(pin.side * wanted >= 0.0, is_near_and_due, is_local(pin)) {
+            let offset = dot(axis, direction) * clamp(wanted, -edge, edge);
             measurement = pull(measurement, offset, PIN_GAIN * PIN_WEIGHT * within * within);
         }
     }

@@ -7,7 +7,8 @@
 @compute @workgroup_size(CLUSTER_SIZE)
 fn enter(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let entry = entries[group.x];
-    let shape = entry.shape;
+    let start = starts[entry.slot];
+    let shape = start.shape;
     for (var v = thread; v < entry.vertex_count; v += CLUSTER_SIZE) {
         var original = originals[entry.first_original + v];
         original.vertex.position = shape.centre + shape.radii * original.vertex.position;
@@ -19,19 +20,16 @@ fn enter(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
             vec4(n[7], n[8], n[9], n[10]),
         );
     }
-    let start = starts[shape.object];
     if thread < start.pin_count {
-        let pin = pins[start.first_pin + thread];
-        jobs[group.x].plan.pins[thread] = Pin(pin.point, pin.reach * shape.pin_reach);
+        jobs[group.x].plan.pins[thread] = pins[start.first_pin + thread];
     }
     if thread == 0u {
         jobs[group.x].plan.slot = entry.slot;
         jobs[group.x].plan.space = start.space;
+        jobs[group.x].plan.map = start.map;
         jobs[group.x].plan.pin_count = start.pin_count;
         var track = Track();
-        track.object = shape.object;
         track.capacity = shape.capacity;
-        track.credit = shape.credit;
         track.report.count = entry.vertex_count;
         tracks[entry.slot] = PlacedTrack(track, entry.place, NONE, 0u, array<u32, 3>());
     }

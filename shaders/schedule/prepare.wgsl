@@ -33,9 +33,9 @@ fn prepare(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     (*job).plan.stiffness = (*track).level.stiffness;
     (*job).plan.restart = (*track).restart;
     (*job).plan.core_depth = (*track).core_depth;
-    (*job).plan.occupant = occupant(starts[(*track).object], (*track).report, vec3f());
+    (*job).plan.occupant = occupant(starts[slot], (*track).report, vec3f());
     if (*track).is_measured != 0u {
-        find_rivals(group.x, (*track).object, (*track).report);
+        find_rivals(group.x, slot, (*track).report);
     }
 }
 
@@ -54,7 +54,7 @@ fn encloses(outer: ObjectStart, inner: ObjectStart, offset: vec3f) -> bool {
     return largest(apart + inner.radii - outer.radii) <= NESTING_SLACK || (is_concentric && outer.radius > inner.radius);
 }
 
-// The leaders within a track's reach; if there are too many, those in which its centre lies deepest.
+// The objects within a track's reach; if there are too many, those in which its centre lies deepest.
 fn find_rivals(job: u32, object: u32, report: Report) {
     let start = starts[object];
     let reach = bounds_in_image(start.space, report, RIVAL_REACH * report.scale);
@@ -68,14 +68,14 @@ fn find_rivals(job: u32, object: u32, report: Report) {
         for (var i = 0u; i < CLUSTER_SIZE && clusters[cluster].members[i] != NONE; i++) {
             let other = clusters[cluster].members[i];
             let theirs = starts[other];
-            let leader = standings[other].standing.report;
+            let rivalling = standings[other].standing.report;
             let shift = vec3f(theirs.space.origin - start.space.origin) / start.space.voxels_per_unit;
             if other == object || standings[other].standing.has_collapsed != 0u
-                || !meet(reach, bounds_in_image(theirs.space, leader, 0.0))
+                || !meet(reach, bounds_in_image(theirs.space, rivalling, 0.0))
                 || encloses(start, theirs, shift) || encloses(theirs, start, -shift) {
                 continue;
             }
-            let rival = occupant(theirs, leader, shift);
+            let rival = occupant(theirs, rivalling, shift);
             let own = vec2(depth_in(report.centroid, rival.centre, rival.squares, rival.products), f32(other));
             var at = count;
             if count == MAX_RIVALS {

@@ -4,6 +4,7 @@ mod clock;
 mod floors;
 mod images;
 mod jobs;
+mod looks;
 mod machine;
 mod meshes;
 mod models;

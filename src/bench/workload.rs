@@ -3,6 +3,7 @@
 use super::clock::{Clock, Effort, Trial};
 use super::images::Size;
 use super::jobs::Job;
+use super::looks::Looks;
 use super::machine::Machine;
 use super::meshes::Meshes;
 use super::models::Models;
@@ -23,6 +24,8 @@ pub enum Workload {
     Mesh,
     /// The objective and its gradient, on 1,024 Fourier models
     Fourier,
+    /// The proposal network, on one crop of 32 cubed and on 32 such
+    Network,
     /// The whole job on one small object
     SmallObject,
     /// The whole job on one head-sized surface
@@ -56,11 +59,12 @@ impl<T: Kernels> Prepared for T {
 
 impl Workload {
     /// Every workload: kernels, then whole jobs.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Volume,
         Self::LargeVolume,
         Self::Mesh,
         Self::Fourier,
+        Self::Network,
         Self::SmallObject,
         Self::Head,
         Self::LargeMesh,
@@ -76,6 +80,7 @@ impl Workload {
             Self::LargeVolume => "large_volume",
             Self::Mesh => "mesh",
             Self::Fourier => "fourier",
+            Self::Network => "network",
             Self::SmallObject => "small_object",
             Self::Head => "head",
             Self::LargeMesh => "large_mesh",
@@ -91,6 +96,7 @@ impl Workload {
             Self::LargeVolume => Box::new(Volumes::new(size.choose(512, 56))?),
             Self::Mesh => Box::new(Meshes::new(size)?),
             Self::Fourier => Box::new(Models::new(size)?),
+            Self::Network => Box::new(Looks::new(size)?),
             Self::SmallObject => Box::new(Job::small_object(size)?),
             Self::Head => Box::new(Job::head(size)?),
             Self::LargeMesh => Box::new(Job::large_mesh(size)?),

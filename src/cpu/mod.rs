@@ -7,7 +7,6 @@
 mod assess;
 mod boundary;
 mod clearance;
-mod cores;
 mod displace;
 mod export;
 mod geometry;
@@ -15,6 +14,7 @@ mod gradient;
 mod integral;
 mod interior;
 mod lanes;
+mod network;
 mod parts;
 mod rasterise;
 mod remesh;
@@ -37,8 +37,8 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Allowance, Backend, Bits, CoreSearch, Courses, Field, FinishedMesh, FirstShape, Kernel,
-    Lattice, Lookout, ObjectSpace, Objects, Plan, Profile, Ray, SeriesModel, Slot, Standing, Sums,
+    Allowance, Backend, Bits, Courses, Field, FinishedMesh, Kernel, Lattice, Look, Lookout, Map,
+    ObjectSpace, ObjectStart, Objects, Plan, Profile, Ray, SeriesModel, Slot, Standing, Sums,
     Surroundings, Trellis, round,
 };
 use fearless_simd::{Level, Simd, dispatch};
@@ -55,6 +55,7 @@ pub struct Cpu {
     fields: Fields,
     slots: Vec<Slot>,
     schedule: Option<Schedule>,
+    spares: network::Spares,
     /// Whether slots keep their rays and trellis between calls.
     #[cfg(any(feature = "bench", feature = "internals"))]
     keep_everything: bool,
@@ -64,6 +65,8 @@ pub struct Cpu {
 struct Fields {
     intensity: ScalarField,
     gradient: [ScalarField; 3],
+    /// Each object's map, which may be empty.
+    maps: Vec<ScalarField>,
 }
 
 /// Each thread's working memory, so that an iteration allocates nothing.
@@ -106,17 +109,15 @@ impl Cpu {
     /// Runs kernels on the tracks that are due, and judges them.
     fn run_due(&mut self, kernels: &[Kernel]) {
         let Some(schedule) = &mut self.schedule else { return };
-        let (leaders, mut due) = (schedule.leaders(), Vec::new());
+        let (places, mut due) = (schedule.places(), Vec::new());
         for (index, (slot, track)) in self.slots.iter_mut().zip(&schedule.tracks).enumerate() {
-            if track.is_dropped != 0 {
-                (slot.vertices, slot.rings) = Default::default();
-            } else if track.is_due() {
+            if track.is_due() {
                 slot.capacity = track.capacity;
                 due.push((index, slot));
             }
         }
         let advance = |(index, slot)| {
-            advance(&self.fields, &schedule.plan(index, &leaders), slot, kernels, true)
+            advance(&self.fields, &schedule.plan(index, &places), slot, kernels, true)
         };
         // On a thread of the pool, from where the parts of a lone mesh are handed out at little cost.
         rayon::scope(|_| due.into_par_iter().with_max_len(1).for_each(advance));
@@ -153,20 +154,18 @@ impl Backend for Cpu {
         Ok(lookouts.par_iter().map(survey).collect())
     }
 
-    async fn find_cores(&mut self, searches: &[CoreSearch]) -> Result<Vec<Vec<u32>>> {
-        let (level, volume) = (Level::new(), &self.fields.intensity);
-        let find = |search: &CoreSearch| {
-            let values = dispatch!(level, simd => sample::probe(simd, volume, &search.space, &search.lattice));
-            cores::cores(search, &values)
-        };
-        Ok(searches.par_iter().map(find).collect())
+    async fn look(&mut self, looks: &[Look], masks: &[f32]) -> Result<Vec<Vec<f32>>> {
+        Ok(network::look(&self.fields.intensity, looks, masks, &self.spares))
     }
 
     async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()> {
-        let slot = |shape: &FirstShape| {
+        let slot = |ObjectStart { shape, .. }: &ObjectStart| {
             objects.meshes[shape.mesh as usize].stretched(shape.centre, shape.radii)
         };
-        self.slots = objects.shapes.par_iter().map(slot).collect();
+        let map = |map: &Option<&Map>| map.map(ScalarField::of_map).unwrap_or_default();
+        self.spares = Default::default();
+        self.fields.maps = objects.maps.iter().map(map).collect();
+        self.slots = objects.starts.par_iter().map(slot).collect();
         self.schedule.insert(Schedule::new(objects)).begin(courses);
         self.run_due(&[Kernel::Geometry]);
         Ok(())
@@ -186,12 +185,11 @@ impl Backend for Cpu {
     }
 
     async fn finish(&mut self, lattices: &[Option<Lattice>]) -> Result<Vec<Option<FinishedMesh>>> {
-        let standings = self.schedule.take().map(|schedule| schedule.standings).unwrap_or_default();
-        let slots = std::mem::take(&mut self.slots);
-        let export = |(standing, lattice): (Standing, &Option<Lattice>)| {
-            Some(export::export(&slots[standing.leader as usize], lattice.as_ref()?))
+        (self.schedule, self.fields.maps) = Default::default();
+        let export = |(slot, lattice): (Slot, &Option<Lattice>)| {
+            Some(export::export(&slot, lattice.as_ref()?))
         };
-        Ok(standings.into_par_iter().zip(lattices).map(export).collect())
+        Ok(std::mem::take(&mut self.slots).into_par_iter().zip(lattices).map(export).collect())
     }
 
     async fn integrate(&mut self, models: &[SeriesModel]) -> Result<Vec<Sums>> {
@@ -226,7 +224,7 @@ fn run<S: Simd>(
             interior::interior(simd, &fields.intensity, plan, slot, &mut scratch.bits)
         }
         Kernel::Statistics => statistics::statistics(simd, plan, slot, &mut scratch.quads),
-        Kernel::Score => score::score(simd, plan, slot),
+        Kernel::Score => score::score(simd, fields.maps.get(plan.slot as usize), plan, slot),
         Kernel::Search => search::search(simd, plan, slot, &mut scratch.search),
         Kernel::Solve => solve::solve(simd, plan, slot, &mut scratch.solve),
         Kernel::Displace => displace::displace(simd, plan, slot, &mut scratch.displace),

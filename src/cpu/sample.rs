@@ -6,7 +6,7 @@ use super::parts::for_parts;
 use super::triple::Triple;
 use crate::geometry::{Index3, Vec3};
 use crate::kernel::constants::{HEAD_ON, LANES, MEASURE_GRADIENT, MISSING};
-use crate::kernel::{Field, Lattice, ObjectSpace, Plan, Slot};
+use crate::kernel::{Field, Lattice, Map, MapPlace, ObjectSpace, Plan, Slot};
 use fearless_simd::{i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -20,6 +20,23 @@ pub struct ScalarField {
 }
 
 impl ScalarField {
+    pub fn of_map(Map { lattice, values }: &Map) -> Self {
+        let mut field =
+            Self { size: lattice.size.map(|side| side as usize).into(), ..Self::default() };
+        let [row, slice] = field.strides();
+        field.values = [values, &vec![0.0; slice + row + 2][..]].concat();
+        field
+    }
+
+    /// A map at points of object space.
+    #[inline(always)]
+    pub fn probability<S: Simd>(&self, place: &MapPlace, [x, y, z]: [Lanes<S>; 3]) -> Lanes<S> {
+        let (origin, last) = (place.origin, place.size.add_scalar(-1).cast());
+        let space =
+            ObjectSpace { voxels_per_unit: place.cells_per_unit, last, ..ObjectSpace::ZERO };
+        self.cell(&space, [x - origin.x, y - origin.y, z - origin.z]).blend()
+    }
+
     /// Makes it the size of a field's crop, and returns the voxels to be overwritten. Memory that is
     /// already there is kept, since faulting in fresh pages costs more than smoothing.
     pub fn reshaped(&mut self, field: &Field<'_>) -> &mut [f32] {
@@ -52,10 +69,9 @@ impl ScalarField {
     /// The field at points of object space; [`MISSING`] outside the space's voxels.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, space: &ObjectSpace, points: [Lanes<S>; 3]) -> Lanes<S> {
-        let Corners { rows, share, excess: [x, y, z], .. } = self.cell(space, points);
-        let (near, far) = (mix(rows[0], rows[1], share[1]), mix(rows[2], rows[3], share[1]));
+        let cell @ Corners { excess: [x, y, z], .. } = self.cell(space, points);
         let within = x.abs().max(y.abs()).max(z.abs()).simd_le(0.5);
-        within.select(mix(near, far, share[2]), splat(x.simd, MISSING))
+        within.select(cell.blend(), splat(x.simd, MISSING))
     }
 
     /// The interpolant at points of object space, continued unchanged beyond the space's voxels.
@@ -121,6 +137,14 @@ struct Corners<S: Simd> {
     share: [Lanes<S>; 3],
     /// How many voxels the points lie beyond the space's.
     excess: [Lanes<S>; 3],
+}
+
+impl<S: Simd> Corners<S> {
+    #[inline(always)]
+    fn blend(&self) -> Lanes<S> {
+        let Self { rows, share: [_, y, z], .. } = *self;
+        mix(mix(rows[0], rows[1], y), mix(rows[2], rows[3], y), z)
+    }
 }
 
 /// The interpolant at sixteen points. Value and gradient are zero where data is missing.

@@ -6,22 +6,24 @@
 use super::lanes::{self, Lanes, along, edges, load, only, present, splat};
 use super::parts::for_parts;
 use super::ring::unit;
+use super::sample::ScalarField;
 use super::statistics::bin_position;
 use crate::geometry::Vec3;
 use crate::kernel::constants::{
-    ANCHOR_FLOOR, BINS, CENTRE, EPSILON, INERTIA, PIN_CONE, PIN_CONE_SLOPE, PIN_GAIN, PIN_WEIGHT,
+    ANCHOR_FLOOR, BINS, CENTRE, EPSILON, INERTIA, PIN_CONE, PIN_CONE_SLOPE, PIN_GAIN, PIN_REACH,
+    PIN_WEIGHT,
 };
 use crate::kernel::{Evidence, Occupant, Pin, Plan, Position, Ray, Report, Slot};
 use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 #[simd]
-pub fn score<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot) {
+pub fn score<S: Simd>(simd: S, map: Option<&ScalarField>, plan: &Plan, slot: &mut Slot) {
     let (evidence, position, report) = (&plan.evidence, &plan.position, &slot.report);
     let distances = lanes::sample_steps(simd) * plan.meshing.step(report);
     let nodes = lanes::node_steps(simd);
     let resting = nodes.simd_gt(CENTRE as f32).select(splat(simd, 1e9), nodes * nodes * INERTIA);
-    let regions = &slot.regions;
+    let (regions, map) = (&slot.regions, map.filter(|_| plan.map.exists() && evidence.map != 0.0));
     let (vertices, rays) = (&slot.vertices[..], &slot.rays[..]);
     for_parts(
         simd,
@@ -47,6 +49,9 @@ pub fn score<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot) {
                     seen += saturate(depth * (1.0 / evidence.band_width)) * evidence.band;
                 }
                 let mut inside = only(present(samples), seen);
+                if let Some(map) = map {
+                    inside += (map.probability(&plan.map, points) * 2.0 - 1.0) * evidence.map;
+                }
                 if position.anchor != 0.0 {
                     let depth = (distances + vertex.travel) * (-1.0 / position.anchor_depth);
                     inside += depth.max(ANCHOR_FLOOR).min(1.0) * position.anchor;
@@ -59,7 +64,8 @@ pub fn score<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot) {
                     inside += radial(points, position);
                 }
 
-                for pin in plan.pins.iter().take(plan.pin_count as usize) {
+                let pins = plan.pins.iter().take(plan.pin_count as usize);
+                for pin in pins.filter(|pin| !plan.is_local(pin)) {
                     inside +=
                         correction(points, pin, position.centre, plan.meshing.edge_length(report));
                 }
@@ -165,21 +171,22 @@ fn contact<S: Simd>(points: [Lanes<S>; 3], plan: &Plan) -> Lanes<S> {
 }
 
 /// Outweighs the image around a point outside the object. Around a point on the boundary, it does
-/// so in a cone on either side, along the line from the start.
+/// so in a cone on either side, along the line from the start; around one inside, on the near side.
 #[inline(always)]
 fn correction<S: Simd>(points: [Lanes<S>; 3], pin: &Pin, start: Vec3, edge: f32) -> Lanes<S> {
     let [x, y, z] = offsets(points, pin.point);
     let squared = x * x + y * y + z * z;
-    if pin.reach > 0.0 {
+    if pin.side < 0.0 {
         let [x, y, z] = offsets(points, start);
-        let nearness = (squared / (x * x + y * y + z * z + EPSILON)).sqrt() * (1.0 / pin.reach);
+        let nearness = (squared / (x * x + y * y + z * z + EPSILON)).sqrt() * (1.0 / PIN_REACH);
         return (nearness - 1.0).max(-1.0 / PIN_GAIN).min(0.0) * (PIN_GAIN * PIN_WEIGHT);
     }
     let (axis, length) = (unit(pin.point - start), (pin.point - start).norm());
     let beyond = x * axis.x + y * axis.y + z * axis.z;
     let width = beyond.abs() * PIN_CONE_SLOPE + PIN_CONE * edge;
     let within = (-(squared - beyond * beyond) / (width * width) + 1.0).max(0.0);
-    only(beyond.simd_gt(-length), saturate(beyond * (-1.0 / edge)) * within * PIN_WEIGHT)
+    let inside = saturate(beyond * (-1.0 / edge)).max(pin.side - 1.0);
+    only(beyond.simd_gt(-length), inside * within * PIN_WEIGHT)
 }
 
 /// The sum of each lane and those before it.

@@ -6,8 +6,8 @@ use super::ring::{sum_over, unit};
 use super::viterbi;
 use crate::geometry::Vec3;
 use crate::kernel::constants::{
-    CENTRE, FARTHEST_INWARD, LANES, PIN_GAIN, PIN_MARGIN, PIN_WEIGHT, PULL_CONE, PULL_CONE_SLOPE,
-    SWEEPS,
+    CENTRE, FARTHEST_INWARD, LANES, LOCAL_MARGIN, LOCAL_SAG, PIN_GAIN, PIN_MARGIN, PIN_WEIGHT,
+    PULL_CONE, PULL_CONE_SLOPE, SWEEPS,
 };
 use crate::kernel::{Occupant, Plan, Ray, Report, Slot};
 use fearless_simd::prelude::*;
@@ -89,24 +89,32 @@ pub fn search<S: Simd>(simd: S, plan: &Plan, slot: &mut Slot, scratch: &mut Scra
 #[inline(always)]
 fn add_pulls(plan: &Plan, report: &Report, edge: f32, position: Vec3, ray: &mut Ray) {
     let direction = ray.direction;
-    let mut pull = |towards: Vec3, weight: f32| {
+    let pull = |ray: &mut Ray, towards: Vec3, weight: f32| {
         ray.weight += weight;
         ray.offset += (towards.dot(&direction) - ray.offset) * weight / ray.weight;
     };
     if plan.stiffness.roundness > 0.0 {
         let radius = Occupant::of(report).depth(position).max(0.25).sqrt();
-        pull((position - report.centroid) * (1.0 / radius - 1.0), plan.stiffness.roundness);
+        pull(ray, (position - report.centroid) * (1.0 / radius - 1.0), plan.stiffness.roundness);
     }
     for pin in plan.pins.iter().take(plan.pin_count as usize) {
-        // Along the line from the start, so that a surface that has passed the point comes back.
-        let (line, offset) = (pin.point - plan.position.centre, position - pin.point);
-        let (axis, outside) = (unit(line), pin.reach > 0.0);
+        let offset = position - pin.point;
+        // A local pin holds the surface along its normal. Any other does so along the line from the
+        // start, so that a surface that has passed the point comes back.
+        let (axis, behind, margin) = match pin.point - plan.position.centre {
+            _ if plan.is_local(pin) => (direction, edge, LOCAL_MARGIN + LOCAL_SAG * edge),
+            line => (unit(line), line.norm(), PIN_MARGIN),
+        };
         let beyond = offset.dot(&axis);
         let width = PULL_CONE * edge + PULL_CONE_SLOPE * beyond.abs();
         let within = (1.0 - (offset.norm_squared() - beyond * beyond) / (width * width)).max(0.0);
-        let excess = if outside { beyond + PIN_MARGIN } else { beyond };
-        if beyond > -line.norm() && (excess > 0.0 || !outside) {
-            pull(-axis * excess.max(-edge).min(edge), PIN_GAIN * PIN_WEIGHT * within * within);
+        let wanted = pin.side * margin - beyond;
+        let is_due = match plan.is_local(pin) {
+            true => beyond < behind + margin && pin.side * (wanted - ray.offset) > 0.0,
+            false => pin.side * wanted >= 0.0,
+        };
+        if beyond > -behind && is_due {
+            pull(ray, axis * wanted.max(-edge).min(edge), PIN_GAIN * PIN_WEIGHT * within * within);
         }
     }
 }

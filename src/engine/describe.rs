@@ -18,7 +18,7 @@ pub fn describe(
     labels: &Labels,
 ) -> Object {
     let grid = source.grid();
-    let status = match (outcome.status, &outcome.shape) {
+    let status = match (outcome.verdict.status, &outcome.shape) {
         // Too small to hold a voxel, or another object took them all.
         _ if tally.is_some_and(|tally| tally.voxels == 0) => Status::Collapsed,
         (Status::Converged, Some(shape))
@@ -41,14 +41,15 @@ pub fn describe(
         label,
         name: prior.unwrap_or(&start.name).clone(),
         status,
+        confidence: if status.is_fitted() { outcome.verdict.confidence.into() } else { 0.0 },
         measures: measures.unwrap_or_default(),
-        touches_border: surface
-            .as_ref()
-            .is_some_and(|surface| surface.points.iter().any(at_border)),
+        touches_border: surface.as_ref().is_some_and(|surface| {
+            tally.is_some_and(|tally| tally.is_cut) || surface.points.iter().any(at_border)
+        }),
         surface,
         voxels: tally.map_or(0, |tally| tally.voxels),
         mean_intensity: tally.and_then(Tally::mean).map(|mean| source.rescale().apply(mean)),
-        edge_support: outcome.support.into(),
+        edge_support: outcome.verdict.support.into(),
         iterations: outcome.iterations,
         fourier,
     }
@@ -70,5 +71,7 @@ fn obeys_corrections(
         let point = grid.voxel_to_world() * Point3::from(point);
         surface.points.iter().any(|vertex| (vertex - point).norm() <= near)
     };
-    start.outside.iter().all(is_outside) && start.through.iter().all(is_on_boundary)
+    !start.inside.iter().any(is_outside)
+        && start.outside.iter().all(is_outside)
+        && start.through.iter().all(is_on_boundary)
 }

@@ -13,7 +13,7 @@ const PER_JOB: f64 = 0.04;
 /// The threads that its kernels are worth on many objects. An integrated one has about a tenth of the bandwidth.
 const DISCRETE_THREADS: f64 = 140.0;
 const INTEGRATED_THREADS: f64 = DISCRETE_THREADS / 10.0;
-/// The threads that the hypotheses of one object keep busy.
+/// The threads that the looks at one object keep busy.
 const THREADS_PER_OBJECT: f64 = 3.0;
 /// The seconds that one thread takes to smooth a voxel.
 const PER_VOXEL: f64 = 3e-9;

@@ -3,7 +3,7 @@
 use super::outcome::Outcome;
 use crate::geometry::{Bounds, Vec3, tiles};
 use crate::image::Grid;
-use crate::start::{Kind, PlacedStart};
+use crate::start::{Drawn, Kind, PlacedStart};
 
 /// The most voxels in a crop that several objects share: 512 cubed.
 const MOST_VOXELS: f32 = (1 << 27) as f32;
@@ -62,9 +62,14 @@ impl Group {
 pub fn confine(target: &mut PlacedStart, grid: &Grid) {
     let is_large =
         grid.voxel_count() > LARGE_VOXELS || grid.size().into_iter().any(|side| side > LARGE_SIDE);
-    if is_large && matches!(target.kind, Kind::Ball) {
+    if is_large && matches!(target.kind, Kind::Ball(_)) {
         let points = target.line.iter().chain(target.pins.iter().map(|pin| &pin.point));
-        let farthest = points.map(|point| point.amax()).fold(0.0, f32::max);
+        let drawn = match target.kind {
+            Kind::Ball(Drawn::Section(bounds)) => bounds.diagonal().max(),
+            Kind::Ball(Drawn::Diameter([start, end])) => (end - start).norm(),
+            _ => 0.0,
+        };
+        let farthest = points.map(|point| point.amax()).fold(drawn, f32::max);
         set_reach(
             target,
             farthest + (SEED_REACH.0 * target.ellipsoid.radii.x).max(SEED_REACH.1),
@@ -78,7 +83,7 @@ pub fn widen(target: &mut PlacedStart, outcome: &Outcome, grid: &Grid) -> bool {
     let (Bounds { low: first, high: last }, end) =
         (target.space.readable(), Vec3::from(grid.size().map(|side| side as f32 - 1.0)));
     let is_cut = |axis: usize| [first[axis] > 0.0, last[axis] < end[axis]];
-    if !matches!(target.kind, Kind::Ball) || (0..3).all(|axis| is_cut(axis) == [false; 2]) {
+    if !matches!(target.kind, Kind::Ball(_)) || (0..3).all(|axis| is_cut(axis) == [false; 2]) {
         return false;
     }
     let points = outcome.shape.iter().flat_map(|(surface, _)| &surface.points);

@@ -6,6 +6,7 @@ pub mod device;
 mod effort;
 mod footprint;
 mod groups;
+mod missing;
 mod outcome;
 mod paint;
 mod pipeline;

@@ -2,11 +2,12 @@
 
 use super::footprint;
 use super::paint::Stencil;
+use crate::assess::Verdict;
 use crate::geometry::{Bounds, Measures, Surface};
 use crate::image::Grid;
 use crate::job::{FourierFit, Model, Settings, Status};
 use crate::kernel::{Backend, Field, Purpose};
-use crate::start::PlacedStart;
+use crate::start::{Kind, PlacedStart};
 use crate::{Result, fourier, mesh};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
@@ -14,12 +15,11 @@ use std::ops::ControlFlow;
 /// What a fit has found of one object.
 #[derive(Clone)]
 pub struct Outcome {
-    pub status: Status,
+    pub verdict: Verdict,
     /// The boundary in world coordinates, and its measures.
     pub shape: Option<(Surface, Measures)>,
     /// The voxels inside it; `None` for a shape that has no inside.
     pub stencil: Option<Stencil>,
-    pub support: f32,
     pub iterations: u32,
     pub fourier: Option<FourierFit>,
 }
@@ -42,10 +42,10 @@ pub async fn fit(
             let solid = finished.as_ref().and_then(|finished| finished.solid.as_ref());
             let stencil = solid.map(|solid| Stencil::of_surface(solid, target.space));
             let was_tangled = finished.as_ref().is_some_and(|finished| finished.was_tangled);
-            let status = if was_tangled { Status::NotConverged } else { fitted.status };
+            let status = if was_tangled { Status::NotConverged } else { fitted.verdict.status };
             let (shape, fourier) = finished.map(|finished| (finished.shape, finished.fit)).unzip();
-            let (support, iterations) = (fitted.support, fitted.evaluations);
-            Outcome { status, shape, stencil, support, iterations, fourier }
+            let (verdict, iterations) = (Verdict { status, ..fitted.verdict }, fitted.evaluations);
+            keeping(Outcome { verdict, shape, stencil, iterations, fourier }, target, grid)
         };
         return Ok(fitted.into_par_iter().zip(targets).map(outcome).collect());
     }
@@ -53,12 +53,20 @@ pub async fn fit(
     Ok(fitted
         .into_par_iter()
         .zip(targets)
-        .map(|(fitted, target)| of_mesh(fitted, target, grid))
+        .map(|(fitted, target)| keeping(of_mesh(fitted, target, grid), target, grid))
         .collect())
 }
 
+/// A mask that is kept owns its own voxels, whatever lies inside its surface.
+fn keeping(outcome: Outcome, target: &PlacedStart, grid: &Grid) -> Outcome {
+    let Kind::Mesh(mesh) = &target.kind else { return outcome };
+    let kept = mesh.mask.as_ref().filter(|_| target.is_kept);
+    let stencil = kept.map(|mask| Stencil::of_mask(mask, grid, [0; 3]).kept()).or(outcome.stencil);
+    Outcome { stencil, ..outcome }
+}
+
 fn of_mesh(
-    mesh::Fitted { mesh, lattice, report, status }: mesh::Fitted,
+    mesh::Fitted { mesh, lattice, report, verdict, .. }: mesh::Fitted,
     target: &PlacedStart,
     grid: &Grid,
 ) -> Outcome {
@@ -71,12 +79,5 @@ fn of_mesh(
         ((surface, measures), Stencil::new(space, bounds, report.ellipsoid(), lattice, bits))
     });
     let (shape, stencil) = finished.unzip();
-    Outcome {
-        status,
-        shape,
-        stencil,
-        support: report.support,
-        iterations: report.iteration,
-        fourier: None,
-    }
+    Outcome { verdict, shape, stencil, iterations: report.iteration, fourier: None }
 }

@@ -22,6 +22,7 @@ pub struct Stencil {
     /// The centres of the voxels within the surface's bounds.
     pub lattice: Lattice,
     bits: Bits,
+    is_kept: bool,
 }
 
 impl Stencil {
@@ -35,7 +36,15 @@ impl Stencil {
     ) -> Self {
         let first = lattice.origin.component_mul(&space.voxels_per_unit).inf(&space.last);
         let corner = space.origin + first.map(|index| index.round() as i32);
-        Self { space, inscribed: Ellipsoid::inscribed(bounds), moments, corner, lattice, bits }
+        Self {
+            space,
+            inscribed: Ellipsoid::inscribed(bounds),
+            moments,
+            corner,
+            lattice,
+            bits,
+            is_kept: false,
+        }
     }
 
     /// The voxels inside a closed surface in object space.
@@ -78,6 +87,11 @@ impl Stencil {
         Self { bits, ..stencil }
     }
 
+    /// The same, which loses no voxel to another.
+    pub fn kept(self) -> Self {
+        Self { is_kept: true, ..self }
+    }
+
     /// The voxels of its lattice.
     pub fn region(&self) -> Bounds<usize> {
         let [corner, size] =
@@ -118,6 +132,9 @@ impl Stencil {
 
     /// Of nested objects the inner one owns a voxel, and of others the one it lies deeper in.
     fn takes_from(&self, owner: &Self, voxel: [usize; 3]) -> bool {
+        if self.is_kept != owner.is_kept {
+            return self.is_kept;
+        }
         let voxel = Point3::from(voxel.map(|index| index as f64));
         let reach = |stencil: &Self| stencil.moments.reach(stencil.space.to_object(voxel));
         let is_inner = owner.encloses(self);

@@ -2,8 +2,9 @@
 
 use super::describe::describe;
 use super::groups::{Group, confine, widen};
+use super::missing::{LEAST_EXPOSED, leave_out_missing};
 use super::outcome::{self, Outcome};
-use super::paint::paint;
+use super::paint::{Labelled, paint};
 use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::tally::tallies;
@@ -12,10 +13,10 @@ use crate::find::completed;
 use crate::fourier::WIDEST_BLUR;
 use crate::geometry::{Bounds, SpatialGrid};
 use crate::image::{Grid, Labels};
-use crate::job::{Model, Object, Progress, Segmentation, Settings, Start};
+use crate::job::{Model, Object, Progress, Segmentation, Settings, Shape, Start};
 use crate::kernel::{Backend, Field, Purpose};
 use crate::policy::Policy;
-use crate::start::{Kind, PlacedStart, survey};
+use crate::start::{Kind, PlacedStart, Role, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
@@ -32,12 +33,13 @@ pub async fn segment(
     Policy::of(settings, source.grid())?;
     let source = &source.view().unpadded()?;
     let whole = source.field(backend, settings.blur).await?;
+    let keeps_masks = starts.iter().any(Start::is_edit);
     let starts = completed(source.image(), source.grid(), starts, settings, backend.allowance())?;
     let starts = in_label_order(&starts, |_| false)?;
     stopwatch.lap("find");
     backend.allowance().claim(Purpose::Voxels, 0)?;
     backend.allowance().claim(Purpose::Starts, footprint::of_starts(&starts, source.grid()))?;
-    let placed = place(&starts, source.grid(), settings)?;
+    let placed = place(&starts, source.grid(), settings, keeps_masks)?;
     let outcomes = fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?;
     let (objects, labels) = conclude(backend, source, &starts, outcomes).await?;
     stopwatch.lap("label");
@@ -52,9 +54,17 @@ pub struct Placements {
     extents: Vec<Bounds>,
 }
 
-pub fn place(starts: &[(u32, &Start)], grid: &Grid, settings: &Settings) -> Result<Placements> {
+pub fn place(
+    starts: &[(u32, &Start)],
+    grid: &Grid,
+    settings: &Settings,
+    keeps_masks: bool,
+) -> Result<Placements> {
     let policy = Policy::of(settings, grid)?;
-    let place = |&(label, start): &(u32, &Start)| PlacedStart::new(start, label, grid, &policy);
+    let is_closed = matches!(settings.fourier.shape, Shape::Closed | Shape::Axial);
+    let role = Role { is_open: !is_closed || !settings.fourier.priors.is_empty(), keeps_masks };
+    let place =
+        |&(label, start): &(u32, &Start)| PlacedStart::new(start, label, grid, &policy, role);
     // Collected in two steps, so that the error is the first start's.
     let mut targets: Vec<PlacedStart> =
         starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
@@ -100,8 +110,16 @@ pub async fn conclude(
         .zip(&mut outcomes)
         .filter_map(|(&(label, _), outcome)| Some((label, outcome.stencil.take()?)))
         .collect();
-    let (labels, has_lost) = paint(source.grid(), &stencils, largest)?;
-    let tallies = tallies(backend, source, &stencils, &labels, &has_lost).await?;
+    let (mut labels, has_lost) = paint(source.grid(), &stencils, largest)?;
+    let mut tallies = tallies(backend, source, &stencils, &labels, &has_lost).await?;
+    let outcome = |label| {
+        starts.binary_search_by_key(&label, |&(label, _)| label).ok().map(|at| &outcomes[at])
+    };
+    let is_exposed = |(label, _): &Labelled| {
+        outcome(*label).is_some_and(|own| own.verdict.exposed > LEAST_EXPOSED)
+    };
+    let are_exposed: Vec<bool> = stencils.iter().map(is_exposed).collect();
+    leave_out_missing(backend, source, &stencils, &are_exposed, &mut labels, &mut tallies).await?;
     let describe = |(&(label, start), outcome)| {
         let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
         describe(label, start, outcome, painted.map(|index| tallies[index]), source, &labels)

@@ -101,13 +101,14 @@ impl Scene {
     /// A start with the label of an object replaces it: that is how to move or correct one. With no
     /// start, this call finds the objects that the preset names, in an image on the host.
     pub fn add(&mut self, starts: &[Start], settings: &Settings) -> Result<Vec<u32>> {
+        let keeps_masks = starts.iter().any(Start::is_edit);
         let starts =
             completed(self.source.image(), self.grid(), starts, settings, &mut Default::default())?;
         let starts = in_label_order(&starts, |label| self.contains(label))?;
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
         }
-        let placed = pipeline::place(&starts, self.grid(), settings)?;
+        let placed = pipeline::place(&starts, self.grid(), settings, keeps_masks)?;
         let (labels, live) = (placed.labels.clone(), LiveShapes::default());
         for &label in &labels {
             self.hand_over(label, &live);

@@ -15,8 +15,10 @@ const LONGEST_RUN: usize = 256;
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub voxels: u64,
-    finite: u64,
+    pub finite: u64,
     sum: f64,
+    /// Whether missing data cuts the object.
+    pub is_cut: bool,
 }
 
 impl Tally {

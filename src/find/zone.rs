@@ -5,7 +5,7 @@ use crate::geometry::{Bounds, Vec3, ball_radius};
 use crate::image::{Grid, Mask};
 use crate::job::Hint;
 use crate::policy::{Flooding, Policy};
-use crate::start::{PlacedStart, mask_of_surface};
+use crate::start::{Kind, PlacedStart, Role, mask_of_surface};
 use std::sync::Arc;
 
 /// The ground that a start is sure of, and the ground that it may win.
@@ -21,7 +21,8 @@ pub enum Zone {
 impl Zone {
     /// `None` for a start that is invalid or is not a cell's.
     pub fn of(hint: &Hint, grid: &Grid, policy: &Arc<Policy>) -> Option<Self> {
-        PlacedStart::new(&hint.clone().into(), 1, grid, policy).ok()?;
+        let placed =
+            PlacedStart::new(&hint.clone().into(), 1, grid, policy, Role::default()).ok()?;
         let (voxels, blur) = (CellGrid::of(grid), policy.find.cells.mask_zone.blur);
         let place = |voxel: [f64; 3]| {
             let mut point = Vec3::from(voxel.map(|index| index as f32 + 0.5));
@@ -35,7 +36,7 @@ impl Zone {
                 let radius = (radius.unwrap_or(0.0) / grid.voxel_size()) as f32;
                 Some(Self::Ball { centre: place(centre), radius })
             }
-            Hint::Box(corners) => {
+            Hint::Box(corners) if matches!(placed.kind, Kind::Box) => {
                 let [a, b] = corners.map(place);
                 Some(Self::Box { centre: (a + b) / 2.0, half: ((a - b).abs() + voxels.step) / 2.0 })
             }
@@ -43,7 +44,7 @@ impl Zone {
             Hint::Surface(surface) => {
                 Self::of_mask(&mask_of_surface(surface, grid.size()), &voxels, blur)
             }
-            Hint::Around(_) | Hint::Line { .. } => None,
+            Hint::Box(_) | Hint::Around(_) | Hint::Line { .. } => None,
         }
     }
 

@@ -1,9 +1,6 @@
 //! A manifold mesh or outline around the filled cells of a coarse grid, by surface nets.
 
-use super::{Cells, Vec3};
-
-/// Pieces with less than this share of the largest one's cells are specks.
-const SPECK: f32 = 0.04;
+use super::{Cells, Pieces, Vec3};
 
 /// Cavities with less than this share of all full cells are flaws.
 pub const FLAW: f32 = 0.15;
@@ -22,20 +19,33 @@ pub struct Occupancy {
 }
 
 impl Occupancy {
+    /// Some cells, with the margin put around them.
+    pub fn with_margin([width, height, depth]: [usize; 3], inner: &[f32]) -> Self {
+        let z_margin = usize::from(depth > 1);
+        let size = [width + 2, height + 2, depth + 2 * z_margin];
+        let mut shares = vec![0.0; size.iter().product()];
+        for (row, values) in inner.chunks(width).enumerate() {
+            let (y, z) = (row % height + 1, row / height + z_margin);
+            shares[(z * size[1] + y) * size[0] + 1..][..width].copy_from_slice(values);
+        }
+        Self { size, shares }
+    }
+
     /// The boundary of the cells that are mostly full, without specks. `place` takes cell
     /// coordinates to the caller's.
     pub fn boundary(&self, cavities: Cavities, place: impl Fn(Vec3) -> Vec3) -> (Vec<Vec3>, Cells) {
         // A sliver that fills no cell still gets a surface.
         let level = self.shares.iter().fold(0.0_f32, |most, &share| most.max(share)) * 0.49;
-        let mut full: Vec<bool> =
+        let full: Vec<bool> =
             self.shares.iter().map(|&share| share >= level && share > 0.0).collect();
-        let (pieces, sizes) = self.pieces(&full, true);
-        let least = SPECK * sizes.iter().max().map_or(0.0, |&size| size as f32);
-        full.iter_mut().zip(pieces).for_each(|(full, piece)| *full &= sizes[piece] as f32 >= least);
+        let pieces = Pieces::of(self.size, |cell| full[cell]);
+        let is_substantial = pieces.are_substantial();
+        let mut full: Vec<bool> =
+            pieces.numbers.iter().map(|&piece| is_substantial[piece as usize]).collect();
         while self.thicken_contacts(&mut full) {}
-        let flaw = FLAW * sizes.iter().sum::<usize>() as f32;
-        let (gaps, sizes) = self.pieces(&full, false);
-        let is_flaw = |gap: usize| cavities == Cavities::Filled || sizes[gap] as f32 <= flaw;
+        let flaw = FLAW * pieces.sizes.iter().sum::<usize>() as f32;
+        let Pieces { numbers: gaps, sizes } = Pieces::of(self.size, |cell| !full[cell]);
+        let is_flaw = |gap: u32| cavities == Cavities::Filled || sizes[gap as usize] as f32 <= flaw;
         let full: Vec<bool> = gaps.iter().map(|&gap| gap != gaps[0] && is_flaw(gap)).collect();
         self.net(&full, level, place)
     }
@@ -51,30 +61,6 @@ impl Occupancy {
             [block.clone(), block.iter().map(|o| o + stride).collect()].concat()
         };
         self.strides().into_iter().fold(vec![0], double)
-    }
-
-    /// Numbers the face-connected pieces of cells equal to `value` from 1, and counts their cells.
-    fn pieces(&self, full: &[bool], value: bool) -> (Vec<usize>, Vec<usize>) {
-        let (mut pieces, mut sizes, strides) = (vec![0; full.len()], vec![0], self.strides());
-        let mut pending = Vec::new();
-        for first in 0..full.len() {
-            pending.push(first);
-            let mut size = 0;
-            while let Some(cell) = pending.pop() {
-                if full.get(cell) == Some(&value) && pieces[cell] == 0 {
-                    pieces[cell] = sizes.len();
-                    size += 1;
-                    // A step past the end of a row only leads from margin to margin.
-                    pending.extend(
-                        strides.iter().flat_map(|&step| [cell + step, cell.wrapping_sub(step)]),
-                    );
-                }
-            }
-            if size > 0 {
-                sizes.push(size);
-            }
-        }
-        (pieces, sizes)
     }
 
     /// Fills a cell wherever two full or two empty cells meet only at an edge or a corner, where

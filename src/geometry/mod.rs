@@ -5,6 +5,7 @@ mod intersection;
 pub mod isosurface;
 mod measures;
 mod overlaps;
+mod pieces;
 pub mod series;
 mod spatial_grid;
 pub mod sphere;
@@ -15,6 +16,7 @@ mod topology;
 pub use ellipsoid::{CONCENTRIC, Ellipsoid, NESTING_SLACK, ball_radius};
 pub use measures::Measures;
 pub use pellicle_image::Bounds;
+pub use pieces::Pieces;
 pub use spatial_grid::SpatialGrid;
 pub use surface::{Cells, Surface};
 

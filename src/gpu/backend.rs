@@ -7,9 +7,9 @@ use super::receipt::Token;
 use super::recorder::Recorder;
 use super::schedule::Schedule;
 use super::stored::{self, StoredCrop};
-use super::{Volume, probe};
+use super::{Volume, network, probe};
 use crate::kernel::{
-    Allowance, Backend, CoreSearch, Courses, Field, FinishedMesh, Lattice, LiveShape, Lookout,
+    Allowance, Backend, Courses, Field, FinishedMesh, Lattice, LiveShape, Look, Lookout,
     ObjectSpace, Objects, Profile, RowSpan, SeriesModel, SpanStatistics, Standing, Sums,
     Surroundings,
 };
@@ -137,8 +137,8 @@ impl Backend for Gpu {
         probe::survey(&self.recorder, self.field()?, lookouts).await
     }
 
-    async fn find_cores(&mut self, searches: &[CoreSearch]) -> Result<Vec<Vec<u32>>> {
-        probe::find_cores(&self.recorder, self.field()?, searches).await
+    async fn look(&mut self, looks: &[Look], masks: &[f32]) -> Result<Vec<Vec<f32>>> {
+        network::look(&self.recorder, self.field()?, looks, masks).await
     }
 
     async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()> {

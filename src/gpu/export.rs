@@ -90,8 +90,7 @@ impl Schedule {
             let Some(lattice) = *lattice else { continue };
             let (report, (objects, exports)) =
                 (&placed.standing.report, &mut by_page[placed.place.page as usize]);
-            let faces =
-                2 * i64::from(report.count) + self.face_excesses[placed.standing.leader as usize];
+            let faces = 2 * i64::from(report.count) + self.face_excesses[object];
             objects.push(object);
             exports.push(Export {
                 lattice,

@@ -2,8 +2,8 @@
 
 use crate::geometry::{Index3, Vec3};
 use crate::kernel::{
-    CoreSearch, FirstShape, Integrand, Kernel, Lattice, ObjectSpace, Plan, Regions, Ring, Rules,
-    Standing, Track, Vertex, shared_constants, shared_structs,
+    Integrand, Kernel, Lattice, Layer, ObjectSpace, Plan, Regions, Ring, Rules, Standing, Track,
+    Vertex, shared_constants, shared_structs,
 };
 use std::mem::offset_of;
 
@@ -20,6 +20,10 @@ shared_constants! {
     pub const MARCH: u32 = 32;
     /// The objects that one workgroup judges, and the threads that prepare one slot.
     pub const CLUSTER_SIZE: u32 = 64;
+    /// The cells in a workgroup of one of the network's layers.
+    pub const LAYER_THREADS: u32 = 64;
+    /// The values in a row of the maps' texture, and the rows in a slice.
+    pub const MAP_SIDE: u32 = 1024;
 
     /// The words that kernels work in for each vertex, and the more that a spread mesh needs.
     pub const CHANNELS: u32 = 8;
@@ -77,23 +81,21 @@ shared_structs! {
         pub padding: [u32; 3],
     }
 
-    /// How an object stands, and where its leader lies.
+    /// How an object stands, and where it lies.
     pub struct PlacedStanding {
         pub standing: Standing,
         pub place: Place,
-        /// 1 if one of its tracks has found no room to grow, so that the host must pack them anew.
+        /// 1 if it has found no room to grow, so that the host must pack all anew.
         pub is_stalled: u32,
     }
 
     /// A slot to fill with its first shape.
     pub struct Entry {
-        pub shape: FirstShape,
         pub place: Place,
         pub slot: u32,
         /// The shape's mesh, among the originals.
         pub first_original: u32,
         pub vertex_count: u32,
-        pub padding: [u32; 2],
     }
 
     /// A vertex of a mesh that first shapes are made from.
@@ -102,7 +104,7 @@ shared_structs! {
         pub ring: Ring,
     }
 
-    /// Objects that lie near each other, and the bounds of their leaders in the image.
+    /// Objects that lie near each other, and their bounds in the image.
     pub struct Cluster {
         pub low: Vec3,
         pub padding: u32,
@@ -220,11 +222,17 @@ shared_structs! {
         pub padding: [u32; 3],
     }
 
-    /// A box to search, and where the values on its lattice go.
-    pub struct PlacedCoreSearch {
-        pub search: CoreSearch,
-        pub first_value: u32,
-        pub padding: [u32; 3],
+    /// A layer of the network, and where its tensors lie among a look's, in quads of channels.
+    pub struct PlacedLayer {
+        pub layer: Layer,
+        pub dimensions: u32,
+        pub source_side: u32,
+        pub look_quads: u32,
+        pub first_source: u32,
+        pub first_target: u32,
+        pub padding: u32,
+        pub more_padding: u32,
+        pub last_padding: u32,
     }
 
     /// A Fourier model, and where its parts lie in the shared arrays.

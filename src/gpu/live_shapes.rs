@@ -45,11 +45,12 @@ impl LiveShapes {
         let pinned = |LiveShape { label, space, shape }| {
             let shape = match shape {
                 LiveGeometry::Surface(surface) => Resident::Surface(surface),
-                LiveGeometry::Leader(object) => {
+                LiveGeometry::Slot(object) => {
                     let (schedule, placed) = (schedule?, &schedule?.standings[object as usize]);
                     let page = &schedule.pages[placed.place.page as usize];
-                    let arrays = [&schedule.reports, &page.vertices, &page.rings].map(Array::clone);
-                    Resident::Mesh { arrays, slot: placed.standing.leader, place: placed.place }
+                    let arrays =
+                        [&schedule.common.reports, &page.vertices, &page.rings].map(Array::clone);
+                    Resident::Mesh { arrays, slot: object, place: placed.place }
                 }
             };
             Some((label, (space, shape)))

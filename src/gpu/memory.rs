@@ -3,6 +3,7 @@
 use super::Device;
 use super::pool::{Kind, Lease, Pool, rounded_up};
 use super::recorder::Recorder;
+use crate::kernel::Network;
 use crate::{Error, Result};
 use bytemuck::Pod;
 use std::collections::HashMap;
@@ -20,6 +21,8 @@ pub struct Pools {
     pub textures: Arc<Pool<TextureView>>,
     /// Constant tables, by their contents.
     tables: Mutex<HashMap<Vec<u8>, Buffer>>,
+    /// The network's for pictures and for volumes, which would take long to look up by theirs.
+    weights: Mutex<[Option<Buffer>; 2]>,
 }
 
 impl Pools {
@@ -32,6 +35,7 @@ impl Pools {
         self.buffers.clear();
         self.textures.clear();
         self.tables.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        *self.weights.lock().unwrap_or_else(PoisonError::into_inner) = [None, None];
     }
 }
 
@@ -93,6 +97,25 @@ impl Device {
         self.allocate(|device| device.create_buffer(&descriptor))
     }
 
+    fn constant(&self, bytes: &[u8]) -> Result<Buffer> {
+        let usage = BufferUsages::STORAGE | BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        let buffer = self.new_buffer(bytes.len(), usage)?;
+        // The queue's own write comes before the commands of any job, even if this one is cancelled.
+        self.guarded(|| self.queue.write_buffer(&buffer, 0, bytes))?;
+        self.meter.with(|traffic| traffic.bytes_uploaded += bytes.len() as u64);
+        Ok(buffer)
+    }
+
+    /// A network's rows, which only its first job sends.
+    pub(super) fn weights(&self, network: &Network) -> Result<Buffer> {
+        let kept = || self.pools.weights.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = network.dimensions as usize - 2;
+        let known = kept()[index].clone();
+        let buffer =
+            known.map_or_else(|| self.constant(bytemuck::cast_slice(&network.rows)), Ok)?;
+        Ok(kept()[index].insert(buffer).clone())
+    }
+
     /// A buffer that holds a constant table, which is sent only if no earlier job has sent the same.
     pub(super) fn table<T: Pod>(&self, values: &[T]) -> Result<Buffer> {
         let bytes: &[u8] = bytemuck::cast_slice(values);
@@ -100,11 +123,7 @@ impl Device {
         if let Some(buffer) = tables().get(bytes) {
             return Ok(buffer.clone());
         }
-        let buffer =
-            self.new_buffer(bytes.len(), BufferUsages::STORAGE | BufferUsages::COPY_DST)?;
-        // The queue's own write comes before the commands of any job, even if this one is cancelled.
-        self.guarded(|| self.queue.write_buffer(&buffer, 0, bytes))?;
-        self.meter.with(|traffic| traffic.bytes_uploaded += bytes.len() as u64);
+        let buffer = self.constant(bytes)?;
         let mut tables = tables();
         if tables.keys().map(Vec::len).sum::<usize>() > MOST_TABLE_BYTES {
             tables.clear();

@@ -17,6 +17,7 @@ mod label_texture;
 mod layout;
 mod live_shapes;
 mod memory;
+mod network;
 mod page;
 mod pipelines;
 mod pool;

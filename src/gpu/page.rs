@@ -1,12 +1,14 @@
 //! As many slots as fit the device's largest array, packed into shared buffers.
 
-use super::layout::{CHANNELS, LEDGERS, Place, REGION_WORDS, SlotJob, THREADS};
+use super::layout::{CHANNELS, LEDGERS, MAP_SIDE, Place, REGION_WORDS, SlotJob, THREADS};
 use super::memory::Array;
 use super::recorder::Recorder;
+use super::texture::Folded;
 use crate::Result;
+use crate::geometry::Bounds;
 use crate::kernel::constants::LANES;
-use crate::kernel::{Ray, Ring, Trellis, Vertex};
-use wgpu::BindGroup;
+use crate::kernel::{Map, Ray, Ring, Trellis, Vertex};
+use wgpu::{BindGroup, BindingResource, TextureFormat};
 
 /// A mesh with room for more vertices is spread. At about this size, one workgroup takes as long over
 /// an iteration as its hundred dispatches would.
@@ -16,6 +18,30 @@ const LEAST_HEAP: usize = 8 * MOST_RESIDENT as usize;
 
 /// What the trellis holds for a vertex: also its costs, averaged with its neighbours'.
 pub type Column = (Trellis, [f32; LANES]);
+
+/// What all pages of a batch bind.
+pub struct Common {
+    /// A spread mesh keeps a second copy of its report, after all the first ones.
+    pub reports: Array,
+    maps: Folded,
+}
+
+impl Common {
+    pub fn new(recorder: &Recorder, reports: Array, maps: &[Option<&Map>]) -> Result<Self> {
+        let parts: Vec<&[f32]> = maps.iter().flatten().map(|map| &map.values[..]).collect();
+        let (mut values, side) = (parts.concat(), MAP_SIDE as usize);
+        let count = values.len().max(1);
+        let size = [count.min(side), count.div_ceil(side).min(side), count.div_ceil(side * side)];
+        values.resize(size.iter().product(), 0.0);
+        let maps = recorder.texture(size, TextureFormat::R32Uint)?;
+        recorder.write_box(
+            maps.view.texture(),
+            Bounds::sized([0; 3], size),
+            |[y, z], _, write| write(bytemuck::cast_slice(&values[(z * side + y) * side..])),
+        )?;
+        Ok(Self { reports, maps })
+    }
+}
 
 /// Its slots are all resident or all spread.
 #[allow(dead_code, reason = "some arrays are only kept from the pool, for the bind group")]
@@ -41,7 +67,7 @@ impl Page {
     /// Pages for some slots, given each one's capacity. They hold whatever their last users left.
     pub fn pack(
         recorder: &Recorder,
-        reports: &Array,
+        common: &Common,
         capacities: impl Iterator<Item = (u32, u32)>,
         is_flat: bool,
     ) -> Result<Vec<Self>> {
@@ -64,7 +90,7 @@ impl Page {
             for run in recorder.runs(slots.iter().map(with_heap))? {
                 let rooms: Vec<_> =
                     slots[run].iter().map(|&(slot, capacity)| (slot, room(capacity))).collect();
-                pages.push(Self::new(recorder, reports, pages.len() as u32, is_spread, &rooms)?);
+                pages.push(Self::new(recorder, common, pages.len() as u32, is_spread, &rooms)?);
             }
         }
         Ok(pages)
@@ -72,7 +98,7 @@ impl Page {
 
     fn new(
         recorder: &Recorder,
-        reports: &Array,
+        common: &Common,
         page: u32,
         is_spread: bool,
         rooms: &[(u32, u32)],
@@ -91,9 +117,10 @@ impl Page {
         let (vertices, rings) = (recorder.array::<Vertex>(count)?, recorder.array::<Ring>(count)?);
         let (rays, trellis) = (recorder.array::<Ray>(count)?, recorder.array::<Column>(count)?);
         let scratch = recorder.array::<u32>(rooms.len() * REGION_WORDS as usize + count * words)?;
-        let arrays = [&jobs, reports, &marks, &vertices, &rings, &rays, &trellis, &scratch];
-        let group =
-            recorder.bind(&recorder.pipelines()?.batch, (0..).zip(arrays.map(Array::binding)))?;
+        let arrays = [&jobs, &common.reports, &marks, &vertices, &rings, &rays, &trellis, &scratch];
+        let maps = BindingResource::TextureView(&common.maps.view);
+        let resources = (0..).zip(arrays.map(Array::binding).into_iter().chain([maps]));
+        let group = recorder.bind(&recorder.pipelines()?.batch, resources)?;
         let slots = rooms.iter().map(place).collect();
         Ok(Self {
             is_spread,

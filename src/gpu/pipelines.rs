@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::{
     BindGroup, BindGroupLayout, BindGroupLayoutEntry, BindingType, BufferBindingType, BufferUsages,
-    ComputePipeline,
+    ComputePipeline, TextureSampleType,
 };
 
 /// A dispatch is told a number by an offset into a table of them, so none has to be sent.
@@ -43,7 +43,12 @@ pub const EXPORT: EntryPoint = EntryPoint(shaders::EXPORT, "main", Groups::Own);
 pub const SMOOTH_NEXT_AXIS: EntryPoint = EntryPoint(shaders::SMOOTH_AXIS, "next_axis", Groups::Own);
 pub const GRADIENT: EntryPoint = EntryPoint(shaders::GRADIENT, "main", Groups::Own);
 pub const PROBE: EntryPoint = EntryPoint(shaders::PROBE, "main", Groups::Reading(1));
-pub const CORES: EntryPoint = EntryPoint(shaders::CORES, "main", Groups::Reading(1));
+pub const DRAW_CHANNELS: EntryPoint =
+    EntryPoint(shaders::CHANNELS_OF_LOOK, "draw", Groups::Reading(2));
+pub const MAKE_VIEWS: EntryPoint =
+    EntryPoint(shaders::CHANNELS_OF_LOOK, "main", Groups::Reading(2));
+pub const CONVOLVE: EntryPoint = EntryPoint(shaders::CONVOLVE, "convolve", Groups::Own);
+pub const READ_OUT: EntryPoint = EntryPoint(shaders::CONVOLVE, "read_out", Groups::Own);
 pub const SURVEY: EntryPoint = EntryPoint(shaders::SURVEY, "main", Groups::Reading(1));
 pub const INTEGRATE: EntryPoint = EntryPoint(shaders::INTEGRAL, "integrate", Groups::Reading(3));
 pub const PROFILES: EntryPoint = EntryPoint(shaders::INTEGRAL, "profiles", Groups::Reading(3));
@@ -57,7 +62,8 @@ pub const DRAW: EntryPoint = EntryPoint(shaders::DRAW, "main", Groups::Own);
 pub fn usual(fuses: bool) -> Vec<EntryPoint> {
     let meshes = resident(&Kernel::ALL, &Kernel::ALL, fuses).into_iter().map(|(entry, _)| entry);
     meshes
-        .chain([SURVEY, CORES, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
+        .chain([DRAW_CHANNELS, MAKE_VIEWS, CONVOLVE, READ_OUT])
+        .chain([SURVEY, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
         .collect()
 }
 
@@ -159,11 +165,15 @@ impl Pipelines {
             size_of_val(&numbers[..]),
             BufferUsages::UNIFORM | BufferUsages::COPY_DST,
         )?;
-        let texture = BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: false },
+        let texture = |sample_type| BindingType::Texture {
+            sample_type,
             view_dimension: wgpu::TextureViewDimension::D3,
             multisampled: false,
         };
+        let (maps, texture) = (
+            texture(TextureSampleType::Uint),
+            texture(TextureSampleType::Float { filterable: false }),
+        );
         let (device, size) = (&owner.device, wgpu::BufferSize::new(32));
         owner.guarded(|| {
             owner.queue.write_buffer(&table, 0, bytemuck::cast_slice(&numbers));
@@ -184,7 +194,7 @@ impl Pipelines {
                 &[0, 1].map(|binding| wgpu::BindGroupEntry { binding, resource: resource() });
             Self {
                 dialect: Dialect::of(device),
-                batch: layout(device, &arrays(1, 7)),
+                batch: layout(device, &[arrays(1, 7), vec![maps]].concat()),
                 field: layout(device, &[buffer(BufferBindingType::Uniform), texture, texture]),
                 numbers: device.create_bind_group(&wgpu::BindGroupDescriptor {
                     label: None,

@@ -1,19 +1,16 @@
 //! Looks at the field around starts.
 
-use super::layout::{PlacedCoreSearch, Probe, THREADS};
+use super::layout::{Probe, THREADS};
 use super::memory::Array;
-use super::pipelines::{CORES, PROBE, SURVEY};
+use super::pipelines::{PROBE, SURVEY};
 use super::recorder::Recorder;
 use crate::Result;
-use crate::kernel::constants::{MAX_CORES, NONE};
-use crate::kernel::{CoreSearch, Lattice, Lookout, ObjectSpace, Surroundings};
+use crate::kernel::{Lattice, Lookout, ObjectSpace, Surroundings};
 use futures::future::try_join_all;
 use wgpu::BindGroup;
 
 /// What one view of a survey costs, in reads of a voxel.
 const VIEW_WORK: u64 = 16 << 10;
-/// The same for a point of a box that is searched for cores.
-const POINT_WORK: u64 = 64;
 
 pub async fn probe(
     recorder: &Recorder,
@@ -70,49 +67,4 @@ pub async fn survey(
         readings.push(recorder.read(&arrays[1])?);
     }
     Ok(try_join_all(readings).await?.iter().flat_map(|read| read.values()).copied().collect())
-}
-
-pub async fn find_cores(
-    recorder: &Recorder,
-    field: &BindGroup,
-    searches: &[CoreSearch],
-) -> Result<Vec<Vec<u32>>> {
-    let work = |search: &CoreSearch| search.lattice.count() as u64 * POINT_WORK;
-    let runs = recorder.short_runs(
-        searches.iter().map(|search| (4 * (MAX_CORES + search.lattice.count()), work(search))),
-    )?;
-    let words = |searches: &[CoreSearch]| {
-        searches.iter().map(|search| MAX_CORES + search.lattice.count()).sum()
-    };
-    let Some(most_words) = runs.iter().map(|run| words(&searches[run.clone()])).max() else {
-        return Ok(Vec::new());
-    };
-    let (scratch, mut readings) = (recorder.array::<u32>(most_words)?, Vec::new());
-    for run in runs {
-        let (searches, mut end) = (&searches[run.clone()], MAX_CORES * run.len());
-        let place = |&search: &CoreSearch| {
-            end += search.lattice.count();
-            PlacedCoreSearch {
-                search,
-                first_value: (end - search.lattice.count()) as u32,
-                ..PlacedCoreSearch::ZERO
-            }
-        };
-        let placed: Vec<_> = searches.iter().map(place).collect();
-        recorder.pace(searches.iter().map(work).sum()).await?;
-        let list = recorder.array_of(&placed)?;
-        let resources = (0..).zip([&list, &scratch].map(Array::binding));
-        recorder.dispatch(vec![recorder.bound(
-            CORES,
-            resources,
-            Some(field),
-            [run.len() as u32, 1, 1],
-        )?]);
-        readings
-            .push(recorder.read(&Array { bytes: 4 * MAX_CORES * run.len(), ..scratch.clone() })?);
-    }
-    let found = |cores: &[u32; MAX_CORES]| {
-        cores.iter().copied().take_while(|&index| index != NONE).collect()
-    };
-    Ok(try_join_all(readings).await?.iter().flat_map(|read| read.values()).map(found).collect())
 }

@@ -2,7 +2,7 @@
 
 use super::layout::{PlacedTrack, SlotJob, Stretch};
 use super::memory::Array;
-use super::page::Page;
+use super::page::{Common, Page};
 use super::pipelines::REARRANGE;
 use super::recorder::Recorder;
 use crate::Result;
@@ -11,11 +11,11 @@ use crate::kernel::{Regions, Ring, Vertex};
 /// The bytes that a thread copies at a time.
 const UNIT: usize = 16;
 
-/// New pages with room for the capacity of each track that is left, and with what it keeps between rounds.
+/// New pages with room for the capacity of each track, and with what it keeps between rounds.
 pub fn repack(
     recorder: &Recorder,
     old_pages: &[Page],
-    reports: &Array,
+    common: &Common,
     tracks: &mut [PlacedTrack],
     is_flat: bool,
 ) -> Result<Vec<Page>> {
@@ -23,13 +23,8 @@ pub fn repack(
     for (job, &(slot, _)) in old_pages.iter().flat_map(|page| (0..).zip(&page.slots)) {
         old_jobs[slot as usize] = job;
     }
-    let left = (0..).zip(&*tracks).filter(|(_, placed)| placed.track.is_dropped == 0);
-    let pages = Page::pack(
-        recorder,
-        reports,
-        left.map(|(slot, placed)| (slot, placed.track.capacity)),
-        is_flat,
-    )?;
+    let capacities = (0..).zip(tracks.iter().map(|placed| placed.track.capacity));
+    let pages = Page::pack(recorder, common, capacities, is_flat)?;
     for page in &pages {
         let mut moves = vec![[Vec::new(), Vec::new()]; old_pages.len()];
         for (job, &(slot, place)) in (0..).zip(&page.slots) {

@@ -4,7 +4,7 @@
 use super::iteration::solver_steps;
 use super::layout::{CLUSTER_SIZE, Cluster, Entry, Judging, Original, PlacedStanding, PlacedTrack};
 use super::memory::Array;
-use super::page::Page;
+use super::page::{Common, Page};
 use super::pipelines::{ENTER, JUDGE, PREPARE};
 use super::recorder::{Dispatch, Recorder, Workgroups};
 use super::repack::repack;
@@ -20,7 +20,7 @@ const MOST_STEPS_AHEAD: usize = 16;
 
 pub struct Schedule {
     pub pages: Vec<Page>,
-    pub reports: Array,
+    pub common: Common,
     /// How each object stood at the last answer.
     pub standings: Vec<PlacedStanding>,
     /// For each slot, its faces less twice its vertices. Remeshing never changes that.
@@ -73,17 +73,16 @@ impl Schedule {
         objects: &Objects<'_>,
         courses: &Courses,
     ) -> Result<Self> {
-        let Objects { starts, shapes, meshes, rules, .. } = objects;
+        let Objects { starts, meshes, maps, rules, .. } = objects;
         let is_flat = starts.iter().any(|start| start.space.is_flat());
         let most_objects = u64::from(CLUSTER_SIZE)
             * u64::from(recorder.limits().max_compute_workgroups_per_dimension);
         Error::check_gpu_limit("objects", starts.len() as u64, most_objects)?;
-        // A spread mesh keeps a second copy of its report.
-        let reports = recorder.array::<Report>(2 * shapes.len())?;
+        let common = Common::new(recorder, recorder.array::<Report>(2 * starts.len())?, maps)?;
         let pages = Page::pack(
             recorder,
-            &reports,
-            (0..).zip(shapes.iter().map(|shape| shape.capacity)),
+            &common,
+            (0..).zip(starts.iter().map(|start| start.shape.capacity)),
             is_flat,
         )?;
         let excess = |mesh: &&Slot| {
@@ -92,16 +91,16 @@ impl Schedule {
         let excesses: Vec<i64> = meshes.iter().map(excess).collect();
         let schedule = Self {
             standings: Vec::new(),
-            face_excesses: shapes.iter().map(|shape| excesses[shape.mesh as usize]).collect(),
+            face_excesses: starts.iter().map(|start| excesses[start.shape.mesh as usize]).collect(),
             is_flat,
             rules: *rules,
             starts: recorder.array_of(starts)?,
-            tracks: recorder.array::<PlacedTrack>(shapes.len())?,
+            tracks: recorder.array::<PlacedTrack>(starts.len())?,
             standings_on_device: recorder.array::<PlacedStanding>(starts.len())?,
             clusters: recorder.array_of(&clusters(starts))?,
             control: control(recorder, &pages)?,
             phase: Phase::new(recorder, courses)?,
-            reports,
+            common,
             pages,
         };
         schedule.enter(recorder, objects)?;
@@ -113,7 +112,7 @@ impl Schedule {
     fn enter(
         &self,
         recorder: &Recorder,
-        Objects { shapes, meshes, pins, .. }: &Objects<'_>,
+        Objects { starts, meshes, pins, .. }: &Objects<'_>,
     ) -> Result<()> {
         let (mut originals, mut firsts) = (Vec::new(), Vec::new());
         for mesh in meshes {
@@ -127,7 +126,7 @@ impl Schedule {
         }
         let (kept, sent);
         // A mesh that is stretched is a sphere or a box, which later jobs will use too.
-        let is_stock = meshes.len() == 1 && shapes[0].radii != Vec3::repeat(1.0);
+        let is_stock = meshes.len() == 1 && starts[0].shape.radii != Vec3::repeat(1.0);
         let originals = if is_stock {
             kept = recorder.device.table(&originals)?;
             kept.as_entire_binding()
@@ -138,10 +137,10 @@ impl Schedule {
         let pins = recorder.array_of(pins)?;
         for page in &self.pages {
             let entry = |&(slot, place): &(u32, _)| {
-                let shape = shapes[slot as usize];
+                let shape = starts[slot as usize].shape;
                 let (first_original, vertex_count) =
                     (firsts[shape.mesh as usize], meshes[shape.mesh as usize].report.count);
-                Entry { shape, place, slot, first_original, vertex_count, ..Entry::ZERO }
+                Entry { place, slot, first_original, vertex_count }
             };
             let entries = recorder.array_of(&page.slots.iter().map(entry).collect::<Vec<_>>())?;
             let arrays = [
@@ -178,7 +177,7 @@ impl Schedule {
             ..Judging::ZERO
         }])?;
         let own = [
-            (1, &self.reports),
+            (1, &self.common.reports),
             (12, &judging),
             (13, &self.phase.courses),
             (14, &self.phase.levels),
@@ -258,11 +257,11 @@ impl Schedule {
             return Ok(());
         }
         let mut tracks: Vec<PlacedTrack> = recorder.read(&self.tracks)?.await?.values().to_vec();
-        self.pages = repack(recorder, &self.pages, &self.reports, &mut tracks, self.is_flat)?;
+        self.pages = repack(recorder, &self.pages, &self.common, &mut tracks, self.is_flat)?;
         self.control = control(recorder, &self.pages)?;
         recorder.write(&self.tracks.buffer, 0, &tracks)?;
-        for placed in &mut self.standings {
-            (placed.place, placed.is_stalled) = (tracks[placed.standing.leader as usize].place, 0);
+        for (placed, track) in self.standings.iter_mut().zip(&tracks) {
+            (placed.place, placed.is_stalled) = (track.place, 0);
         }
         recorder.write(&self.standings_on_device.buffer, 0, &self.standings)?;
         self.preparation(recorder).map(|dispatches| recorder.dispatch(dispatches))

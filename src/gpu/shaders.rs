@@ -88,10 +88,11 @@ with_mesh_kernels! {
     GRADIENT: "gradient" = ["common/fold", "gradient"];
     PROBE: "probe" = ["common/fold", "common/field", "probe"];
     SURVEY: "survey" = ["workgroup/mod", "workgroup/quantile", "common/fold", "common/field", "survey"];
-    CORES: "cores" = ["workgroup/mod", "workgroup/quantile", "common/fold", "common/field", "cores"];
+    CHANNELS_OF_LOOK: "channels" = ["workgroup/mod", "common/fold", "common/field", "network/channels"];
+    CONVOLVE: "convolve" = ["network/convolve"];
     INTEGRAL: "integral" = ["common/fold", "common/field", "boundary", "integral"];
     ENTER: "enter" = ["common/ring", "schedule/mod", "schedule/enter"];
-    JUDGE: "judge" = ["common/plan", "schedule/mod", "schedule/merit", "schedule/judge"];
+    JUDGE: "judge" = ["common/plan", "schedule/mod", "schedule/judge"];
     PREPARE: "prepare" = ["common/ring", "common/plan", "schedule/mod", "schedule/prepare"];
     REARRANGE: "rearrange" = ["rearrange"];
     EXPORT: "export" = ["workgroup/mod", "common/ring", "export"];
@@ -223,7 +224,7 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
     describe! {
         Vertex, Ring, Ray, Report, Lattice, ObjectSpace, Meshing, Evidence, Position, Occupant, Pin,
         Search, Stiffness, Plan, Level, ObjectStart, FirstShape, Course, Rules, Track, Standing,
-        Lookout, Surroundings, CoreSearch, PlacedCoreSearch, Integrand, RowSpan, SpanStatistics, SlotJob, Place, PlacedTrack,
+        Lookout, Surroundings, MapPlace, Mark, Look, Layer, PlacedLayer, Integrand, RowSpan, SpanStatistics, SlotJob, Place, PlacedTrack,
         PlacedStanding, Entry, Original, Cluster, Judging, Fold, Crop, Blur, Probe, Export, Stretch,
         PlacedModel, Encoding, DrawnMesh, SurfaceVertex
     }

@@ -5,7 +5,7 @@ use super::export::{lay_out, rasterise};
 use super::iteration::solver_steps;
 use super::layout::{Export, Place, SlotJob};
 use super::memory::Array;
-use super::page::{Column, Page};
+use super::page::{Column, Common, Page};
 use crate::kernel::{Bits, Kernel, Lattice, Plan, Regions, Report, Slot, Stepwise, Trellis};
 use crate::{Error, Result};
 use bytemuck::{Pod, Zeroable};
@@ -17,7 +17,7 @@ type Quarters = [[f32; 4]; size_of::<Trellis>() / 16];
 /// Slots that the host has given, as they were at its last answer.
 pub struct Given {
     pages: Vec<Page>,
-    reports: Array,
+    common: Common,
     capacities: Vec<u32>,
     counts: Vec<u32>,
 }
@@ -53,11 +53,12 @@ impl Stepwise for Gpu {
         let recorder = &self.recorder;
         let reports = recorder
             .array_of(&slots.iter().map(|slot| slot.report).collect::<Vec<_>>().repeat(2))?;
+        let common = Common::new(recorder, reports, &[])?;
         let (capacities, counts): (Vec<_>, _) =
             slots.iter().map(|slot| (slot.capacity, slot.report.count)).unzip();
         let pages = Page::pack(
             recorder,
-            &reports,
+            &common,
             (0..).zip(capacities.clone()),
             slots.iter().any(Slot::is_outline),
         )?;
@@ -80,7 +81,7 @@ impl Stepwise for Gpu {
             }
             recorder.write(&page.trellis.buffer, first, &quarters)?;
         }
-        self.given = Some(Given { pages, reports, capacities, counts });
+        self.given = Some(Given { pages, common, capacities, counts });
         Ok(())
     }
 
@@ -109,7 +110,7 @@ impl Stepwise for Gpu {
             )?;
             page.record(recorder, self.field()?, kernels, steps, None).await?;
         }
-        let own = Array { bytes: given.reports.bytes / 2, ..given.reports.clone() };
+        let own = Array { bytes: given.common.reports.bytes / 2, ..given.common.reports.clone() };
         let reports: Vec<Report> = recorder.read(&own)?.await?.values().to_vec();
         if reports.iter().any(|report| report.is_cut_short != 0) {
             return Err(Error::KernelCutShort);
@@ -148,8 +149,14 @@ impl Stepwise for Gpu {
         for page in &given.pages {
             let regions =
                 Array { bytes: page.slots.len() * size_of::<Regions>(), ..page.scratch.clone() };
-            let arrays =
-                [&given.reports, &regions, &page.vertices, &page.rings, &page.rays, &page.trellis];
+            let arrays = [
+                &given.common.reports,
+                &regions,
+                &page.vertices,
+                &page.rings,
+                &page.rays,
+                &page.trellis,
+            ];
             let read = try_join_all(
                 arrays.map(|array| recorder.read(array)).into_iter().collect::<Result<Vec<_>>>()?,
             )

@@ -13,4 +13,5 @@ pub use fourier::{
 pub use prior::{Pose, Prior};
 pub use segmentation::{Object, Progress, Segmentation, Stage, Status};
 pub use settings::{Model, Polarity, Preset, Settings};
+pub(crate) use start::FLAT;
 pub use start::{Hint, MAX_OBJECTS, Start};

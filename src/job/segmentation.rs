@@ -8,11 +8,11 @@ use std::time::Duration;
 /// How far to trust an object's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// The shape has stopped changing, and the image supports its boundary.
+    /// The shape has stopped changing, and its [confidence](Object::confidence) is high.
     Converged,
     /// The shape was still changing when its iterations ran out, or it misses a correction.
     NotConverged,
-    /// Much of the boundary lies on no edge, or on an uneven one with the same on both sides.
+    /// Its confidence is low: the boundary is faint or uneven, or the start could mean several things.
     WeakBoundary,
     /// The image shows no boundary here. The object has no voxels.
     NoBoundary,
@@ -47,11 +47,13 @@ pub struct Object {
     pub name: String,
     /// How far to trust the result.
     pub status: Status,
+    /// The Dice to expect of it, from 0 to 1.
+    pub confidence: f64,
     /// The boundary in world coordinates, if the object was fitted.
     pub surface: Option<Surface>,
     /// The surface's measures in world coordinates; zero without a surface.
     pub measures: Measures,
-    /// Whether the object reaches the image's border, and so may be cut off.
+    /// Whether the object reaches the image's border or missing data, and so may be cut off.
     pub touches_border: bool,
     /// The number of voxels that the object owns.
     pub voxels: u64,

@@ -9,6 +9,9 @@ pub const MAX_OBJECTS: usize = 1_000_000;
 /// The radius, in voxels, that a click is taken to have until the image has been looked at.
 const CLICK_RADIUS: f64 = 10.0;
 
+/// A box is flat along an axis where it spans less than this many voxels.
+pub(crate) const FLAT: f64 = 0.5;
+
 /// Roughly where an object is. Points are voxel coordinates, x first; z is 0 in a picture.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Hint {
@@ -19,12 +22,13 @@ pub enum Hint {
         /// The radius, in the image's unit, of a ball known to lie inside the object.
         radius: Option<f64>,
     },
-    /// Two opposite corners of roughly the object's bounds.
+    /// Two opposite corners of roughly the object's bounds. If the box is flat along one axis, they
+    /// are its bounds on that slice.
     Box([[f64; 3]; 2]),
     /// The outermost boundary inside a box, or inside the whole image.
     Around(Option<[[f64; 3]; 2]>),
-    /// Points along an open curve, or along the middle of a tube. For any other model they are a
-    /// seed at the middle one.
+    /// Points along an open curve, or along the middle of a tube. For any other model, two points
+    /// are the object's longest diameter within a slice, and more are a seed at the middle one.
     Line {
         /// The points, in order.
         points: Vec<[f64; 3]>,
@@ -59,7 +63,10 @@ impl Hint {
                 let radius = radius.unwrap_or(CLICK_RADIUS * grid.voxel_size());
                 grid.spacing().map(|step| 2.0 * radius / step).into()
             }
-            _ => 0.1 * bounds.diagonal(),
+            // A box on one slice does not say how far its object reaches across that.
+            _ => bounds
+                .diagonal()
+                .map(|side| if side < FLAT { 0.6 * bounds.diagonal().max() } else { 0.1 * side }),
         };
         Bounds { low: bounds.low - margin, high: bounds.high + margin }.map(|corner| corner.cast())
     }
@@ -74,6 +81,8 @@ pub struct Start {
     pub label: Option<u32>,
     /// Any text; it is carried to the result.
     pub name: String,
+    /// Points that the object must hold, to mend a part that is missing.
+    pub inside: Vec<[f64; 3]>,
     /// Points that the object must not hold, to mend a leak.
     pub outside: Vec<[f64; 3]>,
     /// Points that its boundary must pass through.
@@ -82,7 +91,8 @@ pub struct Start {
 
 impl From<Hint> for Start {
     fn from(hint: Hint) -> Self {
-        Self { hint, label: None, name: String::new(), outside: Vec::new(), through: Vec::new() }
+        let (inside, outside, through) = Default::default();
+        Self { hint, label: None, name: String::new(), inside, outside, through }
     }
 }
 
@@ -117,6 +127,12 @@ impl Start {
         Self { label: Some(label), ..self }
     }
 
+    /// The same start with one more point that the object must hold.
+    pub fn including(mut self, point: [f64; 3]) -> Self {
+        self.inside.push(point);
+        self
+    }
+
     /// The same start with one more point that the object must not hold.
     pub fn excluding(mut self, point: [f64; 3]) -> Self {
         self.outside.push(point);
@@ -132,5 +148,14 @@ impl Start {
     /// The same start with a name.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    pub(crate) fn corrections(&self) -> usize {
+        self.inside.len() + self.outside.len() + self.through.len()
+    }
+
+    /// Whether it corrects an earlier result, whose other objects then stay as they are.
+    pub(crate) fn is_edit(&self) -> bool {
+        matches!(self.hint, Hint::Mask(_)) && self.corrections() > 0
     }
 }

@@ -43,12 +43,18 @@ super::shared::shared_constants! {
     pub const NONE: u32 = u32::MAX;
     /// The most neighbouring objects that one object makes way for.
     pub const MAX_RIVALS: usize = 12;
-    /// The most corrections to one object.
-    pub const MAX_PINS: usize = 16;
+    /// The most corrections to one object, and with its seed.
+    pub const MAX_CORRECTIONS: usize = 16;
+    pub const MAX_PINS: usize = MAX_CORRECTIONS + 1;
     /// The weight of a correction, which is more than the image can say against it.
     pub const PIN_WEIGHT: f32 = 6.0;
-    /// How far a surface is pulled back past a point outside the object, in voxels.
+    /// How far a surface is pulled past a point inside or outside the object, in voxels.
     pub const PIN_MARGIN: f32 = 1.5;
+    /// The same for a local pin, and the more per edge length by which faces sag between vertices.
+    pub const LOCAL_MARGIN: f32 = 0.5;
+    pub const LOCAL_SAG: f32 = 0.15;
+    /// How far a point outside the object keeps the surface away: 1 is half-way to the start.
+    pub const PIN_REACH: f32 = 0.6;
     /// How fast a correction reaches that weight, and how many times harder it pulls a vertex.
     pub const PIN_GAIN: f32 = 4.0;
     /// Its evidence holds in a cone that is this many edge lengths wide, and widens by the second.
@@ -167,19 +173,6 @@ super::shared::shared_constants! {
     pub const MAX_VERTICES: u32 = 500_000;
     /// The vertices that a mesh may come to, per squared edge length of its area.
     pub const EXPECTED_VERTICES: f32 = 1.3;
-    /// A hypothesis whose mesh outgrows this many vertices has leaked far, and stops.
-    pub const RUNAWAY: u32 = 5000;
-    /// The hypotheses that go on from the coarsest level.
-    pub const FINALISTS: usize = 3;
-    /// Tracks are ranked by `merit + MERIT_MEMORY · earlier merit`, which is less noisy than one level's.
-    pub const MERIT_MEMORY: f32 = 0.5;
-    /// The merit of a surface that has collapsed.
-    pub const WORST_MERIT: f32 = -1e30;
-    /// Two surfaces are alike if their bounds, and their radii, differ by less than these shares of a radius.
-    pub const ALIKE_BOUNDS: f32 = 0.1;
-    pub const ALIKE_RADII: f32 = 0.02;
-    /// A surface this far beyond a face of its box, in sides of the box, is near the end of its slack.
-    pub const STRAINING: f32 = 0.07;
     /// How far beyond its bounds a surface looks for rivals, as a share of its scale.
     pub const RIVAL_REACH: f32 = 0.5;
     /// Those of the rule for nesting.
@@ -200,21 +193,28 @@ super::shared::shared_constants! {
     pub const GRAIN_RADIUS_2D: f32 = 30.0;
     pub const GRAIN_SIDE_2D: u32 = 20;
 
-    /// The most places in a box that hypotheses grow from. They lie this far apart and no further out
-    /// than the second, in half sides; a squared distance from the middle costs the third.
-    pub const MAX_CORES: usize = 6;
-    pub const CORES_APART: f32 = 0.65;
-    pub const CORE_REACH: f32 = 0.85;
-    pub const CORE_CENTRING: f32 = 0.1;
-    /// What lies beyond this many half sides is around the box.
-    pub const AROUND_BOX: f32 = 1.05;
-    /// The bins in which a box is compared with that. Their middle half spans so many spreads either way,
-    /// and a spread is so many median distances from the box's median.
-    pub const CORE_BINS: usize = 32;
-    pub const CORE_BIN_SPREADS: f32 = 2.0;
-    pub const CORE_SPREAD: f32 = 1.5;
-    /// The share of a uniform density in the one around it.
-    pub const CORE_UNIFORM_SHARE: f32 = 0.05;
+    /// The cells along a side of the network's crop, and the channels that it is given.
+    pub const SIDE_2D: u32 = 64;
+    pub const SIDE_3D: u32 = 32;
+    pub const LOOK_CHANNELS: u32 = 8;
+    /// The most other starts that a look marks as outside, and the most marks with its own.
+    pub const MAX_OTHERS: usize = 7;
+    pub const MAX_MARKS: usize = MAX_PINS + MAX_OTHERS;
+    /// A mark is exp(-d²) at d times so many cells from it, and ends where d² is the second.
+    pub const MARK_WIDTH: f32 = 1.5;
+    pub const FARTHEST_MARK: f32 = 16.0;
+    /// A box on one slice fades out this many cells from it.
+    pub const SLICE_REACH: f32 = 1.25;
+    /// The core fades out over this share of its radius, so that a small shift of it changes little.
+    pub const CORE_RIM: f32 = 0.4;
+    /// The close view's scale has this share of the wide one's added, and the second multiplies it.
+    pub const CLOSE_FLOOR: f32 = 0.05;
+    pub const CLOSE_GAIN: f32 = 0.6;
+    /// A layer's result replaces its target, does so with its source added, or is added to a target
+    /// of twice its side.
+    pub const REPLACES: u32 = 0;
+    pub const ADDS_SOURCE: u32 = 1;
+    pub const ADDS_REPEATED: u32 = 2;
 
     /// A direction in which no symmetric mesh has a vertex.
     pub const STAR_RAY_X: f32 = 0.53;

@@ -40,8 +40,8 @@ pub struct LiveShape {
 /// Where a [`LiveShape`] has its shape.
 #[derive(Clone, Debug)]
 pub enum LiveGeometry {
-    /// In the leading track of this object of the batch.
-    Leader(u32),
+    /// In this slot of the batch.
+    Slot(u32),
     /// On the host.
     Surface(Surface),
 }

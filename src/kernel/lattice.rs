@@ -44,6 +44,33 @@ impl Lattice {
         self.origin + self.step.component_mul(&index.map(|i| i as f32))
     }
 
+    /// The index of the point at a place among them all, x fastest.
+    #[inline(always)]
+    pub fn index_of(&self, place: usize) -> Index3 {
+        let (place, [width, height, _]) = (place as i32, self.size.into());
+        Index3::new(place % width, place / width % height, place / (width * height))
+    }
+
+    /// The place among them all of the point that is nearest to one.
+    pub fn nearest(&self, point: Vec3) -> usize {
+        let index = (point - self.origin).component_mul(&self.points_per_unit());
+        let [x, y, z] =
+            index.zip_map(&self.size, |at, side| (at.round() as i32).clamp(0, side - 1)).into();
+        ((z * self.size.y + y) * self.size.x + x) as usize
+    }
+
+    /// Zero across a picture.
+    pub fn points_per_unit(&self) -> Vec3 {
+        self.step.map(|step| if step == 0.0 { 0.0 } else { step.recip() })
+    }
+
+    /// The box that the cells around its points fill.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(
+            [Index3::zeros(), self.size].map(|index| self.point(index) - self.step / 2.0),
+        )
+    }
+
     /// Every point's index, x fastest.
     pub fn indices(&self) -> impl Iterator<Item = Index3> + use<> {
         let [width, height, depth]: [i32; 3] = self.size.into();

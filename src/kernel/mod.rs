@@ -11,6 +11,8 @@ mod embedding;
 mod field;
 mod integral;
 mod lattice;
+mod map;
+mod network;
 mod plan;
 mod results;
 mod rings;
@@ -27,8 +29,10 @@ pub use embedding::{LiveGeometry, LiveShape, RowSpan, SpanStatistics};
 pub use field::{Field, Window};
 pub use integral::{BasisTable, Integrand, Profile, SeriesModel, Sums};
 pub use lattice::{Bits, Lattice};
+pub use map::{Map, MapPlace};
+pub use network::{Layer, Look, Mark, Network, Row};
 pub use plan::{Evidence, Meshing, Occupant, Pin, Plan, Position, Search, Stiffness};
-pub use results::{CoreSearch, FinishedMesh, Lookout, Surroundings};
+pub use results::{FinishedMesh, Lookout, Surroundings};
 pub(crate) use rings::segments;
 pub use schedule::{
     Course, Courses, FirstShape, Level, ObjectStart, Objects, Rules, Standing, Track,
@@ -102,19 +106,19 @@ pub trait Backend {
     /// The image around each lookout.
     async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>>;
 
-    /// For each box, the indices in its lattice of the places found, best first.
-    async fn find_cores(&mut self, searches: &[CoreSearch]) -> Result<Vec<Vec<u32>>>;
+    /// The network's logit at each cell of each look. `masks` holds the values of those that have one.
+    async fn look(&mut self, looks: &[Look], masks: &[f32]) -> Result<Vec<Vec<f32>>>;
 
-    /// Replaces the batch, and sets each of its slots on a course.
+    /// Replaces the batch, and sets each of its objects on a course.
     async fn load_objects(&mut self, objects: &Objects<'_>, courses: &Courses) -> Result<()>;
 
-    /// Sets each object's leader on a course, and drops its other tracks.
+    /// Sets each object on its next course.
     async fn follow(&mut self, courses: &Courses) -> Result<()>;
 
     /// Takes the tracks some way along their courses, and says how each object stands.
     async fn run_rounds(&mut self) -> Result<Vec<Standing>>;
 
-    /// The leader's mesh of each object that is given a lattice.
+    /// The mesh of each object that is given a lattice.
     async fn finish(&mut self, lattices: &[Option<Lattice>]) -> Result<Vec<Option<FinishedMesh>>>;
 
     /// Sums the boundary measure and the area over each Fourier model.

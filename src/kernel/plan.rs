@@ -2,7 +2,7 @@
 
 use super::constants::{CENTRE, FEWEST_EDGES, FEWEST_STEPS, LEAST_STEP, MAX_PINS, MAX_RIVALS};
 use super::shared::shared_structs;
-use super::{ObjectSpace, Report};
+use super::{MapPlace, ObjectSpace, Report};
 use crate::geometry::Vec3;
 use serde::Deserialize;
 
@@ -37,6 +37,8 @@ shared_structs! {
         pub measure: u32,
         /// 1 for bright objects, -1 for dark ones, 0 to decide at each vertex.
         pub polarity: f32,
+        /// The weight of the object's map, whose evidence is twice its probability less one.
+        pub map: f32,
         /// The weight of edges.
         pub edge: f32,
         /// Edges are weighed against at least this strength.
@@ -146,9 +148,8 @@ shared_structs! {
     pub struct Pin {
         /// Where it is.
         pub point: Vec3,
-        /// 0 for a point on the boundary. For a point outside the object, how far its influence
-        /// reaches: 1 is half-way to the start.
-        pub reach: f32,
+        /// 1 inside the object, -1 outside it, and 0 on its boundary.
+        pub side: f32,
     }
 
     /// How nodes are chosen.
@@ -189,6 +190,8 @@ shared_structs! {
     pub struct Plan {
         /// Where object space lies.
         pub space: ObjectSpace,
+        /// Where its map lies.
+        pub map: MapPlace,
         /// What the start says.
         pub position: Position,
         /// The room that the object takes.
@@ -215,6 +218,15 @@ shared_structs! {
         pub restart: u32,
         /// How far below the surface the core then begins.
         pub core_depth: f32,
+        pub padding: [u32; 3],
+    }
+}
+
+impl Plan {
+    /// A map already obeys the pins inside and outside its object, so they need only hold their own place.
+    #[inline(always)]
+    pub fn is_local(&self, pin: &Pin) -> bool {
+        pin.side != 0.0 && self.map.exists()
     }
 }
 

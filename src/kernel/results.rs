@@ -2,8 +2,8 @@
 
 use super::constants::MAX_SHELLS;
 use super::shared::shared_structs;
-use super::{Bits, Lattice, ObjectSpace};
-use crate::geometry::{Cells, Index3, Vec3};
+use super::{Bits, ObjectSpace};
+use crate::geometry::{Cells, Vec3};
 
 shared_structs! {
     /// A point from which to survey the image.
@@ -12,20 +12,6 @@ shared_structs! {
         pub centre: Vec3,
         /// Views have the radii 2, 4, 8 and so on, and each shows two shells.
         pub view_count: u32,
-    }
-
-    /// A box in which to look for the places that are most unlike its surroundings.
-    pub struct CoreSearch {
-        pub space: ObjectSpace,
-        /// It covers the box and some of what is around it.
-        pub lattice: Lattice,
-        pub centre: Vec3,
-        pub padding: u32,
-        pub inverse_radii: Vec3,
-        pub more_padding: u32,
-        /// How often the evidence is blurred by [1, 2, 1] along each axis.
-        pub passes: Index3,
-        pub last_padding: u32,
     }
 
     /// The image around a lookout.

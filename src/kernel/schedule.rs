@@ -1,11 +1,12 @@
 //! What a back end needs to take meshes through many rounds by itself, and what it says of them.
 //!
-//! An object has one or more tracks, each a hypothesis in a slot of its own. A track follows a
-//! course of levels, and ends a level when it has settled. Once all of an object's tracks have, the
-//! best go on.
+//! An object's track follows a course of levels, and ends a level when the mesh has settled.
 
 use super::shared::shared_structs;
-use super::{Evidence, Meshing, ObjectSpace, Pin, Plan, Position, Report, Search, Slot, Stiffness};
+use super::{
+    Evidence, Map, MapPlace, Meshing, ObjectSpace, Pin, Plan, Position, Report, Search, Slot,
+    Stiffness,
+};
 use crate::geometry::{Ellipsoid, Vec3};
 use serde::Deserialize;
 
@@ -23,33 +24,26 @@ shared_structs! {
         pub evidence: Evidence,
     }
 
-    /// An object's start, as the ellipsoid that it gives, and which slots and pins are its own.
-    pub struct ObjectStart {
-        pub space: ObjectSpace,
-        pub centre: Vec3,
-        /// That of a ball of the same volume.
-        pub radius: f32,
-        pub radii: Vec3,
-        /// 1 if the ellipsoid's bounds are roughly the object's.
-        pub is_box: u32,
-        pub first_slot: u32,
-        pub slot_count: u32,
-        pub first_pin: u32,
-        pub pin_count: u32,
-    }
-
-    /// How a track begins: one of the batch's meshes, stretched by `radii` and moved to `centre`.
+    /// One of the batch's meshes, stretched by `radii` and moved to `centre`.
     pub struct FirstShape {
         pub centre: Vec3,
         pub mesh: u32,
         pub radii: Vec3,
         pub capacity: u32,
-        pub object: u32,
-        /// Multiplies the reach of the object's pins.
-        pub pin_reach: f32,
-        /// Its head start in merit.
-        pub credit: f32,
-        pub padding: u32,
+    }
+
+    /// An object's start, as the ellipsoid that it gives, and which pins are its own.
+    pub struct ObjectStart {
+        pub space: ObjectSpace,
+        pub shape: FirstShape,
+        pub map: MapPlace,
+        pub centre: Vec3,
+        /// That of a ball of the same volume.
+        pub radius: f32,
+        pub radii: Vec3,
+        pub first_pin: u32,
+        pub pin_count: u32,
+        pub padding: [u32; 3],
     }
 
     /// The levels that a track follows next, as a range of a shared list.
@@ -72,61 +66,53 @@ shared_structs! {
         pub least_radius: f32,
     }
 
-    /// One hypothesis about an object, on its way through a course.
+    /// An object on its way through a course.
     pub struct Track {
         pub position: Position,
         /// As of the last round that it was in.
         pub report: Report,
         /// The level that is running, or that ran last.
         pub level: Level,
-        pub object: u32,
         /// The levels that are still to come.
         pub next_level: u32,
         pub end_level: u32,
         pub rounds_left: u32,
         pub restart: u32,
         pub core_depth: f32,
-        /// What is added to its merit.
-        pub credit: f32,
-        pub merit: f32,
         pub capacity: u32,
         /// 1 once its first shape has a report.
         pub is_measured: u32,
         /// 1 if the volume was still changing fast when its level's rounds ran out.
         pub is_restless: u32,
-        pub is_dropped: u32,
-        pub padding: [u32; 3],
+        pub padding: [u32; 2],
     }
 
-    /// How an object stands, by the track that looks best so far.
+    /// How an object stands.
     pub struct Standing {
         pub report: Report,
-        /// That track's slot.
-        pub leader: u32,
-        pub merit: f32,
         pub has_collapsed: u32,
         pub is_restless: u32,
-        /// 1 if any of its tracks has rounds left.
+        /// 1 if it has rounds left.
         pub is_running: u32,
         /// Roughly the share of a course of two levels that is done.
         pub share_done: f32,
-        /// The sum of its tracks' capacities, and the most vertices that one has wanted.
         pub capacity: u32,
-        pub wanted: u32,
+        pub padding: [u32; 3],
     }
 }
 
-/// The objects of a fit, and the first shape of each slot.
+/// The objects of a fit.
 #[derive(Clone, Debug)]
 pub struct Objects<'a> {
     pub starts: Vec<ObjectStart>,
     pub pins: Vec<Pin>,
     pub meshes: Vec<&'a Slot>,
-    pub shapes: Vec<FirstShape>,
+    /// One for each object.
+    pub maps: Vec<Option<&'a Map>>,
     pub rules: Rules,
 }
 
-/// At first a course for each slot; later one for each object's leader, whose rivals are dropped.
+/// A course for each object.
 #[derive(Clone, Debug, Default)]
 pub struct Courses {
     pub courses: Vec<Course>,
@@ -138,15 +124,6 @@ impl ObjectStart {
         let mut ellipsoid = Ellipsoid::along_axes(self.centre, self.radii);
         ellipsoid.radius = self.radius;
         ellipsoid
-    }
-
-    /// How far each face of its box lies beyond a surface's bounds, in sides of the box.
-    pub fn gaps(&self, report: &Report) -> impl Iterator<Item = f32> + use<> {
-        let per_side =
-            self.radii.map(|radius| if radius > 0.0 { radius.recip() } else { 0.0 }) / 2.0;
-        let gaps =
-            [report.low - (self.centre - self.radii), self.centre + self.radii - report.high];
-        gaps.into_iter().flat_map(move |gap| <[f32; 3]>::from(gap.component_mul(&per_side)))
     }
 }
 
@@ -163,7 +140,7 @@ impl Slot {
 
 impl Track {
     pub fn is_due(&self) -> bool {
-        self.rounds_left > 0 || (self.is_measured == 0 && self.is_dropped == 0)
+        self.rounds_left > 0 || self.is_measured == 0
     }
 
     /// Its next round's plan, without neighbours or corrections.

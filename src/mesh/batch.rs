@@ -1,11 +1,14 @@
-//! Hypotheses and their routes, as the lists that a back end takes. What several share is listed once.
+//! Objects and their routes, as the lists that a back end takes. What several share is listed once.
 
-use super::hypotheses::{Hypothesis, hypotheses};
+use super::growth::beginning;
 use crate::geometry::Ellipsoid;
 use crate::job::Settings;
-use crate::kernel::{Course, Courses, FirstShape, Level, ObjectStart, Objects, Position, Rules};
+use crate::kernel::{
+    Course, Courses, FirstShape, Level, MapPlace, ObjectStart, Objects, Pin, Position, Rules,
+};
 use crate::policy::{Settling, Stillness};
-use crate::start::{Kind, PlacedStart};
+use crate::proposal::Proposal;
+use crate::start::PlacedStart;
 use std::collections::HashMap;
 
 /// Where a track goes next.
@@ -23,15 +26,13 @@ impl Route {
 
 pub struct Batch<'a> {
     pub objects: Objects<'a>,
-    pub first_courses: Courses,
-    /// Where among their levels each slot's last one is.
-    pub last_levels: Vec<usize>,
+    pub first_routes: Vec<Route>,
 }
 
 impl<'a> Batch<'a> {
     /// There is at least one target, and all have one policy.
-    pub fn new(targets: &'a [PlacedStart], settings: &Settings) -> Self {
-        let policy = &targets[0].policy;
+    pub fn new(targets: &[(&'a PlacedStart, Option<&'a Proposal>)], settings: &Settings) -> Self {
+        let policy = &targets[0].0.policy;
         let Settling { still: Stillness { moving, trembling, swept, reached }, restless } =
             policy.mesh.settling;
         let rules = Rules {
@@ -42,56 +43,41 @@ impl<'a> Batch<'a> {
             restless,
             least_radius: policy.status.least_radius,
         };
-        let (starts, pins, meshes, shapes) = Default::default();
-        let mut objects = Objects { starts, pins, meshes, shapes, rules };
-        let (mut routes, mut known_meshes) = (Vec::new(), HashMap::new());
-        for (object, target) in (0..).zip(targets) {
-            let all = hypotheses(target, settings);
+        let (starts, pins, meshes, maps) = Default::default();
+        let mut objects = Objects { starts, pins, meshes, maps, rules };
+        let (mut first_routes, mut known_meshes, mut map_values) = (Vec::new(), HashMap::new(), 0);
+        for &(target, proposal) in targets {
+            let (shape, mut route) = beginning(target, proposal, settings);
+            let mesh = *known_meshes.entry(std::ptr::from_ref(shape.mesh)).or_insert_with(|| {
+                objects.meshes.push(shape.mesh);
+                objects.meshes.len() as u32 - 1
+            });
+            let count = shape.mesh.report.count;
+            let capacity = count + count / 2 + if target.space.is_flat() { 64 } else { 512 };
+            let (map, first_pin) = (proposal.map(|proposal| &proposal.map), objects.pins.len());
+            let seed = map.and(target.seed()).map(|point| Pin { point, side: 1.0 });
+            objects.pins.extend(target.pins.iter().chain(&seed));
             let Ellipsoid { centre, radius, radii, .. } = target.ellipsoid;
             objects.starts.push(ObjectStart {
                 space: target.space,
+                shape: FirstShape { centre: shape.centre, mesh, radii: shape.radii, capacity },
+                map: map.map_or(MapPlace::ZERO, |map| map.place(map_values)),
                 centre,
                 radius,
                 radii,
-                is_box: matches!(target.kind, Kind::Box { .. }).into(),
-                first_slot: objects.shapes.len() as u32,
-                slot_count: all.len() as u32,
-                first_pin: objects.pins.len() as u32,
-                pin_count: target.pins.len() as u32,
+                first_pin: first_pin as u32,
+                pin_count: (objects.pins.len() - first_pin) as u32,
+                ..ObjectStart::ZERO
             });
-            objects.pins.extend(&target.pins);
-            for Hypothesis { shape, position, mut levels, pin_reach, credit } in all {
-                let mesh =
-                    *known_meshes.entry(std::ptr::from_ref(shape.mesh)).or_insert_with(|| {
-                        objects.meshes.push(shape.mesh);
-                        objects.meshes.len() as u32 - 1
-                    });
-                let (centre, radii, count) = (shape.centre, shape.radii, shape.mesh.report.count);
-                let capacity = count + count / 2 + if target.space.is_flat() { 64 } else { 512 };
-                objects.shapes.push(FirstShape {
-                    centre,
-                    mesh,
-                    radii,
-                    capacity,
-                    object,
-                    pin_reach,
-                    credit,
-                    padding: 0,
-                });
-                // Even a shape that does not grow is measured, which takes a level.
-                if levels.is_empty() {
-                    levels.push(Level { rounds: 0, ..policy.mesh.edges });
-                }
-                routes.push(Route { position, levels, core_depth: Some(0.0) });
+            objects.maps.push(map);
+            map_values += map.map_or(0, |map| map.values.len());
+            // Even a shape that does not grow is measured, which takes a level.
+            if route.levels.is_empty() {
+                route.levels.push(Level { rounds: 0, ..policy.mesh.edges });
             }
+            first_routes.push(route);
         }
-        let first_courses = courses(&routes);
-        let last = |course: &Course| (course.first_level + course.level_count - 1) as usize;
-        Self {
-            objects,
-            last_levels: first_courses.courses.iter().map(last).collect(),
-            first_courses,
-        }
+        Self { objects, first_routes }
     }
 }
 

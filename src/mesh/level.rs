@@ -2,7 +2,7 @@
 
 use crate::geometry::Bounds;
 use crate::job::{Polarity, Settings};
-use crate::kernel::Position;
+use crate::kernel::{Position, Report};
 use crate::policy::{Level, MeshPolicy};
 use crate::start::{Background, Kind, PlacedStart};
 
@@ -20,9 +20,27 @@ impl Level {
         self
     }
 
-    /// The same level with a pull towards the object's moment ellipsoid.
-    pub fn rounded(mut self, weight: f32) -> Self {
-        self.stiffness.roundness = weight;
+    /// The same level with its weights of evidence moved a share of the way to another's.
+    pub fn blended(mut self, other: &Self, share: f32) -> Self {
+        let (own, other) = (&mut self.evidence, &other.evidence);
+        for (own, other) in [
+            (&mut own.map, other.map),
+            (&mut own.edge, other.edge),
+            (&mut own.region, other.region),
+            (&mut own.halfway, other.halfway),
+            (&mut own.level, other.level),
+        ] {
+            *own += (other - *own) * share;
+        }
+        self
+    }
+
+    /// The level with more rounds for a target's corrections, which may lie far off unless a map has
+    /// taken them in.
+    pub fn patient_with(mut self, target: &PlacedStart, has_map: bool) -> Self {
+        if target.pins.iter().any(|pin| pin.side == 0.0 || !has_map) {
+            self.rounds = (self.rounds as f32 * target.policy.mesh.pin_patience).ceil() as u32;
+        }
         self
     }
 
@@ -39,9 +57,7 @@ impl Level {
             Some(Polarity::Dark) => self.evidence.polarity = -1.0,
             None => {}
         }
-        let patience = settings.patience as f32
-            * if target.pins.is_empty() { 1.0 } else { policy.pin_patience };
-        self.rounds = (self.rounds as f32 * patience).ceil() as u32;
+        self.rounds = (self.rounds as f32 * settings.patience as f32).ceil() as u32;
         // A stiffer system needs more iterations.
         self.stiffness.iterations = (self.stiffness.iterations as f32
             * (settings.smoothness as f32).max(1.0).sqrt())
@@ -54,7 +70,7 @@ impl Level {
 pub fn confined(target: &PlacedStart) -> Position {
     let MeshPolicy { box_slack, contact, .. } = target.policy.mesh;
     let slack = match target.kind {
-        Kind::Box { .. } => Some(box_slack),
+        Kind::Box => Some(box_slack),
         Kind::Around(_) => Some(1.0),
         _ => None,
     };
@@ -62,4 +78,9 @@ pub fn confined(target: &PlacedStart) -> Position {
     let Bounds { low, high } = room.into_iter().fold(target.space.bounds(), Bounds::intersection);
     let (centre, inverse_radii) = (target.ellipsoid.centre, target.ellipsoid.inverse_radii());
     Position { low, high, centre, inverse_radii, contact, ..Position::ZERO }
+}
+
+/// The radius of a ball with a shape's volume per area.
+pub fn depth(target: &PlacedStart, report: &Report) -> f32 {
+    target.space.dimensions as f32 * report.volume / report.area
 }

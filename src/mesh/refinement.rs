@@ -1,10 +1,10 @@
 //! How a coarse surface is finished: finer, and held near the shape that it has.
 
 use super::batch::Route;
-use super::level::confined;
+use super::level::{confined, depth};
 use crate::job::Settings;
 use crate::kernel::constants::FEWEST_STEPS;
-use crate::kernel::{Evidence, Position, Report};
+use crate::kernel::{Evidence, Position, Report, Stiffness};
 use crate::policy::{Level, Polish};
 use crate::start::{Kind, PlacedStart};
 use std::f32::consts::TAU;
@@ -15,13 +15,22 @@ pub fn cut_by_border(target: &PlacedStart) -> Position {
     Position { open_border: 1, ..confined(target) }
 }
 
-pub fn refinement(target: &PlacedStart, settings: &Settings, coarse: &Report) -> Route {
+/// `freedom` is 1 for a surface that has no map.
+pub fn refinement(
+    target: &PlacedStart,
+    settings: &Settings,
+    coarse: &Report,
+    freedom: f32,
+) -> Route {
     let policy = &target.policy.mesh.refinement;
-    let depth = policy.depth * target.space.dimensions as f32 * coarse.volume / coarse.area;
+    let depth = policy.depth * depth(target, coarse);
     let (anchor, anchor_depth, contact) =
-        (policy.anchor, policy.anchor_depth * depth, policy.contact);
+        (policy.anchor * freedom, policy.anchor_depth * depth, policy.contact);
     let mut position = Position { anchor, anchor_depth, contact, ..cut_by_border(target) };
     let mut levels = match &target.kind {
+        _ if target.is_kept => &policy.of_kept,
+        Kind::Mesh(_) if freedom == 0.0 => &policy.of_mended,
+        _ if freedom == 0.0 => &policy.of_proposed,
         Kind::Mesh(mesh) => {
             // A mask's small holes are filled, and so is the place of a nested object.
             (position.volume, position.radius) =
@@ -29,18 +38,21 @@ pub fn refinement(target: &PlacedStart, settings: &Settings, coarse: &Report) ->
             let is_wall = coarse.radius > policy.wall_radius * mesh.radius;
             if is_wall { &policy.of_wall } else { &policy.of_mask }
         }
-        Kind::Box { .. } => {
-            (position.extent, position.leeway) = (policy.box_extent, policy.box_leeway);
+        Kind::Box => {
+            (position.extent, position.leeway) = (policy.box_extent * freedom, policy.box_leeway);
             &policy.of_grown
         }
         Kind::Around(_) => {
             position.anchor = policy.anchor_around;
             &policy.of_around
         }
-        Kind::Ball => &policy.of_grown,
+        Kind::Ball(_) => &policy.of_grown,
     }
     .clone();
     for level in &mut levels {
+        if let Some(mapped) = policy.of_proposed.last().filter(|_| freedom > 0.0) {
+            *level = level.blended(mapped, 1.0 - freedom);
+        }
         // The scale of a thin ring, or of many pieces, is far more than the size of any part.
         level.meshing.resolution *= (coarse.scale / (policy.part_depths * depth)).max(1.0);
         if depth < policy.scattered * coarse.radius {
@@ -55,7 +67,9 @@ pub fn refinement(target: &PlacedStart, settings: &Settings, coarse: &Report) ->
         last.rounds = (last.rounds as f32 * detail.max(1.0)).ceil() as u32;
         (last.meshing.tolerance, last.meshing.finest) = (policy.last_tolerance, policy.last_finest);
     }
-    levels.iter_mut().for_each(|level| *level = level.adjusted(target, settings));
+    levels.iter_mut().for_each(|level| {
+        *level = level.adjusted(target, settings).patient_with(target, freedom == 0.0)
+    });
     Route { position, levels, core_depth: Some(policy.core_depth * depth) }
 }
 
@@ -82,8 +96,8 @@ pub fn polish(
     let level = centred.evidence.level - (shortfall / (TAU * variance).sqrt()).min(most_shift);
     let evidence = Evidence { level, polarity: last.evidence.polarity, ..centred.evidence };
     let with_step = |step: f32| {
-        Level { rounds: centred.rounds, evidence, ..*last }
-            .rounded(0.0)
+        let stiffness = Stiffness { roundness: 0.0, ..last.stiffness };
+        Level { rounds: centred.rounds, evidence, stiffness, ..*last }
             .reaching(step / last.meshing.step(report))
     };
     let (finest, widest) =

@@ -1,6 +1,7 @@
 //! The last guard against self-intersection, which the kernels make rare but do not exclude.
 
 use super::Fitted;
+use crate::assess::Verdict;
 use crate::cpu::rasterise_cells;
 use crate::geometry::{Cells, Vec3};
 use crate::job::Status;
@@ -26,7 +27,7 @@ pub fn untangle(fitted: Fitted, space: &ObjectSpace) -> Fitted {
         cell *= 1.3;
     }
     if slot.vertices.is_empty() {
-        return Fitted { mesh: None, status: Status::Collapsed, ..fitted };
+        return Fitted { mesh: None, verdict: Verdict::nothing(Status::Collapsed), ..fitted };
     }
     let points: Vec<Vec3> = slot.vertices.iter().map(|vertex| vertex.position).collect();
     let (cells, lattice) = (slot.cells(), Lattice::of_voxels(space, slot.bounds()));

@@ -6,7 +6,7 @@ mod sections;
 pub use sections::*;
 
 use crate::image::Grid;
-use crate::job::{MAX_CURVE_ORDER, Model, Preset, Settings, Status};
+use crate::job::{MAX_CURVE_ORDER, Model, Preset, Settings};
 use crate::kernel::constants::{LANES, MEASURE_GRADIENT};
 use crate::{Error, Result};
 use std::sync::{Arc, OnceLock};
@@ -99,6 +99,10 @@ impl Policy {
                 of_poses.iter().chain(&poses.box_sizes).all(|&size| size >= 0.01),
                 "the steps and sizes of poses are at least 0.01",
             ),
+            (
+                self.proposal.click.ratio >= 1.1 && self.proposal.click.nearest >= 1.0,
+                "the distances of a click begin at 1 or more, and rise by a tenth or more",
+            ),
             (self.mesh.refinement.box_leeway >= 0.0, "a leeway is not negative"),
         ];
         rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule)
@@ -112,20 +116,18 @@ impl MeshPolicy {
     }
 
     fn levels(&self) -> impl Iterator<Item = &Level> {
-        let (Growth { levels, around, .. }, own) = (&self.growth, &self.refinement);
-        let lists = [levels, around, &own.of_grown, &own.of_mask, &own.of_wall, &own.of_around];
-        lists.into_iter().flatten().chain([&self.edges, &self.blob, &self.polish.level])
-    }
-}
-
-impl StatusPolicy {
-    /// The status of a shape that has not collapsed, given the share of it that an edge supports.
-    pub fn of_fit(&self, support: f32, is_settled: bool, is_doubtful: bool) -> Status {
-        match support {
-            _ if support < self.no_support => Status::NoBoundary,
-            _ if !is_settled => Status::NotConverged,
-            _ if support >= self.weak_support && !is_doubtful => Status::Converged,
-            _ => Status::WeakBoundary,
-        }
+        let (Growth { levels, around, proposed, onward, .. }, own) =
+            (&self.growth, &self.refinement);
+        let growing = [levels, around, proposed, &onward.levels];
+        let refining = [
+            &own.of_proposed,
+            &own.of_mended,
+            &own.of_kept,
+            &own.of_grown,
+            &own.of_mask,
+            &own.of_wall,
+            &own.of_around,
+        ];
+        growing.into_iter().chain(refining).flatten().chain([&self.edges, &self.polish.level])
     }
 }

@@ -26,33 +26,46 @@ macro_rules! choices {
 }
 
 choices! {
-    GrowthMethod { Contest, Tissues, Blob, Direct }
-    StatusTest { Slope, Roundness, Evenness }
+    Asking { Always, InDoubt, Never }
+    GrowthMethod { Free, Blob, Direct }
     FindMethod { Compact, Cells, Head, Around }
 }
 
 sections! {
     Policy {
-        name: String; levels: BTreeMap<String, Level>; start: StartPolicy; mesh: MeshPolicy;
+        name: String; levels: BTreeMap<String, Level>; start: StartPolicy;
+        proposal: ProposalPolicy; mesh: MeshPolicy;
         status: StatusPolicy; find: FindPolicy; fourier: FourierPolicy; seconds: Seconds;
     }
     Seconds { ball, boxed, mask: f64; }
 
     StartPolicy {
-        coarse_masks, finds_cores: bool; click_radius, certain_share: f32;
+        coarse_masks: bool; click_radius, certain_share: f32;
         ball: EvenBall; background: Departure;
     }
     EvenBall { noises, most_of_contrast, median_of_contrast, plain_noises, least_view: f32; }
     Departure { noises, least_of_contrast, most_of_contrast: f32; }
 
+    ProposalPolicy {
+        asking: Asking; clear: Clarity; clouded: Clouding; certain_share, overflow: f32; click: Distances; ball, diameter, section: Vec<f32>;
+        mirrors, chains, closer_looks, most_looks: usize; vote: Vote; extent: Extent; mending: Mending;
+    }
+    Clarity { support, evenness, filling, deepest: f32; }
+    Clouding { support, evenness, per_noise, plump, gaps, large, same, lost: f32; }
+    Distances { nearest, ratio, widest: f32; }
+    Vote { sharpness, overflow, speck, crowding, misfit: f32; }
+    Extent { reluctance, softness: f32; }
+    Mending { cells_per_radius, cells_per_depth, most_cells, insistence, spread, least_change: f32; }
+
     MeshPolicy {
-        edges, blob: Level; contact, box_slack, pin_patience, tolerance_factor: f32;
+        edges: Level; contact, box_slack, pin_patience, tolerance_factor: f32;
         growth: Growth; refinement: Refining; polish: Polish; settling: Settling;
     }
-    Growth { method: GrowthMethod; levels, around: Vec<Level>; blob: BlobGrowth; }
-    BlobGrowth { box_share, hold, extent_share, ramp_share: f32; }
+    Growth { method: GrowthMethod; levels, around, proposed: Vec<Level>; box_share: f32; blob: BlobGrowth; onward: Onward; }
+    Onward { levels: Vec<Level>; support, separation, evenness: [f32; 2]; map, thin, per_plumpness, core_depth: f32; }
+    BlobGrowth { hold, extent_share, ramp_share: f32; }
     Refining {
-        of_grown, of_mask, of_wall, of_around: Vec<Level>;
+        of_proposed, of_mended, of_kept, of_grown, of_mask, of_wall, of_around: Vec<Level>;
         wall_radius, depth, core_depth, anchor_depth, anchor, anchor_around, contact, mask_volume,
         box_extent, box_leeway, part_depths, scattered, last_tolerance, last_finest: f32;
     }
@@ -60,11 +73,10 @@ sections! {
     Settling { still: Stillness; restless: f32; }
     Stillness { moving, trembling, swept, reached: f32; }
 
-    StatusPolicy {
-        no_support, weak_support, least_radius, significance, distinct, slope, roughness, evenness: f32;
-        ground: Ground; test: StatusTest;
-    }
-    Ground { exposed, volume: f32; }
+    StatusPolicy { no_support, least_radius, doubtful: f32; ground: Ground; noise: Noise; with_map, without_map: Odds; }
+    Ground { exposed, doubtful_volume, volume: f32; }
+    Noise { significance, least_significance, most_texture, evenness: f32; }
+    Odds { base, sureness, consensus, evenness, support, significance, thinness, bounded: f32; }
 
     FindPolicy {
         method: FindMethod; polarity: Option<Polarity>; snapping: Snapping; typical: Voting;
@@ -105,7 +117,7 @@ sections! {
     Thresholds { alone, with_prior: f64; }
     Stepping { has_memory: bool; longest, tolerance, steps: f64; }
     FirstShapes {
-        mesh_first: bool; large_box, large_mask, limbs: f32; box_share, open_width: f64;
+        mesh_first: bool; large_mask, limbs: f32; box_share, open_width: f64;
         tube_radii: Vec<f64>; of_grown, of_mesh, of_box, of_path, of_line: Trust;
     }
     #[derive(Copy)]
@@ -117,5 +129,5 @@ sections! {
         width, apart, anchor, seed_reach, box_reach, box_misfit, near: f64;
     }
     PoseGrid { step, slack: f64; finalists: usize; }
-    SeriesStatus { over_grain, clear, even, significance: f32; like_its_mesh: f64; }
+    SeriesStatus { over_grain, clear, even: f32; }
 }

@@ -15,12 +15,22 @@ const STATUSES: [Status; 5] = [
 
 /// The objects counted by status. It prints as "3 objects: 2 converged, 1 weak boundary".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Summary([usize; STATUSES.len()]);
+pub struct Summary {
+    by_status: [usize; STATUSES.len()],
+    /// The sum of their confidences, in thousandths.
+    confidence: u64,
+}
 
 impl Summary {
     /// Counts the objects.
     pub fn of(objects: &[Object]) -> Self {
-        Self(STATUSES.map(|status| objects.iter().filter(|object| object.status == status).count()))
+        let one = |object: &Object| Self::of_one(object.status, object.confidence);
+        objects.iter().map(one).fold(Self::default(), Self::merged)
+    }
+
+    fn of_one(status: Status, confidence: f64) -> Self {
+        let by_status = STATUSES.map(|other| usize::from(other == status));
+        Self { by_status, confidence: (1e3 * confidence.clamp(0.0, 1.0)).round() as u64 }
     }
 
     /// Counts the objects, and fails if none of them was fitted in the image at this path.
@@ -35,20 +45,25 @@ impl Summary {
         Err(io::Error::unsuitable(image, reason))
     }
 
-    /// Counts statuses as `objects.csv` spells them; `None` if one is unknown.
-    pub(crate) fn of_names<'a>(names: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let mut counts = [0; STATUSES.len()];
-        for name in names {
-            counts[STATUSES.iter().position(|status| status.as_str() == name)?] += 1;
-        }
-        Some(Self(counts))
+    /// Takes statuses and confidences as `objects.csv` spells them; `None` if a status is unknown.
+    /// Where a table has no confidence, it counts as 0.
+    pub(crate) fn of_rows<'a>(mut rows: impl Iterator<Item = (&'a str, &'a str)>) -> Option<Self> {
+        rows.try_fold(Self::default(), |all, (name, confidence)| {
+            let status = STATUSES.into_iter().find(|status| status.as_str() == name)?;
+            Some(all.merged(Self::of_one(status, confidence.parse().unwrap_or(0.0))))
+        })
+    }
+
+    /// The objects' mean confidence.
+    pub fn confidence(&self) -> f64 {
+        self.confidence as f64 / 1e3 / self.by_status.iter().sum::<usize>().max(1) as f64
     }
 
     /// The share of the objects that did not converge, from 0 to 1.
     pub fn doubt(&self) -> f64 {
         let doubtful = self.counts().filter(|&(status, _)| status != Status::Converged);
         let doubtful: usize = doubtful.map(|(_, count)| count).sum();
-        doubtful as f64 / self.0.iter().sum::<usize>().max(1) as f64
+        doubtful as f64 / self.by_status.iter().sum::<usize>().max(1) as f64
     }
 
     /// Whether every object converged.
@@ -63,17 +78,18 @@ impl Summary {
 
     /// The objects of several images together.
     pub fn merged(self, other: Self) -> Self {
-        Self(std::array::from_fn(|status| self.0[status] + other.0[status]))
+        let by_status = std::array::from_fn(|at| self.by_status[at] + other.by_status[at]);
+        Self { by_status, confidence: self.confidence + other.confidence }
     }
 
     fn counts(&self) -> impl Iterator<Item = (Status, usize)> {
-        STATUSES.into_iter().zip(self.0).filter(|&(_, count)| count > 0)
+        STATUSES.into_iter().zip(self.by_status).filter(|&(_, count)| count > 0)
     }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let total: usize = self.0.iter().sum();
+        let total: usize = self.by_status.iter().sum();
         write!(formatter, "{total} object{}", if total == 1 { "" } else { "s" })?;
         for (index, (status, count)) in self.counts().enumerate() {
             let separator = if index == 0 { ':' } else { ',' };

@@ -33,7 +33,7 @@ pub struct Column<'a> {
 /// A column's name in 3D, its name in 2D (empty to leave it out), and its cell.
 type ColumnSpec = (&'static str, &'static str, for<'a> fn(&'a Object, &'a Grid) -> Cell<'a>);
 
-const COLUMNS: [ColumnSpec; 21] = [
+const COLUMNS: [ColumnSpec; 22] = [
     ("label", "label", |object, _| Integer(object.label.into())),
     ("name", "name", |object, _| Text(&object.name)),
     ("status", "status", |object, _| Text(object.status.as_str())),
@@ -55,6 +55,7 @@ const COLUMNS: [ColumnSpec; 21] = [
     ("edge_support", "edge_support", |object, _| Number(object.edge_support)),
     ("iterations", "iterations", |object, _| Integer(object.iterations.into())),
     ("unit", "unit", |_, grid| Text(grid.unit().unwrap_or_default())),
+    ("confidence", "confidence", |object, _| Number(object.confidence)),
 ];
 
 /// The columns of `objects.csv` for the objects of an image on `grid`, in order.

@@ -24,6 +24,10 @@ pub struct RoughMesh {
     pub radius: f32,
     /// The radius of a ball with the mesh's volume per area: less for thin parts or many pieces.
     pub depth: f32,
+    /// Whether the mask holds the middle of its bounds.
+    pub holds_middle: bool,
+    /// The mask itself, if it is to be corrected or kept.
+    pub mask: Option<Mask>,
 }
 
 /// A mesh around a mask; `None` if it is empty. A blob has no thin parts, so a small one gets a
@@ -53,7 +57,9 @@ pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> Option<R
         let hollow = (measures.content as f32 > (1.0 + FLAW) * volume)
             .then(|| mesh(side, Cavities::KeptIfLarge))
             .filter(|hollow| hollow.vertices.len() > slot.vertices.len());
-        return Some(RoughMesh { slot, hollow, radius, depth });
+        let Bounds { low, high } = mask.bounds();
+        let holds_middle = mask.holds(((low + high) / 2).into());
+        return Some(RoughMesh { slot, hollow, radius, depth, holds_middle, mask: None });
     }
 }
 

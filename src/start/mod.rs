@@ -8,7 +8,7 @@ mod survey;
 #[cfg(feature = "io")]
 pub use mask::surface_of_mask;
 pub use mask::{mask_of_surface, rebuilt};
-pub use placed::{Background, Kind, PlacedStart};
+pub use placed::{Background, Drawn, Kind, PlacedStart, Role};
 pub use round::Stretched;
 #[cfg(feature = "internals")]
 pub use round::mesh_of;

@@ -3,8 +3,8 @@
 use super::mask::{RoughMesh, mask_of_surface, mesh_of_mask};
 use crate::geometry::{Bounds, Ellipsoid, Vec3};
 use crate::image::{Grid, Mask};
-use crate::job::{Hint, Start};
-use crate::kernel::constants::MAX_PINS;
+use crate::job::{FLAT, Hint, Start};
+use crate::kernel::constants::MAX_CORRECTIONS;
 use crate::kernel::{ObjectSpace, Pin};
 use crate::policy::Policy;
 use crate::{Error, Result};
@@ -18,16 +18,34 @@ pub const LEAST_RADIUS: f32 = 1.0;
 #[derive(Clone, Debug)]
 pub enum Kind {
     /// The target's ellipsoid lies inside it.
-    Ball,
+    Ball(Drawn),
     /// The bounds of the target's ellipsoid are roughly its bounds.
-    Box {
-        /// Balls that are likely to lie inside it, once surveyed.
-        cores: Vec<Ellipsoid>,
-    },
+    Box,
     /// It is all that stands out from the background, within the bounds of the target's ellipsoid.
     Around(Background),
     /// A rough mesh of it.
     Mesh(Box<RoughMesh>),
+}
+
+/// What the user has drawn in an object whose bounds are not known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Drawn {
+    Click,
+    /// A ball of this radius.
+    Ball(f32),
+    /// The ends of its longest diameter within a slice.
+    Diameter([Vec3; 2]),
+    /// Its bounds on one slice.
+    Section(Bounds),
+}
+
+/// What a job's other starts and settings make of a start.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Role {
+    /// Whether the shape is an open curve, a sheet or the like, for which a flat box is just flat.
+    pub is_open: bool,
+    /// Whether masks without corrections stay as they are.
+    pub keeps_masks: bool,
 }
 
 /// The intensities that surround an object.
@@ -57,41 +75,53 @@ pub struct PlacedStart {
     pub policy: Arc<Policy>,
     /// The user's corrections.
     pub pins: Vec<Pin>,
+    /// Whether it is a mask that stays as it is.
+    pub is_kept: bool,
     /// The median difference between points three voxels apart near it, once surveyed.
     pub grain: f32,
 }
 
 impl PlacedStart {
     /// Checks a start and places it.
-    pub fn new(start: &Start, label: u32, grid: &Grid, policy: &Arc<Policy>) -> Result<Self> {
-        let placer = Placer { label, grid, policy };
+    pub fn new(
+        start: &Start,
+        label: u32,
+        grid: &Grid,
+        policy: &Arc<Policy>,
+        role: Role,
+    ) -> Result<Self> {
+        let count = start.corrections();
+        let placer = Placer { label, grid, policy, role, is_corrected: count > 0 };
         let mut target = Self::of_hint(&start.hint, &placer)?;
-        let count = start.outside.len() + start.through.len();
-        if count > MAX_PINS {
+        if count > MAX_CORRECTIONS {
             return Err(Error::TooLarge {
                 what: "corrections to one object",
                 count: count as u64,
-                limit: MAX_PINS as u64,
+                limit: MAX_CORRECTIONS as u64,
                 cure: "keep the most important, or start from a mask",
             });
         }
-        for (points, what, reach) in
-            [(&start.outside, "outside point", 1.0), (&start.through, "boundary point", 0.0)]
-        {
+        for (points, what, side) in [
+            (&start.inside, "inside point", 1.0),
+            (&start.outside, "outside point", -1.0),
+            (&start.through, "boundary point", 0.0),
+        ] {
             for &point in points {
                 if !grid.contains(point.into()) {
                     return Err(placer.outside(what, point));
                 }
-                target.pins.push(Pin { point: target.space.to_object(point.into()), reach });
+                // A point inside or outside speaks of the voxel that it lies in.
+                let point = if side == 0.0 { point } else { point.map(f64::round) };
+                target.pins.push(Pin { point: target.space.to_object(point.into()), side });
             }
         }
-        Ok(if matches!(target.kind, Kind::Ball) { target } else { target.cropped() })
+        Ok(if matches!(target.kind, Kind::Ball(_)) { target } else { target.cropped() })
     }
 
     /// A job's only start.
     #[cfg(any(feature = "bench", feature = "internals"))]
     pub fn alone(start: &Start, grid: &Grid, settings: &crate::job::Settings) -> Result<Self> {
-        Self::new(start, 1, grid, &Policy::of(settings, grid)?)
+        Self::new(start, 1, grid, &Policy::of(settings, grid)?, Role::default())
     }
 
     /// Whether another start is nested in this one.
@@ -101,13 +131,29 @@ impl PlacedStart {
 
     /// Whether it is a seed whose radius is not known yet.
     pub fn is_click(&self) -> bool {
-        matches!(self.kind, Kind::Ball) && self.ellipsoid.radii.x <= LEAST_RADIUS
+        matches!(self.kind, Kind::Ball(_)) && self.ellipsoid.radii.x <= LEAST_RADIUS
     }
 
-    /// The bounds of an ellipsoid, widened to hold the points on the boundary.
+    /// The corrections on one [side](Pin::side) of its boundary.
+    pub fn points_on(&self, side: f32) -> impl Iterator<Item = Vec3> {
+        self.pins.iter().filter(move |pin| pin.side == side).map(|pin| pin.point)
+    }
+
+    /// The middle of its seed's voxel, if it has a seed.
+    pub fn seed(&self) -> Option<Vec3> {
+        matches!(self.kind, Kind::Ball(Drawn::Click | Drawn::Ball(_))).then(Vec3::zeros)
+    }
+
+    /// The points that its object must hold.
+    pub fn held_points(&self) -> impl Iterator<Item = Vec3> {
+        self.seed().into_iter().chain(self.points_on(1.0))
+    }
+
+    /// The bounds of an ellipsoid, widened to hold the points on the boundary and, with room, those inside.
     pub fn bounds_with_pins(&self, ellipsoid: Ellipsoid) -> Bounds {
-        let through = self.pins.iter().filter(|pin| pin.reach == 0.0).map(|pin| pin.point);
-        ellipsoid.bounds(1.0).union(Bounds::around(through))
+        let room =
+            self.points_on(1.0).map(|point| Bounds::around([point]).grown(ellipsoid.radius / 2.0));
+        room.fold(ellipsoid.bounds(1.0).union(Bounds::around(self.points_on(0.0))), Bounds::union)
     }
 
     fn of_hint(hint: &Hint, placer: &Placer<'_>) -> Result<Self> {
@@ -115,7 +161,7 @@ impl PlacedStart {
         match hint {
             &Hint::Seed { centre, radius } => placer.seed(centre, radius),
             Hint::Line { points, radius } => placer.line(points, *radius),
-            &Hint::Box(corners) => placer.boxed(corners, Kind::Box { cores: Vec::new() }),
+            &Hint::Box(corners) => placer.box_or_section(corners),
             Hint::Around(corners) => {
                 let whole = placer.whole().corners().map(Into::into);
                 placer.boxed(corners.unwrap_or(whole), Kind::Around(Background::default()))
@@ -132,8 +178,9 @@ impl PlacedStart {
 
     /// Narrows its voxels to what a fit that stays near the ellipsoid can read.
     fn cropped(mut self) -> Self {
-        let margin = 8.0 + self.ellipsoid.radius;
-        let Bounds { low, high } = self.bounds_with_pins(self.ellipsoid).grown(margin);
+        let bounds = self.bounds_with_pins(self.ellipsoid);
+        let Bounds { low, high } =
+            bounds.grown(8.0 + self.ellipsoid.radius.max(bounds.diagonal().max() / 4.0));
         let ObjectSpace { first, last, voxels_per_unit: scale, .. } = &mut self.space;
         *first = first.sup(&low.component_mul(scale).map(f32::floor));
         *last = last.inf(&high.component_mul(scale).map(f32::ceil));
@@ -145,6 +192,8 @@ struct Placer<'a> {
     label: u32,
     grid: &'a Grid,
     policy: &'a Arc<Policy>,
+    role: Role,
+    is_corrected: bool,
 }
 
 impl Placer<'_> {
@@ -166,7 +215,7 @@ impl Placer<'_> {
         Ok(self.placed(
             space,
             Ellipsoid::ball(centre, units.max(LEAST_RADIUS), space.is_flat()),
-            Kind::Ball,
+            Kind::Ball(if radius.is_some() { Drawn::Ball(units) } else { Drawn::Click }),
         ))
     }
 
@@ -182,8 +231,35 @@ impl Placer<'_> {
             _ => points[points.len() / 2],
         };
         let target = self.seed(middle, radius)?;
-        let line = points.iter().map(|&point| target.space.to_object(point.into())).collect();
-        Ok(PlacedStart { line, ..target })
+        let line: Vec<_> =
+            points.iter().map(|&point| target.space.to_object(point.into())).collect();
+        let kind = if let [start, end] = line[..] {
+            Kind::Ball(Drawn::Diameter([start, end]))
+        } else {
+            target.kind
+        };
+        Ok(PlacedStart { line, kind, ..target })
+    }
+
+    fn box_or_section(&self, corners: [[f64; 3]; 2]) -> Result<PlacedStart> {
+        let boxed = self.boxed(corners, Kind::Box)?;
+        let (given, axes) = (Bounds::around(corners), self.grid.dimensions());
+        let wide = given.diagonal().iter().take(axes).filter(|&&side| side >= FLAT).count();
+        if wide == axes || wide == 0 || self.role.is_open {
+            return Ok(boxed);
+        }
+        let inside = given.intersection(self.whole());
+        let mut reach = inside.diagonal() / 2.0;
+        reach.zip_apply(&given.diagonal(), |reach, side| *reach *= f64::from(side >= FLAT));
+        let Bounds { low, high } = Bounds::centred(inside.centre(), reach)
+            .map(|corner| boxed.space.to_object(corner.into()));
+        let drawn = if wide == 1 {
+            Drawn::Diameter([low, high])
+        } else {
+            Drawn::Section(Bounds { low, high })
+        };
+        let ball = Ellipsoid::ball(boxed.ellipsoid.centre, LEAST_RADIUS, boxed.space.is_flat());
+        Ok(self.placed(boxed.space, ball, Kind::Ball(drawn)))
     }
 
     fn boxed(&self, [a, b]: [[f64; 3]; 2], kind: Kind) -> Result<PlacedStart> {
@@ -207,14 +283,17 @@ impl Placer<'_> {
             return Err(self.outside("mask", voxels.high.into()));
         }
         let space = self.space_at(voxels.centre());
-        let mesh = mesh_of_mask(mask, &space, self.policy.start.coarse_masks)
+        let mut mesh = mesh_of_mask(mask, &space, self.policy.start.coarse_masks)
             .ok_or(self.bad("it holds no voxel of the image"))?;
-        Ok(self.placed(space, Ellipsoid::inscribed(mesh.slot.bounds()), Kind::Mesh(Box::new(mesh))))
+        let is_kept = self.role.keeps_masks && !self.is_corrected;
+        mesh.mask = (is_kept || self.is_corrected).then(|| mask.clone());
+        let ellipsoid = Ellipsoid::inscribed(mesh.slot.bounds());
+        Ok(PlacedStart { is_kept, ..self.placed(space, ellipsoid, Kind::Mesh(Box::new(mesh))) })
     }
 
     fn placed(&self, space: ObjectSpace, ellipsoid: Ellipsoid, kind: Kind) -> PlacedStart {
         let (line, pins, policy) = (Vec::new(), Vec::new(), self.policy.clone());
-        PlacedStart { space, ellipsoid, kind, line, policy, pins, grain: 0.0 }
+        PlacedStart { space, ellipsoid, kind, line, policy, pins, is_kept: false, grain: 0.0 }
     }
 
     /// The image, to the far sides of its outer voxels.

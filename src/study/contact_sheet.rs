@@ -18,9 +18,10 @@ pub(super) fn write(folder: &Path, outcomes: &[Outcome], out: &mut impl Write) -
     let results =
         outcomes.iter().filter_map(|outcome| Some((outcome, *outcome.result.as_ref().ok()?)));
     let objects = results.clone().fold(Summary::default(), |all, (_, summary)| all.merged(summary));
-    let (converged, mut doubtful): (Vec<_>, Vec<_>) =
-        results.partition(|(_, summary)| summary.is_clean());
-    doubtful.sort_by(|a, b| b.1.doubt().total_cmp(&a.1.doubt()));
+    let mut results = Vec::from_iter(results);
+    results.sort_by(|a, b| a.1.confidence().total_cmp(&b.1.confidence()));
+    let (converged, doubtful): (Vec<_>, Vec<_>) =
+        results.into_iter().partition(|(_, summary)| summary.is_clean());
 
     let folder = crate::io::whole_path(folder);
     let title = escape(folder.file_name().unwrap_or_default().to_string_lossy());
@@ -62,7 +63,9 @@ fn write_previews(
             "<figure><a href=\"{folder}/{PREVIEW}\">\
              <img src=\"{folder}/{PREVIEW}\" alt=\"{title}\" loading=\"lazy\"></a>\
              <figcaption><b>{title}</b> \
-             <a class=\"{class}\" href=\"{folder}/{TABLE}\">{summary}</a></figcaption></figure>"
+             <a class=\"{class}\" href=\"{folder}/{TABLE}\">{summary}</a>, \
+             confidence {:.2}</figcaption></figure>",
+            summary.confidence()
         )?;
     }
     writeln!(out, "</section>")

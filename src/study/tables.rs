@@ -39,7 +39,8 @@ impl ObjectTable {
 
     /// `None` unless the table is one that a run could have written.
     pub fn summary(&self) -> Option<Summary> {
-        Summary::of_names(self.column("status")).filter(Summary::has_fitted)
+        Summary::of_rows(self.column("status").zip(self.column("confidence")))
+            .filter(Summary::has_fitted)
     }
 }
 

@@ -38,12 +38,12 @@ fn a_record_names_its_policy_and_repeats_its_tuning() {
     let desk = Desk::with(&BALL.image());
     let plain = desk.segment(&format!("{SEED} --preset nuclei"));
     assert_eq!(record(&plain)["policy"], "nuclei");
-    let tuning = "--preset nuclei --tune status.weak_support=2.0";
+    let tuning = "--preset nuclei --tune status.doubtful=2.0";
     let tuned = desk.segment(&format!("{SEED} {tuning}"));
     assert_eq!(record(&tuned)["policy"], "nuclei+tuning");
     assert_ne!(tuned.column("status"), plain.column("status"));
     assert_eq!(desk.segment("--settings 2/run.json").objects(), tuned.objects());
-    assert!(desk.run(&format!("policy {tuning}")).printed.contains("weak_support = 2.0"));
+    assert!(desk.run(&format!("policy {tuning}")).printed.contains("doubtful = 2.0"));
     desk.segment(&format!("{SEED} --tune status.least_radios=1")).refuses("least_radios");
 }
 

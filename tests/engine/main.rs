@@ -8,6 +8,7 @@ mod failures;
 mod host;
 mod masks;
 mod policy;
+mod proposals;
 mod scenes;
 mod seams;
 mod shapes;

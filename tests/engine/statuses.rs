@@ -50,15 +50,23 @@ fn a_fit_that_runs_out_of_iterations_says_so() {
     let image = image_of([96; 3], [1.0; 3], |at| {
         within(12.0, at.yz().add_scalar(-48.0).norm()) + 0.1 * noise_at(at)
     });
-    let fit = |patience| {
+    let fit = |patience, asking| {
+        let tuning = vec![format!("proposal.asking = \"{asking}\"")];
         Engine::cpu().segment(
             &image,
             &[Start::ball([10.0, 48.0, 48.0], 8.0)],
-            &Settings { patience, ..Settings::default() },
+            &Settings { patience, tuning, ..Settings::default() },
         )
     };
-    assert_eq!(fit(0.1).unwrap().objects[0].status, Status::NotConverged);
-    let tube = &fit(1.0).unwrap().objects[0];
+    assert_eq!(fit(0.1, "never").unwrap().objects[0].status, Status::NotConverged);
+    // The network may make up for the rounds, but a part of the tube never passes for all of it.
+    let hurried = &fit(0.1, "in_doubt").unwrap().objects[0];
+    assert!(
+        hurried.status != Status::Converged || hurried.measures.content > 42_000.0,
+        "{:?}",
+        hurried.measures
+    );
+    let tube = &fit(1.0, "in_doubt").unwrap().objects[0];
     assert!(tube.status == Status::Converged && tube.touches_border);
     assert_near(tube.measures.content, 43_429, 900.0);
 }

@@ -59,7 +59,7 @@ fn many_objects_allocate_nothing_and_move_little_more_than_the_image_and_their_m
 }
 
 #[test]
-fn a_contest_and_a_fourier_fit_allocate_nothing() {
+fn a_proposal_and_a_fourier_fit_allocate_nothing() {
     let Some(engine) = engine() else { return };
     let phantom =
         Phantom::on(Figure::Ellipsoid, Grid::new([40; 3], [1.0; 3]).unwrap()).with_noise(0.2, 1);

@@ -41,11 +41,12 @@ fn varied_plans(space: ObjectSpace) -> [Plan; 3] {
         products: Vec3::x() * 0.001,
         ..all.occupant
     };
-    all.pins[..2].copy_from_slice(&[
-        Pin { point: Vec3::y() * 11.0, reach: 0.0 },
-        Pin { point: Vec3::y() * -13.0, reach: 0.5 },
+    all.pins[..3].copy_from_slice(&[
+        Pin { point: Vec3::y() * 11.0, side: 0.0 },
+        Pin { point: Vec3::x() * -12.0, side: 1.0 },
+        Pin { point: Vec3::y() * -13.0, side: -1.0 },
     ]);
-    (all.rival_count, all.pin_count, all.core_depth, all.stiffness.roundness) = (1, 2, 2.0, 0.1);
+    (all.rival_count, all.pin_count, all.core_depth, all.stiffness.roundness) = (1, 3, 2.0, 0.1);
     (all.meshing.tolerance, all.meshing.finest) = (0.08, 0.5);
 
     let mut enclosing = plan_in(space);

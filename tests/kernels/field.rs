@@ -141,32 +141,6 @@ fn back_ends_agree_on_the_surroundings_of_a_start() {
     }
 }
 
-#[test]
-fn back_ends_find_the_same_cores_and_the_best_lies_in_the_object() {
-    for depth in [1, 41] {
-        let (is_flat, off_centre) = (depth == 1, Vec3::new(5.0, -4.0, 0.0));
-        let ball = Vec3::new(20.0, 20.0, (depth / 2) as f32) + off_centre;
-        let image = image_of([41, 41, depth], [1.0; 3], |at| {
-            within(5.0, (at - ball).norm()) + 0.2 * noise_at(at)
-        });
-        let inscribed = Ellipsoid::ball(Vec3::zeros(), 12.0, is_flat);
-        let lattice = Lattice::filling(
-            inscribed.bounds(1.4),
-            Index3::new(29, 27, if is_flat { 1 } else { 25 }),
-        );
-        let (space, inverse_radii, passes) =
-            (space_of(&image), inscribed.inverse_radii(), Index3::new(3, 4, 2));
-        let search = CoreSearch { space, lattice, inverse_radii, passes, ..CoreSearch::ZERO };
-        let found = on_both!(|backend| {
-            backend.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await.unwrap();
-            backend.find_cores(&[search; 2]).await.unwrap()
-        });
-        let best = lattice.point(lattice.indices().nth(found[0][0][0] as usize).unwrap());
-        assert!((best - off_centre).norm() < 4.0 && found[0][0].len() >= 5);
-        found.iter().flatten().for_each(|cores| assert_eq!(*cores, found[0][0]));
-    }
-}
-
 fn ramp() -> (Image<'static>, Vec3) {
     let (spacing, slope) = ([0.5, 1.0, 2.0], Vec3::new(0.3, -0.2, 0.1));
     let steps = Vec3::from(spacing.map(|step| step as f32));

@@ -1,9 +1,10 @@
-//! The mesh model's kernels, one at a time, on both back ends. `cargo kernels` builds no more than these.
+//! The kernels of the network and the mesh model, one at a time, on both back ends. `cargo kernels` builds no more than these.
 
 mod agreement;
 mod field;
 mod iteration;
 mod meshing;
+mod network;
 mod schedule;
 #[allow(dead_code, reason = "it serves the engine's tests too")]
 #[path = "../engine/support.rs"]

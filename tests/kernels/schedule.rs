@@ -4,23 +4,11 @@ use crate::iteration::scene;
 use crate::support::*;
 use pellicle::internals::*;
 
-/// One object with a track from each of some balls, on a course of two levels.
-fn contest<'a>(plan: &Plan, mesh: &'a Slot, is_box: u32) -> (Objects<'a>, Courses) {
-    let ball = |radius| Ellipsoid::ball(Vec3::zeros(), radius, plan.space.is_flat());
-    let shapes = [3.0, 6.0, 9.5, 9.6, 16.0].map(|radius| FirstShape {
-        radii: ball(radius).radii,
-        capacity: 200,
-        ..FirstShape::ZERO
-    });
-    let Ellipsoid { radius, radii, .. } = ball(9.0);
-    let start = ObjectStart {
-        space: plan.space,
-        radius,
-        radii,
-        is_box,
-        slot_count: 5,
-        ..ObjectStart::ZERO
-    };
+/// One object that begins as a ball of radius 9.5, on a course of two levels.
+fn course<'a>(plan: &Plan, mesh: &'a Slot) -> (Objects<'a>, Courses) {
+    let Ellipsoid { radius, radii, .. } = Ellipsoid::ball(Vec3::zeros(), 9.5, plan.space.is_flat());
+    let shape = FirstShape { radii, capacity: 200, ..FirstShape::ZERO };
+    let start = ObjectStart { space: plan.space, shape, radius, radii, ..ObjectStart::ZERO };
     let Plan { meshing, search, stiffness, evidence, position, .. } = *plan;
     // Half-way between the two sides, where the histograms alone would stop beyond a blurred edge.
     let evidence =
@@ -38,16 +26,16 @@ fn contest<'a>(plan: &Plan, mesh: &'a Slot, is_box: u32) -> (Objects<'a>, Course
         starts: vec![start],
         pins: Vec::new(),
         meshes: vec![mesh],
-        shapes: shapes.into(),
+        maps: vec![None],
         rules,
     };
     let course = Course { position, level_count: 2, restart: 1, ..Course::ZERO };
-    (objects, Courses { courses: vec![course; 5], levels: vec![level(3.0), level(5.0)] })
+    (objects, Courses { courses: vec![course], levels: vec![level(3.0), level(5.0)] })
 }
 
 async fn last_standing(backend: &mut impl Backend) -> Standing {
     loop {
-        let standing = backend.run_rounds().await.unwrap()[0];
+        let standing = backend.run_rounds().await.unwrap().pop().unwrap();
         if standing.is_running == 0 {
             return standing;
         }
@@ -55,10 +43,10 @@ async fn last_standing(backend: &mut impl Backend) -> Standing {
 }
 
 #[test]
-fn back_ends_rank_tracks_alike_and_hand_over_the_leader() {
-    for (dimensions, is_box) in [(3, 1), (2, 0), (2, 1)] {
+fn back_ends_follow_a_course_and_hand_over_the_mesh() {
+    for dimensions in [2, 3] {
         let (image, mesh) = (scene(10.0, dimensions, 0.2), ball(1.0, dimensions));
-        let (objects, courses) = contest(&plan_in(space_of(&image)), &mesh, is_box);
+        let (objects, courses) = course(&plan_in(space_of(&image)), &mesh);
         let found = on_both!(|backend| {
             backend.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await.unwrap();
             backend.load_objects(&objects, &courses).await.unwrap();
@@ -67,9 +55,9 @@ fn back_ends_rank_tracks_alike_and_hand_over_the_leader() {
             (standing, backend.finish(&[Some(lattice)]).await.unwrap().remove(0).unwrap())
         });
         for (standing, mesh) in &found {
-            let Standing { report, merit, .. } = standing;
+            let Standing { report, .. } = standing;
             assert_eq!((report.iteration, standing.share_done), (8, 1.0));
-            assert_near(*merit, found[0].0.merit, 0.03);
+            assert_near(report.radius, found[0].0.report.radius, 0.05);
             assert_near(report.radius, 10.0, 0.6);
             let inside: u32 = mesh.bits.iter().map(|word| word.count_ones()).sum();
             assert_near(inside, report.volume, 0.03 * f64::from(report.volume));
@@ -81,11 +69,51 @@ fn back_ends_rank_tracks_alike_and_hand_over_the_leader() {
 }
 
 #[test]
+fn a_surface_goes_to_its_map_and_keeps_to_a_local_pin() {
+    for dimensions in [2, 3] {
+        let (image, mesh) = (scene(30.0, dimensions, 0.0), ball(1.0, dimensions));
+        let (mut objects, mut courses) = course(&plan_in(space_of(&image)), &mesh);
+        let (centre, crop) = (Vec3::x(), Ellipsoid::ball(Vec3::zeros(), 14.0, dimensions == 2));
+        let lattice = Lattice::filling(
+            crop.bounds(1.0),
+            Index3::new(19, 17, if dimensions == 2 { 1 } else { 21 }),
+        );
+        let share = |at| (0.5 + (8.0 - (lattice.point(at) - centre).norm()) / 4.0).clamp(0.0, 1.0);
+        let map = Map { lattice, values: lattice.indices().map(share).collect() };
+        let unused = Map { values: vec![0.0; lattice.count()], lattice };
+        // The second object's map does not begin at the first value, and it has a pin.
+        let mut second =
+            ObjectStart { map: map.place(lattice.count()), pin_count: 1, ..objects.starts[0] };
+        second.shape.capacity = 600;
+        objects.starts[0].map = unused.place(0);
+        (objects.maps, objects.pins) =
+            (vec![Some(&unused), Some(&map)], vec![Pin { point: -9.0 * Vec3::x(), side: 1.0 }]);
+        objects.starts.push(second);
+        courses.courses = vec![Course { level_count: 0, ..courses.courses[0] }, courses.courses[0]];
+        for level in &mut courses.levels {
+            (level.rounds, level.evidence) =
+                (2, Evidence { map: 1.0, edge: 0.0, halfway: 0.0, ..level.evidence });
+        }
+        let found = on_both!(|backend| {
+            backend.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await.unwrap();
+            backend.load_objects(&objects, &courses).await.unwrap();
+            last_standing(backend).await.report
+        });
+        for report in &found {
+            assert_near(report.high.x, 9.0, 0.3);
+            assert_near(report.high.y, 8.0, 0.3);
+            assert_near(report.low.x, -9.7, 0.4);
+            assert_near(report.radius, found[0].radius, 0.05);
+        }
+    }
+}
+
+#[test]
 fn a_mesh_that_crosses_itself_is_not_star_shaped() {
     for dimensions in [2, 3] {
         let (image, mut mesh) = (scene(10.0, dimensions, 0.0), ball(1.0, dimensions));
         mesh.vertices[7].position *= -1.5;
-        let (objects, mut courses) = contest(&plan_in(space_of(&image)), &mesh, 0);
+        let (objects, mut courses) = course(&plan_in(space_of(&image)), &mesh);
         courses.levels.iter_mut().for_each(|level| level.rounds = 0);
         for mesh in on_both!(|backend| {
             backend.load_field(&Field::whole(&image, Window::IDENTITY, 0.5)).await.unwrap();

@@ -108,6 +108,17 @@ impl<T: Coordinate + RealField> Bounds<T> {
     }
 }
 
+impl Bounds<f32> {
+    /// The overlap of two boxes, or of two rectangles.
+    pub fn dice(self, other: Self) -> f32 {
+        let axes = if self.diagonal().z > 0.0 { 3 } else { 2 };
+        let content = |bounds: Self| {
+            bounds.diagonal().iter().take(axes).map(|side| side.max(0.0)).product::<f32>()
+        };
+        2.0 * content(self.intersection(other)) / (content(self) + content(other))
+    }
+}
+
 impl Bounds<usize> {
     /// So many voxels along each axis, from a corner.
     pub fn sized(corner: [usize; 3], size: [usize; 3]) -> Self {

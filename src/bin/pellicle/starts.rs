@@ -21,12 +21,13 @@ struct Flags {
     #[arg(value_parser = numbers::positive, allow_negative_numbers = true, requires = "points")]
     radius: Option<f64>,
 
-    /// Roughly an object's bounds; repeat it for more objects
+    /// Roughly an object's bounds, or if flat its bounds on one slice; repeat it for more objects
     #[arg(long = "box", value_name = "X0,Y0[,Z0],X1,Y1[,Z1]")]
     #[arg(value_parser = numbers::corners, allow_hyphen_values = true)]
     boxes: Vec<Numbers>,
 
-    /// Points along an open curve or the middle of a tube, one after the other; may be repeated
+    /// The ends of an object's longest diameter in a slice; for an open curve or a tube, points along it;
+    /// may be repeated
     #[arg(long = "line", value_name = "X,Y[,Z],X,Y[,Z],...")]
     #[arg(value_parser = numbers::line, allow_hyphen_values = true)]
     lines: Vec<Numbers>,
@@ -38,6 +39,11 @@ struct Flags {
     /// A label image, mask, mesh, outline, table of seeds or boxes, Slicer markups or napari points
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
+
+    /// A point that the nearest start's object must hold, to add a missing part; may be repeated
+    #[arg(long, value_name = "X,Y[,Z]")]
+    #[arg(value_parser = numbers::point, allow_hyphen_values = true, requires = "starts")]
+    inside: Vec<Numbers>,
 
     /// A point that the nearest start's object must not hold, to mend a leak; may be repeated
     #[arg(long, value_name = "X,Y[,Z]")]
@@ -60,7 +66,7 @@ pub struct Starts(pub StartRequest);
 
 impl FromArgMatches for Starts {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let Flags { seeds, radius, boxes, lines, around, from, outside, through, space } =
+        let Flags { seeds, radius, boxes, lines, around, from, inside, outside, through, space } =
             Flags::from_arg_matches(matches)?;
         let positions = |id| matches.indices_of(id).into_iter().flatten();
         let seeds = positions("seeds").zip(seeds.into_iter().map(|point| Mark::Seed(point.0)));
@@ -69,14 +75,15 @@ impl FromArgMatches for Starts {
         let mut marks: Vec<_> = seeds.chain(boxes).chain(lines).collect();
         marks.sort_by_key(|&(position, _)| position);
         let marks = marks.into_iter().map(|(_, mark)| mark).collect();
-        let [outside, through] =
-            [outside, through].map(|points| points.into_iter().map(|point| point.0).collect());
+        let [inside, outside, through] = [inside, outside, through]
+            .map(|points| points.into_iter().map(|point| point.0).collect());
         Ok(Self(StartRequest {
             marks,
             tags: Vec::new(),
             radius,
             around,
             from,
+            inside,
             outside,
             through,
             space,

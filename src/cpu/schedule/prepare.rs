@@ -3,11 +3,11 @@
 use super::Schedule;
 use crate::geometry::{Bounds, SpatialGrid};
 use crate::kernel::constants::{MAX_RIVALS, RIVAL_REACH};
-use crate::kernel::{ObjectStart, Occupant, Pin, Plan, Report, Standing};
+use crate::kernel::{ObjectStart, Occupant, Plan, Report, Standing};
 
 impl Schedule {
-    /// Where each object's leader lies.
-    pub fn leaders(&self) -> SpatialGrid {
+    /// Where each object lies.
+    pub fn places(&self) -> SpatialGrid {
         let bounds = |(start, standing): (&ObjectStart, &Standing)| match standing.has_collapsed {
             0 => start.space.in_image(standing.report.bounds()),
             _ => Bounds::empty(),
@@ -15,25 +15,22 @@ impl Schedule {
         SpatialGrid::of(self.starts.iter().zip(&self.standings).map(bounds))
     }
 
-    pub fn plan(&self, slot: usize, leaders: &SpatialGrid) -> Plan {
-        let track = &self.tracks[slot];
-        let start = &self.starts[track.object as usize];
-        let mut plan = track.plan(slot as u32, start.space);
+    pub fn plan(&self, object: usize, places: &SpatialGrid) -> Plan {
+        let (track, start) = (&self.tracks[object], &self.starts[object]);
+        let mut plan = Plan { map: start.map, ..track.plan(object as u32, start.space) };
         (plan.occupant, plan.pin_count) = (occupant(start, &track.report), start.pin_count);
         let pins = &self.pins[start.first_pin as usize..][..start.pin_count as usize];
-        for (place, pin) in plan.pins.iter_mut().zip(pins) {
-            *place = Pin { reach: pin.reach * self.pin_reaches[slot], ..*pin };
-        }
+        plan.pins[..pins.len()].copy_from_slice(pins);
         if track.is_measured != 0 {
-            let rivals = self.rivals(track.object as usize, &track.report, leaders);
+            let rivals = self.rivals(object, &track.report, places);
             plan.rivals[..rivals.len()].copy_from_slice(&rivals);
             plan.rival_count = rivals.len() as u32;
         }
         plan
     }
 
-    /// The leaders within a track's reach; if there are too many, those in which its centre lies deepest.
-    fn rivals(&self, object: usize, report: &Report, leaders: &SpatialGrid) -> Vec<Occupant> {
+    /// The objects within a track's reach; if there are too many, those in which its centre lies deepest.
+    fn rivals(&self, object: usize, report: &Report, places: &SpatialGrid) -> Vec<Occupant> {
         let (space, own) = (&self.starts[object].space, &self.ellipsoids[object]);
         let rival = |other: usize| {
             let (start, theirs) = (&self.starts[other], &self.ellipsoids[other]);
@@ -47,7 +44,7 @@ impl Schedule {
             })
         };
         let near =
-            leaders.meeting(space.in_image(report.bounds().grown(RIVAL_REACH * report.scale)));
+            places.meeting(space.in_image(report.bounds().grown(RIVAL_REACH * report.scale)));
         let mut rivals: Vec<Occupant> = near.into_iter().filter_map(rival).collect();
         if rivals.len() > MAX_RIVALS {
             rivals.sort_by(|a, b| a.depth(report.centroid).total_cmp(&b.depth(report.centroid)));

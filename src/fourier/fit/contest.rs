@@ -7,11 +7,12 @@ use super::profiles::{probing, tuned};
 use super::scale::{Scale, Tables};
 use super::support::{Support, support};
 use super::trial::{Terms, Trial, model};
+use crate::assess::{Findings, Verdict, assess};
 use crate::geometry::series::{Basis, Family, Series};
-use crate::job::Status;
 use crate::kernel::constants::BOUNDARY_EITHER_WAY;
 use crate::kernel::{Profile, SeriesModel};
 use crate::mesh;
+use crate::proposal::Belief;
 use crate::start::PlacedStart;
 use std::f64::consts::TAU;
 
@@ -22,8 +23,8 @@ pub struct Contest<'a> {
     /// The coarsest scale that the trials still have to pass; `None` once they have passed all.
     pub first_scale: Option<Scale>,
     first_size: Option<Size>,
-    /// The volume of the mesh that a closed shape stands for, and how far to trust that.
-    mesh: Option<(f64, Status)>,
+    /// The volume of the mesh that a closed shape stands for, and what the network expected of that.
+    mesh: Option<(f32, Option<Belief>)>,
     pub support: Support,
 }
 
@@ -110,7 +111,7 @@ impl<'a> Contest<'a> {
         }
         let mesh = grown
             .filter(|_| is_closed(options.family))
-            .map(|mesh| (mesh.report.volume.into(), mesh.status));
+            .map(|mesh| (mesh.report.volume, mesh.belief));
         Self { first_size: Some(size), mesh, ..contest }
     }
 
@@ -207,27 +208,27 @@ impl<'a> Contest<'a> {
     }
 
     /// The winner, and how far to trust it.
-    pub fn winner(&self) -> Option<(&Trial<'a>, Status)> {
-        let (winner, Support { share, evenness, contrast }) = (self.trials.first()?, self.support);
+    pub fn winner(&self) -> Option<(&Trial<'a>, Verdict)> {
+        let (winner, Support { share, evenness, contrast, exposed }) =
+            (self.trials.first()?, self.support);
         let size = Size::of(&winner.series());
-        let (policy, any_model) = (&self.target.policy.fourier.status, &self.target.policy.status);
-        // A small model finds a boundary in any noise.
-        let independent_samples =
-            size.area as f32 / 3.0_f32.powi(self.target.space.dimensions as i32 - 1);
-        let is_significant =
-            contrast * independent_samples.sqrt() > policy.significance * self.target.grain;
-        // A series of too low an order spans the mesh's hollows, and still lies mostly on edges.
-        let is_off = |(volume, status): (f64, Status)| {
-            status != Status::Converged
-                || (size.content / volume - 1.0).abs() > policy.like_its_mesh
+        let volume = size.content as f32;
+        let findings = Findings {
+            area: size.area as f32,
+            volume,
+            depth: size.depth as f32,
+            // A series of too low an order spans the mesh's hollows, and still lies mostly on edges.
+            likeness: self.mesh.map_or(1.0, |(other, _)| volume.min(other) / volume.max(other)),
+            exposed,
+            support: share,
+            evenness,
+            contrast,
+            texture: 0.0,
+            has_collapsed: size.depth.is_nan()
+                || size.depth <= self.target.policy.status.least_radius.into(),
+            is_settled: winner.is_settled(),
+            belief: self.mesh.and_then(|(_, belief)| belief),
         };
-        let is_doubtful =
-            !is_significant || evenness < policy.even || self.mesh.is_some_and(is_off);
-        let status = if size.depth > any_model.least_radius.into() {
-            any_model.of_fit(share, winner.is_settled(), is_doubtful)
-        } else {
-            Status::Collapsed
-        };
-        Some((winner, status))
+        Some((winner, assess(self.target, &findings)))
     }
 }

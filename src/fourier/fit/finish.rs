@@ -33,7 +33,7 @@ pub fn finish(
     grid: &Grid,
     settings: &Settings,
 ) -> Option<Finished> {
-    let series = fitted.series.as_ref().filter(|_| fitted.status.is_fitted())?;
+    let series = fitted.series.as_ref().filter(|_| fitted.verdict.status.is_fitted())?;
     // A curve stays in its picture's plane, wherever that lies in the world.
     let is_curve = series.basis().family.is_curve();
     let to_space = if is_curve { scaling(grid.spacing().into()) } else { *grid.voxel_to_world() };

@@ -32,15 +32,15 @@ pub fn first_shapes(
         (_, Kind::Mesh(mesh)) => {
             (Vec::from_iter(near_mesh(basis, mesh.slot.surface())), policy.of_mesh)
         }
-        (_, Kind::Box { .. }) if !basis.family.is_solid() => {
+        (_, Kind::Box) if !basis.family.is_solid() => {
             let least_width = (policy.open_width * f64::from(target.ellipsoid.shortest_radius()))
                 .max(policy.of_line.least_width);
             (across_box(basis.family, &target.ellipsoid), Trust { least_width, ..policy.of_line })
         }
-        (_, Kind::Box { .. }) if basis.family == Family::Sequence => {
+        (_, Kind::Box) if basis.family == Family::Sequence => {
             (vec![in_box(basis.family, &target.ellipsoid, policy.box_share)], policy.of_path)
         }
-        (_, Kind::Box { .. }) => {
+        (_, Kind::Box) => {
             (vec![in_box(basis.family, &target.ellipsoid, policy.box_share)], policy.of_box)
         }
         _ if needs_mesh(target, options) => (Vec::new(), policy.of_grown),
@@ -64,19 +64,20 @@ pub fn first_shapes(
     (firsts, trust)
 }
 
-/// A series only refines a shape that is roughly right. So the mesh model, with its evidence from
-/// regions, goes first where the start says nothing of the extent, and for a large or limbed shape.
+/// A series only refines a shape that is roughly right. So the mesh model, with its proposal and its
+/// evidence from regions, goes first, unless the start is a small, plain mask.
 pub fn needs_mesh(target: &PlacedStart, options: &FitOptions) -> bool {
     let follows_line =
         !target.line.is_empty() && matches!(options.family, Family::OpenCurve | Family::Tube);
     let policy = &options.policy.start;
     let may_lean = options.leans_on_mesh && is_closed(options.family);
-    let is_large = |radius| target.ellipsoid.radius > radius;
     let helps = match &target.kind {
-        Kind::Ball | Kind::Around(_) => !follows_line,
-        Kind::Box { .. } => may_lean && is_large(policy.large_box),
+        Kind::Ball(_) | Kind::Around(_) => !follows_line,
+        Kind::Box => may_lean,
         Kind::Mesh(mesh) => {
-            may_lean && (is_large(policy.large_mask) || mesh.depth < policy.limbs * mesh.radius)
+            let is_hard = target.ellipsoid.radius > policy.large_mask
+                || mesh.depth < policy.limbs * mesh.radius;
+            may_lean && (is_hard || !target.pins.is_empty())
         }
     };
     helps && options.priors.is_empty()

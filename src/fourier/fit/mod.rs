@@ -20,6 +20,7 @@ mod trial;
 pub use finish::finish;
 pub use scale::WIDEST_BLUR;
 
+use crate::assess::Verdict;
 use crate::fourier::prior::pose_grid::Reach;
 use crate::geometry::series::{Family, Series};
 use crate::job::{Settings, Status};
@@ -47,9 +48,7 @@ const MOST_TRIAL_STEPS: usize = 3;
 pub struct FittedSeries {
     /// Its shape in object space, if it has one.
     pub series: Option<Series>,
-    pub status: Status,
-    /// The share of the boundary that an edge supports.
-    pub support: f32,
+    pub verdict: Verdict,
     pub evaluations: u32,
     /// Which prior fitted best.
     pub prior: Option<usize>,
@@ -95,11 +94,10 @@ pub async fn fit(
         }
     }
     let conclude = |contest: &Contest| {
-        let (winner, status) = contest.winner().unzip();
+        let (winner, verdict) = contest.winner().unzip();
         FittedSeries {
             series: winner.map(Trial::series),
-            status: status.unwrap_or(Status::NoBoundary),
-            support: contest.support.share,
+            verdict: verdict.unwrap_or(Verdict::nothing(Status::NoBoundary)),
             evaluations: winner.map_or(0, |winner| winner.evaluations),
             prior: winner.and_then(|winner| winner.prior),
         }
@@ -126,7 +124,7 @@ async fn grow_meshes(
     } else {
         mesh::fit(backend, &vague, &labels, &settings, watch).await?
     };
-    let mut grown = grown.into_iter().map(|mesh| mesh.status.is_fitted().then_some(mesh));
+    let mut grown = grown.into_iter().map(|mesh| mesh.verdict.status.is_fitted().then_some(mesh));
     Ok(targets.iter().map(|target| is_vague(target).then(|| grown.next()?).flatten()).collect())
 }
 

@@ -10,8 +10,8 @@ pub struct Spring {
     /// Each basis function at that point.
     values: Vec<f64>,
     pin: Vector,
-    /// For a pin outside the object: the normal, along which alone the spring pushes.
-    outward: Option<Vector>,
+    /// For a pin off the boundary: the normal towards its side, along which alone the spring pushes.
+    one_way: Option<Vector>,
     stiffness: f64,
 }
 
@@ -27,11 +27,12 @@ impl Spring {
         })?;
         let value =
             |term: &Term| term.u.at(us[index % columns])[0] * term.v.at(vs[index / columns])[0];
-        let outward = (pin.reach > 0.0).then_some(jet.normal().try_normalize(0.0)?);
+        let one_way =
+            (pin.side != 0.0).then_some(jet.normal().try_normalize(0.0)? * f64::from(-pin.side));
         Some(Self {
             values: basis.terms().iter().map(value).collect(),
             pin: point,
-            outward,
+            one_way,
             stiffness,
         })
     }
@@ -43,7 +44,7 @@ impl Spring {
             .zip(&self.values)
             .map(|(coefficient, &value)| coefficient * value)
             .sum();
-        let stretch = match self.outward {
+        let stretch = match self.one_way {
             Some(normal) => {
                 normal * (normal.dot(&(point - self.pin)) + f64::from(PIN_MARGIN)).max(0.0)
             }

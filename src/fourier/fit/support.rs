@@ -13,6 +13,8 @@ pub struct Support {
     pub evenness: f32,
     /// The mean step across it.
     pub contrast: f32,
+    /// The share of it beside the image's border or missing data.
+    pub exposed: f32,
 }
 
 /// A neighbourhood lies on an edge when its mean step is above `least_step`.
@@ -44,5 +46,6 @@ pub fn support(measure: Measure, profiles: &[Profile], least_step: f32) -> Suppo
         share: mean(&mut steps.iter().enumerate().map(supported)),
         evenness: mean(&mut steps.iter().map(|step| (step.abs() / contrast).min(1.0))),
         contrast,
+        exposed: 1.0 - steps.len() as f32 / profiles.len().max(1) as f32,
     }
 }

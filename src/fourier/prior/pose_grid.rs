@@ -58,7 +58,7 @@ impl Ranges {
         let rotation = if rotation[1] - rotation[0] > TAU { [-PI, PI] } else { rotation };
         let Posing { seed_reach, box_reach, box_sizes, .. } = target.policy.fourier.poses;
         match target.kind {
-            Kind::Ball => {
+            Kind::Ball(_) => {
                 Self { centre: around(Vector::repeat(seed_reach * scale[1])), scale, rotation }
             }
             Kind::Around(_) => {
@@ -138,7 +138,7 @@ fn agrees(target: &PlacedStart, points: &[Vector2<f64>], centre: Vector2<f64>, s
     let offsets = || points.iter().map(|point| point - middle);
     match target.kind {
         Kind::Around(_) => true,
-        Kind::Ball => {
+        Kind::Ball(_) => {
             let sides = offsets().zip(offsets().cycle().skip(1));
             let crossings = sides
                 .filter(|(a, b)| (a.y > 0.0) != (b.y > 0.0) && (a.perp(b) > 0.0) == (b.y > 0.0));

@@ -49,6 +49,9 @@ pub struct StartRequest {
     /// A file of starts.
     #[serde(serialize_with = "as_text")]
     pub from: Option<PathBuf>,
+    /// Points that the nearest start's object must hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inside: Vec<Vec<f64>>,
     /// Points that the nearest start's object must not hold.
     pub outside: Vec<Vec<f64>>,
     /// Points on the boundary of the nearest start's object.
@@ -109,29 +112,38 @@ impl StartRequest {
 
     /// Hands each correction to the start that it is nearest to.
     fn correct(&self, starts: &mut [Start], target: &Target) -> Result<(), ErrorKind> {
-        for (points, is_outside) in [(&self.outside, true), (&self.through, false)] {
+        for (kind, points) in [&self.inside, &self.outside, &self.through].into_iter().enumerate() {
             for point in points {
                 let point = target.placement()?.point(point).map_err(ErrorKind::unsuitable)?;
                 let distance = |start: &Start| distance_to(&start.hint, point.into(), target.grid);
-                let nearest = starts.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-                let start = nearest.ok_or_else(|| {
+                let nearest = starts
+                    .iter_mut()
+                    .map(|start| (distance(start), start))
+                    .min_by(|a, b| a.0.total_cmp(&b.0));
+                let (_, start) = nearest.ok_or_else(|| {
                     ErrorKind::unsuitable(
                         "a correction needs a start to correct; add a seed, a box or a mask",
                     )
                 })?;
-                if is_outside { &mut start.outside } else { &mut start.through }.push(point);
+                [&mut start.inside, &mut start.outside, &mut start.through][kind].push(point);
             }
         }
         Ok(())
     }
 }
 
-/// The physical distance from a point to a start's bounds, and a little of that to their middle,
-/// which decides between bounds that both hold it.
+/// The physical distance from a point to a mask's voxels or another start's bounds, and a little of
+/// that to their middle, which decides between two that both hold it.
 fn distance_to(hint: &Hint, point: Vector3<f64>, grid: &Grid) -> f64 {
     let bounds @ Bounds { low, high } = hint.bounds().unwrap_or(Bounds::around([point]));
     let to = |other: Vector3<f64>| (grid.voxel_to_world() * (point - other)).norm();
-    to(point.sup(&low).inf(&high)) + 0.01 * to(bounds.centre())
+    let nearest = match hint {
+        Hint::Mask(mask) => {
+            mask.voxels().map(|voxel| to(Vector3::from(voxel).cast())).fold(f64::MAX, f64::min)
+        }
+        _ => to(point.sup(&low).inf(&high)),
+    };
+    nearest + 0.01 * to(bounds.centre())
 }
 
 /// Serde refuses a path that is not Unicode, which must not cost a finished result.

@@ -48,7 +48,7 @@ pub(super) fn draw_heading(canvas: &mut Canvas, title: &str, subject: &Subject) 
 
 pub(super) fn draw_list(canvas: &mut Canvas, subject: &Subject) {
     let ([width, _], grid) = (canvas.size(), subject.image.grid());
-    let [content_end, support_end, status_start] = [width - 160.0, width - 112.0, width - 102.0];
+    let [content_end, confidence_end, status_start] = [width - 160.0, width - 112.0, width - 102.0];
     let content = match (grid.dimensions(), unit(grid)) {
         (2, "") => "area".to_owned(),
         (_, "") => "volume".to_owned(),
@@ -58,14 +58,14 @@ pub(super) fn draw_list(canvas: &mut Canvas, subject: &Subject) {
     canvas.clear(BACKGROUND);
     canvas.text("object", [4.0, 12.0], FAINT);
     canvas.text(&content, [content_end, 12.0], FAINT.right_aligned());
-    canvas.text("edge", [support_end, 12.0], FAINT.right_aligned());
+    canvas.text("conf.", [confidence_end, 12.0], FAINT.right_aligned());
     canvas.text("status", [status_start, 12.0], FAINT);
     canvas.rectangle([4.0, 24.0], [width - 4.0, 1.0], FAINT_TEXT, 0.4);
 
     let mut y = 18.0;
     for object in &subject.listed {
         y += LINE;
-        let Object { label, name, status, measures, edge_support, .. } = object;
+        let Object { label, name, status, measures, confidence, .. } = object;
         let plain = Lettering::SMALL;
         let size = rounded(measures.content);
         let room = content_end - plain.width(&size) - 30.0;
@@ -75,11 +75,7 @@ pub(super) fn draw_list(canvas: &mut Canvas, subject: &Subject) {
         if status.is_fitted() {
             canvas.rectangle([4.0, y - 6.0], [12.0; 2], colour_of(*label), 1.0);
             canvas.text(&size, [content_end, y], plain.right_aligned());
-            canvas.text(
-                &format!("{:.0}%", 100.0 * edge_support),
-                [support_end, y],
-                plain.right_aligned(),
-            );
+            canvas.text(&format!("{confidence:.2}"), [confidence_end, y], plain.right_aligned());
         }
     }
     if subject.objects.len() > subject.listed.len() {

@@ -127,7 +127,7 @@ impl<'a, 'i> Subject<'a, 'i> {
     /// Up to four objects that deserve a closer look.
     pub fn close_ups(&self) -> Vec<(u32, Bounds)> {
         let mut results: Vec<_> = self.results.iter().collect();
-        results.sort_by(|a, b| trust(a.0).total_cmp(&trust(b.0)));
+        results.sort_by(|a, b| a.0.confidence.total_cmp(&b.0.confidence));
         let close_up = |(object, figure): &(&Object, Figure)| {
             (object.label, with_surroundings(figure.bounds, &self.upright))
         };
@@ -135,16 +135,13 @@ impl<'a, 'i> Subject<'a, 'i> {
     }
 }
 
-fn trust(object: &Object) -> f64 {
-    f64::from(object.status == Status::Converged) + object.edge_support
-}
-
-/// The most doubtful objects, then converged ones in label order.
+/// The objects with the lowest confidence, and before them any that did not converge.
 fn shortlist(objects: &[Object]) -> Vec<&Object> {
-    let (mut doubtful, converged): (Vec<_>, Vec<_>) =
-        objects.iter().partition(|object| object.status != Status::Converged);
-    doubtful.sort_by(|a, b| trust(a).total_cmp(&trust(b)));
-    doubtful.into_iter().chain(converged).take(LISTED).collect()
+    let mut all = Vec::from_iter(objects);
+    all.sort_by(|a, b| a.confidence.total_cmp(&b.confidence));
+    all.sort_by_key(|object| object.status == Status::Converged);
+    all.truncate(LISTED);
+    all
 }
 
 fn with_surroundings(content: Bounds, upright: &Upright) -> Bounds {
