@@ -21,7 +21,7 @@ import numpy as np
 import overlap
 from tables import print_table
 
-STARTS = ["seed", "box", "mask", "click", "none"]
+STARTS = ["seed", "box", "mask", "click", "section", "diameter", "none"]
 PRESETS = {
     "brain_mri": "brain",
     "nuclei_2d": "nuclei",
@@ -29,7 +29,7 @@ PRESETS = {
     "cells_3d": "membranes",
 }
 TUNED_ON = Path(__file__).with_name("tuned_on.txt").read_text().split()
-POOR_DICE, GOOD_DICE = 0.6, 0.9
+POOR_DICE, GOOD_DICE = 0.5, 0.85
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def parse() -> argparse.Namespace:
     add("--program", type=Path, default="target/release/pellicle", help="default: %(default)s")
     add("--start", choices=STARTS, action="append", help="only from this kind of start")
     add("--only", default="", metavar="PATTERN", help="only the tasks whose names hold this")
+    add("--trained-on", action="store_true", help="also tasks that the network was trained on")
     add("--no-presets", action="store_true", help="name no preset for the kind of image")
     add("--by-task", action="store_true", help="also print a row for each task")
     own = sys.argv[1 : sys.argv.index("--") if "--" in sys.argv else None]
@@ -68,7 +69,10 @@ def score(
 
     command = [options.program, "segment", options.tasks / task["image"], "--quiet", *options.extra]
     command += [] if "--device" in options.extra else ["--device", "cpu"]
-    command += [] if start == "none" else ["--from", options.tasks / task["starts"][start]]
+    if start == "diameter":
+        command += ["--line", task["starts"][start]]
+    elif start != "none":
+        command += ["--from", options.tasks / task["starts"][start]]
     if task["kind"] in PRESETS and not options.no_presets:
         command += ["--preset", PRESETS[task["kind"]]]
         command += ["--object", task["object"]] if "object" in task else []
@@ -135,11 +139,12 @@ def main() -> None:
         for start in options.start or STARTS
         for name, task in tasks.items()
         if re.search(options.only, name) and not task.get("weak_edges")
+        if options.trained_on or not task.get("trained_on")
         if start in task["starts"] or (start == "none" and (task["kind"] in PRESETS or has_prior))
     ]
-    for title, is_tuned in [("Tasks that played no part in tuning", False), ("Tuning tasks", True)]:
-        if some := [one for one in scores if (one.task in TUNED_ON) == is_tuned]:
-            report(title, some)
+    report("All tasks", scores)
+    if held_out := [one for one in scores if one.task not in TUNED_ON]:
+        report("Those that played no part in tuning", held_out)
     if options.by_task:
         report_by_task(scores)
 

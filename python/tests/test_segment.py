@@ -83,7 +83,7 @@ def test_an_empty_list_of_starts_is_no_search(start):
 
 
 def test_a_tuning_overrides_the_policy():
-    tunings = [[], ["status.weak_support = 2.0"]]
+    tunings = [[], ["status.doubtful = 2.0"]]
     plain, tuned = (pellicle.segment(VOLUME, seeds=CENTRE, tuning=one) for one in tunings)
     assert plain.table["status"][0] == "converged" != tuned.table["status"][0]
 
@@ -92,6 +92,10 @@ def test_a_correction_is_obeyed():
     point = (54, 55)
     assert pellicle.segment(PICTURE, seeds=(40, 55)).labels[point] == 1
     assert pellicle.segment(PICTURE, seeds=(40, 55), outside=point).labels[point] == 0
+    first = pellicle.segment(PICTURE, seeds=(40, 55))
+    beyond = (40, int(np.flatnonzero(first.labels[40]).max()) + 4)
+    assert 0.85 < first.table["confidence"][0] < 1
+    assert pellicle.segment(PICTURE, labels=first.labels, inside=beyond).labels[beyond] == 1
 
 
 def test_a_correction_goes_to_the_nearest_start():

@@ -3,8 +3,7 @@
 use super::clock::{Clock, Trial};
 use super::images::{self, Size};
 use super::output::Output;
-use super::results::Parameter::Count;
-use super::results::Work;
+use super::results::{Parameter, Work};
 use super::workload::Kernels;
 use crate::image::Image;
 use crate::job::{Settings, Start};
@@ -39,7 +38,10 @@ impl Kernels for Looks {
         for (name, count) in self.batches {
             let looks = vec![self.look; count];
             let (samples, logits) = clock.repeat(async || backend.look(&looks, &[]).await).await?;
-            let work = Work::new(name, count * bytes).with([("looks", Count(count))]);
+            let work = Work::new(name, count * bytes).with([
+                ("size", Parameter::Size([network.side(0) as usize; 3])),
+                ("looks", Parameter::Count(count)),
+            ]);
             trials.push(Trial { work, samples, output: Output::Values(logits.concat()) });
         }
         Ok(trials)

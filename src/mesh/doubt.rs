@@ -19,10 +19,27 @@ pub fn needs_proposal(target: &PlacedStart) -> bool {
     }
 }
 
+/// Whether a fit without the network is not worth finishing, since it will be in doubt.
+pub fn is_futile(target: &PlacedStart, report: &Report) -> bool {
+    let policy = &target.policy.proposal;
+    // Gaps would pass for texture.
+    let may_have_gaps = report.radius > policy.clouded.large;
+    policy.asking == Asking::InDoubt
+        && matches!(target.kind, Kind::Ball(_) | Kind::Box)
+        && !(is_plain(target, report) || may_have_gaps)
+}
+
+/// Whether the inside is of one intensity but for noise. Few organs are.
+fn is_plain(target: &PlacedStart, report: &Report) -> bool {
+    let policy = &target.policy.proposal.plain;
+    report.texture <= policy.grains * target.grain + policy.of_contrast * report.contrast
+}
+
 /// Whether a fit without the network leaves a question for it.
 pub fn is_in_doubt(target: &PlacedStart, Fitted { report, verdict, .. }: &Fitted) -> bool {
     let policy = &target.policy.proposal;
     let is_clear = verdict.status.is_fitted()
+        && is_plain(target, report)
         && report.support >= policy.clear.support
         && report.evenness >= policy.clear.evenness;
     // A clear thing that leaves much of its box empty may be only the nucleus of a cell.
@@ -45,6 +62,7 @@ pub fn prefers_alone(target: &PlacedStart, alone: &Fitted, proposed: &Fitted) ->
     let gaps = if is_plump { policy.gaps } else { 0.0 };
     let noise = policy.per_noise * target.grain / report.contrast;
     let is_clouded = alone.verdict.status.is_fitted()
+        && (is_plump || is_plain(target, report))
         && report.support + gaps >= policy.support
         && report.evenness + gaps + noise >= policy.evenness;
     // The network's cells are too coarse for the edge of a large object.

@@ -4,7 +4,7 @@ use super::batch::Route;
 use super::level::{confined, depth};
 use crate::job::Settings;
 use crate::kernel::{Position, Report};
-use crate::policy::{Growth, GrowthMethod};
+use crate::policy::{Growth, GrowthMethod, Level};
 use crate::proposal::Proposal;
 use crate::start::{Kind, PlacedStart, Stretched};
 
@@ -89,6 +89,20 @@ pub fn last_freedom(target: &PlacedStart, report: &Report) -> f32 {
 
 fn ramp(value: f32, [low, high]: [f32; 2]) -> f32 {
     ((value - low) / (high - low)).clamp(0.0, 1.0)
+}
+
+/// What follows the first route of a start that has no proposal.
+pub fn unaided(target: &PlacedStart, settings: &Settings) -> Route {
+    let Growth { method, unaided, .. } = &target.policy.mesh.growth;
+    if *method != GrowthMethod::Free || !matches!(target.kind, Kind::Ball(_) | Kind::Box) {
+        return Route::NONE;
+    }
+    let adjusted = |level: &Level| level.adjusted(target, settings).patient_with(target, false);
+    Route {
+        position: confined(target),
+        levels: unaided.iter().map(adjusted).collect(),
+        core_depth: None,
+    }
 }
 
 /// Grows on beyond the map, as far as its freedom allows.

@@ -5,7 +5,7 @@
 //! and resamples the mesh. `docs/method.md` gives each step, and where it departs from the paper.
 //!
 //! A fit has up to four phases, and the back end runs each by itself. A coarse surface first settles
-//! on the network's proposal, or grows from its start. A thin object with a clear boundary grows on.
+//! on the network's proposal, or swells from its start. Where the image is clear it grows on.
 //! Then the surface is refined, and a crisp boundary is polished last.
 
 mod batch;
@@ -27,7 +27,7 @@ use crate::proposal::{Belief, Proposal, propose};
 use crate::start::PlacedStart;
 use crate::{Error, Result};
 use batch::{Batch, Route, courses};
-use doubt::{is_in_doubt, needs_proposal, prefers_alone};
+use doubt::{is_futile, is_in_doubt, needs_proposal, prefers_alone};
 use findings::findings;
 use rayon::prelude::*;
 use refinement::{cut_by_border, polish, refinement};
@@ -115,9 +115,11 @@ async fn fit_batch(
     let settled = phases.run(0.0..0.4).await?;
 
     let routes = |standings: &[Standing], route: &dyn Fn(usize, &Report) -> Route| {
-        let route = |(index, standing): (usize, &Standing)| match standing.has_collapsed {
-            0 => route(index, &standing.report),
-            _ => Route::NONE,
+        let route = |(index, standing): (usize, &Standing)| {
+            let (target, proposal) = targets[index];
+            let is_over = standing.has_collapsed != 0
+                || (proposal.is_none() && is_futile(target, &standing.report));
+            if is_over { Route::NONE } else { route(index, &standing.report) }
         };
         Vec::from_iter(standings.iter().enumerate().map(route))
     };
@@ -127,7 +129,7 @@ async fn fit_batch(
     };
     let onward = routes(&settled, &|index, report| match targets[index] {
         (target, Some(_)) => growth::onward(target, settings, report),
-        _ => Route::NONE,
+        (target, None) => growth::unaided(target, settings),
     });
     let grown = phases.follow(&onward, &settled, 0.4..0.6).await?;
     let refining = routes(&grown, &|index, report| {

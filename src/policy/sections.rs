@@ -47,9 +47,10 @@ sections! {
     Departure { noises, least_of_contrast, most_of_contrast: f32; }
 
     ProposalPolicy {
-        asking: Asking; clear: Clarity; clouded: Clouding; certain_share, overflow: f32; click: Distances; ball, diameter, section: Vec<f32>;
+        asking: Asking; plain: Plainness; clear: Clarity; clouded: Clouding; certain_share, overflow: f32; click: Distances; ball, diameter, section: Vec<f32>;
         mirrors, chains, closer_looks, most_looks: usize; vote: Vote; extent: Extent; mending: Mending;
     }
+    Plainness { grains, of_contrast: f32; }
     Clarity { support, evenness, filling, deepest: f32; }
     Clouding { support, evenness, per_noise, plump, gaps, large, same, lost: f32; }
     Distances { nearest, ratio, widest: f32; }
@@ -61,7 +62,7 @@ sections! {
         edges: Level; contact, box_slack, pin_patience, tolerance_factor: f32;
         growth: Growth; refinement: Refining; polish: Polish; settling: Settling;
     }
-    Growth { method: GrowthMethod; levels, around, proposed: Vec<Level>; box_share: f32; blob: BlobGrowth; onward: Onward; }
+    Growth { method: GrowthMethod; levels, unaided, around, proposed: Vec<Level>; box_share: f32; blob: BlobGrowth; onward: Onward; }
     Onward { levels: Vec<Level>; support, separation, evenness: [f32; 2]; map, thin, per_plumpness, core_depth: f32; }
     BlobGrowth { hold, extent_share, ramp_share: f32; }
     Refining {
