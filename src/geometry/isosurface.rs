@@ -10,6 +10,7 @@ pub const FLAW: f32 = 0.15;
 pub enum Cavities {
     Filled,
     KeptIfLarge,
+    Kept,
 }
 
 /// How full each cell is, x fastest, with an empty margin on every side that has neighbours.
@@ -45,7 +46,11 @@ impl Occupancy {
         while self.thicken_contacts(&mut full) {}
         let flaw = FLAW * pieces.sizes.iter().sum::<usize>() as f32;
         let Pieces { numbers: gaps, sizes } = Pieces::of(self.size, |cell| !full[cell]);
-        let is_flaw = |gap: u32| cavities == Cavities::Filled || sizes[gap as usize] as f32 <= flaw;
+        let is_flaw = |gap: u32| match cavities {
+            Cavities::Filled => true,
+            Cavities::KeptIfLarge => sizes[gap as usize] as f32 <= flaw,
+            Cavities::Kept => gap == 0,
+        };
         let full: Vec<bool> = gaps.iter().map(|&gap| gap != gaps[0] && is_flaw(gap)).collect();
         self.net(&full, level, place)
     }

@@ -67,7 +67,8 @@ pub fn prefers_alone(target: &PlacedStart, alone: &Fitted, proposed: &Fitted) ->
         && report.evenness + gaps + noise >= policy.evenness;
     // The network's cells are too coarse for the edge of a large object.
     let is_same = report.radius > policy.large
-        && report.bounds().dice(proposed.report.bounds()) > policy.same;
+        && report.bounds().dice(proposed.report.bounds()) > policy.same
+        && report.volume > policy.same * proposed.report.volume;
     // It is often unsure of a click that it has got right.
     let is_click = matches!(target.kind, Kind::Ball(Drawn::Click));
     let is_lost = !is_click && proposed.verdict.confidence < policy.lost;

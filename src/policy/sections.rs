@@ -56,7 +56,7 @@ sections! {
     Distances { nearest, ratio, widest: f32; }
     Vote { sharpness, overflow, speck, crowding, misfit: f32; }
     Extent { reluctance, softness: f32; }
-    Mending { cells_per_radius, cells_per_depth, most_cells, insistence, spread, least_change: f32; }
+    Mending { cells_per_radius, cells_per_depth, most_cells, insistence, spread, deep, least_change: f32; }
 
     MeshPolicy {
         edges: Level; contact, box_slack, pin_patience, tolerance_factor: f32;

@@ -3,7 +3,7 @@
 use super::extent::fit_extent;
 use super::sight::{expected_dice, level_of};
 use super::{Belief, Proposal};
-use crate::geometry::isosurface::{Cavities, FLAW, Occupancy};
+use crate::geometry::isosurface::{Cavities, Occupancy};
 use crate::geometry::{Bounds, Pieces, Vec3};
 use crate::kernel::{Lattice, Map, Slot};
 use crate::start::PlacedStart;
@@ -16,6 +16,9 @@ const FEWEST_CELLS: f32 = 10.0;
 /// The least radius of what is added for a point, or carved out: in cells, and as a share of its length.
 const LINK_CELLS: f32 = 1.3;
 const LINK_SHARE: f32 = 0.3;
+/// An outside point makes a hole of so many cells in radius, if it lies more than the second of those radii deep.
+const HOLE_CELLS: f32 = 2.0;
+const HOLE_DEPTH: f32 = 2.5;
 
 /// The lattice for a map of an object with some bounds.
 pub fn lattice_around(bounds: Bounds, cell: f32, target: &PlacedStart) -> Lattice {
@@ -39,12 +42,14 @@ pub fn finished(target: &PlacedStart, mut map: Map, consensus: f32) -> Option<Pr
     let Lattice { origin, step, size, .. } = map.lattice;
     let occupancy = Occupancy::with_margin(size.map(|side| side as usize).into(), &map.values);
     let place = |cell: Vec3| origin + step.component_mul(&cell.add_scalar(-1.0));
-    let mesh = Slot::of_cells(occupancy.boundary(Cavities::KeptIfLarge, place));
+    let has_holes = target.points_on(-1.0).next().is_some();
+    let cavities = if has_holes { Cavities::Kept } else { Cavities::KeptIfLarge };
+    let mesh = Slot::of_cells(occupancy.boundary(cavities, place));
     let belief = Belief { sureness, consensus };
     (!mesh.vertices.is_empty()).then_some(Proposal { map, mesh, belief })
 }
 
-/// Joins a point to the nearest sizeable piece of the side that it belongs to, if it is in none.
+/// Joins a point to the nearest sizeable piece of the side that it belongs to, if it is in none, or makes a hole for it.
 fn obey(map: &mut Map, point: Vec3, is_inside: bool) {
     let lattice = map.lattice;
     if !lattice.bounds().contains(point) {
@@ -52,19 +57,18 @@ fn obey(map: &mut Map, point: Vec3, is_inside: bool) {
     }
     let size = lattice.size.map(|side| side as usize).into();
     let pieces = Pieces::of(size, |cell| (map.values[cell] > 0.5) == is_inside);
-    // Those that the mesh will keep.
-    let mut counts = pieces.are_substantial();
-    if !is_inside {
-        let flaw = FLAW * (lattice.count() - pieces.sizes.iter().sum::<usize>()) as f32;
-        counts = pieces.sizes.iter().map(|&size| size as f32 > flaw).collect();
-        counts[pieces.largest() as usize] = true;
-    }
+    let counts = pieces.are_substantial();
     let counts = |cell: usize| counts[pieces.numbers[cell] as usize];
     if counts(lattice.nearest(point)) {
         return;
     }
-    let line = map.line_to(point, counts).unwrap_or_default();
-    let radii = lattice.step.map(|cell| (LINK_CELLS * cell).max(LINK_SHARE * line.norm()).max(1.0));
+    let mut line = map.line_to(point, counts).unwrap_or_default();
+    let mut radii =
+        lattice.step.map(|cell| (LINK_CELLS * cell).max(LINK_SHARE * line.norm()).max(1.0));
+    let hole = (HOLE_CELLS * lattice.step.max()).max(2.0);
+    if !is_inside && line.norm() > HOLE_DEPTH * hole {
+        (line, radii) = (Vec3::zeros(), Vec3::repeat(hole));
+    }
     for (index, value) in lattice.indices().zip(&mut map.values) {
         let offset = lattice.point(index) - point;
         let share =

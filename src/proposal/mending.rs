@@ -61,6 +61,12 @@ pub fn mended(target: &PlacedStart, ballot: Option<&Ballot<'_>>) -> Option<Map> 
         let obeys = |value: f32| side * (value - 0.5) > 0.0;
         for point in target.points_on(side).filter(|&point| !obeys(map.at(point))) {
             let Some(line) = map.line_to(point, |cell| obeys(map.values[cell])) else { continue };
+            // Unless it is deep, and the network sees nothing wrong near there: then it is a hole or an island.
+            let near = point + 0.8 * line;
+            let is_confirmed = side * (seen.at(near) - map.at(near)) > policy.least_change;
+            if !is_confirmed && line.norm() > policy.deep * mesh.depth {
+                continue;
+            }
             let nearness = |at: Vec3| {
                 (-(at - point).norm_squared() / (policy.spread * line).norm_squared()).exp()
             };

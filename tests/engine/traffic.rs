@@ -59,7 +59,7 @@ fn many_objects_allocate_nothing_and_move_little_more_than_the_image_and_their_m
 }
 
 #[test]
-fn a_proposal_and_a_fourier_fit_allocate_nothing() {
+fn a_box_a_proposal_and_a_fourier_fit_allocate_nothing() {
     let Some(engine) = engine() else { return };
     let phantom =
         Phantom::on(Figure::Ellipsoid, Grid::new([40; 3], [1.0; 3]).unwrap()).with_noise(0.2, 1);
@@ -76,6 +76,10 @@ fn a_proposal_and_a_fourier_fit_allocate_nothing() {
     assert_eq!([mesh.allocations, fourier.allocations], [0; 2]);
     assert!(mesh.waits <= 6 && mesh.dispatches <= most_dispatches(), "{mesh:?}");
     assert!(mesh.bytes_read < 64 << 10, "{mesh:?}");
+
+    let section = Start::bounds([low[0], low[1], 20.0], [high[0], high[1], 20.0]);
+    let (proposed, _) = warm(&engine, &image, &[section], &Settings::default());
+    assert!(proposed.allocations == 0 && proposed.dispatches <= most_dispatches(), "{proposed:?}");
 
     engine.release_memory();
     let before = engine.traffic();
