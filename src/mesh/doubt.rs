@@ -2,6 +2,7 @@
 
 use super::Fitted;
 use super::level::depth;
+use crate::job::Status;
 use crate::kernel::Report;
 use crate::policy::Asking;
 use crate::start::{Drawn, Kind, PlacedStart};
@@ -38,7 +39,7 @@ fn is_plain(target: &PlacedStart, report: &Report) -> bool {
 /// Whether a fit without the network leaves a question for it.
 pub fn is_in_doubt(target: &PlacedStart, Fitted { report, verdict, .. }: &Fitted) -> bool {
     let policy = &target.policy.proposal;
-    let is_clear = verdict.status.is_fitted()
+    let is_clear = has_settled(verdict.status)
         && is_plain(target, report)
         && report.support >= policy.clear.support
         && report.evenness >= policy.clear.evenness;
@@ -61,7 +62,7 @@ pub fn prefers_alone(target: &PlacedStart, alone: &Fitted, proposed: &Fitted) ->
     let is_plump = depth(target, report) > policy.plump * report.radius;
     let gaps = if is_plump { policy.gaps } else { 0.0 };
     let noise = policy.per_noise * target.grain / report.contrast;
-    let is_clouded = alone.verdict.status.is_fitted()
+    let is_clouded = has_settled(alone.verdict.status)
         && (is_plump || is_plain(target, report))
         && report.support + gaps >= policy.support
         && report.evenness + gaps + noise >= policy.evenness;
@@ -73,6 +74,10 @@ pub fn prefers_alone(target: &PlacedStart, alone: &Fitted, proposed: &Fitted) ->
     let is_click = matches!(target.kind, Kind::Ball(Drawn::Click));
     let is_lost = !is_click && proposed.verdict.confidence < policy.lost;
     is_clouded && !outgrows_seed(target, report) && (is_same || is_lost)
+}
+
+fn has_settled(status: Status) -> bool {
+    status.is_fitted() && status != Status::NotConverged
 }
 
 /// What is far deeper than its seed may be the whole body, whose skin is a clear edge too.

@@ -72,19 +72,22 @@ fn freedom(target: &PlacedStart, report: &Report) -> f32 {
     // The network seldom misses part of a plump object, which must be the clearer to grow.
     let plumpness = (depth(target, report) / report.radius - policy.thin).max(0.0);
     let is_unlike = ramp(report.separation - policy.per_plumpness * plumpness, policy.separation);
-    match target.kind {
-        Kind::Mesh(_) => 0.0,
-        _ => is_unlike.min(ramp(report.support, policy.support)),
-    }
+    if is_mended(target) { 0.0 } else { is_unlike.min(ramp(report.support, policy.support)) }
 }
 
 /// How far its refinement may: also as far as one clear edge runs all round.
 pub fn last_freedom(target: &PlacedStart, report: &Report) -> f32 {
-    match target.kind {
-        Kind::Mesh(_) => 0.0,
-        _ => freedom(target, report)
-            .max(ramp(report.evenness, target.policy.mesh.growth.onward.evenness)),
+    if is_mended(target) {
+        0.0
+    } else {
+        freedom(target, report)
+            .max(ramp(report.evenness, target.policy.mesh.growth.onward.evenness))
     }
+}
+
+/// Whether the map holds parts that the user has asked for, whatever the image says.
+pub fn is_mended(target: &PlacedStart) -> bool {
+    matches!(target.kind, Kind::Mesh(_)) || target.points_on(1.0).next().is_some()
 }
 
 fn ramp(value: f32, [low, high]: [f32; 2]) -> f32 {

@@ -1,6 +1,7 @@
 //! How a coarse surface is finished: finer, and held near the shape that it has.
 
 use super::batch::Route;
+use super::growth::is_mended;
 use super::level::{confined, depth};
 use crate::job::Settings;
 use crate::kernel::constants::FEWEST_STEPS;
@@ -29,7 +30,7 @@ pub fn refinement(
     let mut position = Position { anchor, anchor_depth, contact, ..cut_by_border(target) };
     let mut levels = match &target.kind {
         _ if target.is_kept => &policy.of_kept,
-        Kind::Mesh(_) if freedom == 0.0 => &policy.of_mended,
+        _ if freedom == 0.0 && is_mended(target) => &policy.of_mended,
         _ if freedom == 0.0 => &policy.of_proposed,
         Kind::Mesh(mesh) => {
             // A mask's small holes are filled, and so is the place of a nested object.

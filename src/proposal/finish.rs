@@ -13,7 +13,7 @@ const MARGIN: f32 = 0.08;
 /// Its cells are no smaller than this, in voxels, unless the object would have fewer than the second along its longest side.
 const LEAST_CELL: f32 = 0.75;
 const FEWEST_CELLS: f32 = 10.0;
-/// The least radius of what is added for a point, or carved out: in cells, and as a share of its length.
+/// The least radius of what is added for a point, or carved out: in cells and in voxels, and as a share of its length.
 const LINK_CELLS: f32 = 1.3;
 const LINK_SHARE: f32 = 0.3;
 /// An outside point makes a hole of so many cells in radius, if it lies more than the second of those radii deep.
@@ -64,7 +64,7 @@ fn obey(map: &mut Map, point: Vec3, is_inside: bool) {
     }
     let mut line = map.line_to(point, counts).unwrap_or_default();
     let mut radii =
-        lattice.step.map(|cell| (LINK_CELLS * cell).max(LINK_SHARE * line.norm()).max(1.0));
+        lattice.step.map(|cell| (LINK_CELLS * cell).max(LINK_SHARE * line.norm()).max(LINK_CELLS));
     let hole = (HOLE_CELLS * lattice.step.max()).max(2.0);
     if !is_inside && line.norm() > HOLE_DEPTH * hole {
         (line, radii) = (Vec3::zeros(), Vec3::repeat(hole));
