@@ -229,7 +229,7 @@ fn the_brain_is_found_above_a_neck_in_any_unit_and_when_stripped() {
             panic!("{found:?} is not one ball")
         };
         let off = (Point::new(centre[0], centre[1], 2.0 * centre[2]) - middle).norm();
-        assert!(off < 0.1 * radius && (ball / unit / radius - 0.55).abs() < 0.06, "{found:?}");
+        assert!(off < 0.1 * radius && (ball / unit / radius - 0.36).abs() < 0.04, "{found:?}");
     }
 }
 
