@@ -3,7 +3,7 @@
 use super::array::{Checking, Request, Sample, Samples, View, gather, with_samples};
 use super::error::{ErrorKind, InFile, Outcome, Result};
 use super::format;
-use super::header::{Stored, Warning};
+use super::header::{Legend, Stored, Warning};
 use crate::{Grid, Labels};
 use ndarray::Array3;
 use rayon::prelude::*;
@@ -35,8 +35,10 @@ pub struct LabelImage {
     /// One array per channel, so objects may overlap. No label occurs in two layers: one that
     /// would is given the next number above all others.
     pub layers: Vec<Labels>,
-    /// The names that a Slicer segmentation gives its labels.
+    /// The names that a Slicer segmentation or a NIfTI label table gives its labels.
     pub names: BTreeMap<u32, String>,
+    /// Their red, green and blue: from these too, from a PNG's palette, or from a picture in colour.
+    pub colours: BTreeMap<u32, [u8; 3]>,
     /// What was doubtful in the file, and how it was read. It has gone to the log too.
     pub warnings: Vec<String>,
     /// Every file that was read.
@@ -64,19 +66,21 @@ impl LabelImage {
             grid: first.grid.clone(),
             layers: Vec::new(),
             names: BTreeMap::new(),
+            colours: BTreeMap::new(),
             warnings: Warning::texts(&first.warnings, ""),
             files: std::mem::take(&mut first.files),
         };
         let mut taken = BTreeSet::new();
         for stored in std::iter::once(Ok(first)).chain((1..layer_count).map(read_layer)) {
             let mut stored = stored?;
-            let mut names = std::mem::take(&mut stored.names);
+            let mut legend = std::mem::take(&mut stored.legend);
             let checking = if image.layers.is_empty() { Checking::Whole } else { Checking::Done };
-            let mut labels = label_numbers(stored, checking, &mut image.warnings)?;
+            let mut labels = label_numbers(stored, checking, &mut legend, &mut image.warnings)?;
             if layer_count > 1 {
-                labels = made_unique(labels, &mut names, &mut taken)?;
+                labels = made_unique(labels, &mut legend, &mut taken)?;
             }
-            image.names.append(&mut names);
+            image.names.append(&mut legend.names);
+            image.colours.append(&mut legend.colours);
             image.layers.push(labels);
         }
         image.warnings.dedup();
@@ -87,6 +91,7 @@ impl LabelImage {
 fn label_numbers(
     stored: Stored,
     checking: Checking,
+    legend: &mut Legend,
     warnings: &mut Vec<String>,
 ) -> Outcome<Labels> {
     let Stored { content, ref view, rescale, lossy, .. } = stored;
@@ -97,7 +102,7 @@ fn label_numbers(
             warnings.push(warning.into());
             bright_pixels(samples, view)
         } else if view.colours > 1 {
-            from_colours(samples, view, warnings)
+            from_colours(samples, view, legend, warnings)
         } else {
             from_values(view, |at| rescale.apply(samples[at].value()), warnings)
         }
@@ -146,6 +151,7 @@ fn bright_pixels<T: Sample>(samples: &[T], view: &View) -> Outcome<Labels> {
 fn from_colours<T: Sample>(
     samples: &[T],
     view: &View,
+    legend: &mut Legend,
     warnings: &mut Vec<String>,
 ) -> Outcome<Labels> {
     const TRANSPARENT: u64 = u64::MAX;
@@ -177,23 +183,22 @@ fn from_colours<T: Sample>(
             let commonest = areas.iter().max_by_key(|&(_, area)| area).map(|(&key, _)| key);
             areas.retain(|&key, _| Some(key) != commonest);
         }
+        let shift = if size_of::<T>() == 2 { 8 } else { 0 };
+        let colour = |key: u64| [32, 16, 0].map(|part| (key >> (part + shift)) as u8);
+        legend.colours = (1..).zip(areas.keys().copied().map(colour)).collect();
         areas.into_keys().zip(1..).collect()
     };
     narrowest(view, |at| numbers.get(&key_at(at)).copied().unwrap_or(0))
 }
 
 /// Renumbers the labels of a layer that earlier layers have taken.
-fn made_unique(
-    labels: Labels,
-    names: &mut BTreeMap<u32, String>,
-    taken: &mut BTreeSet<u32>,
-) -> Outcome<Labels> {
+fn made_unique(labels: Labels, legend: &mut Legend, taken: &mut BTreeSet<u32>) -> Outcome<Labels> {
     let labels = labels.to_u32();
     let (z, y, x) = labels.dim();
     let labels = labels.as_slice().unwrap_or_default();
     let runs = labels.chunk_by(|a, b| a == b).map(|run| run[0]);
     let own: BTreeSet<u32> =
-        runs.chain(names.keys().copied()).filter(|&label| label != 0).collect();
+        runs.chain(legend.names.keys().copied()).filter(|&label| label != 0).collect();
     let clashes: Vec<u32> = own.intersection(taken).copied().collect();
     taken.extend(own);
     let mut renumbered = BTreeMap::new();
@@ -205,8 +210,7 @@ fn made_unique(
         renumbered.insert(label, free);
     }
     let renumber = |label: u32| renumbered.get(&label).copied().unwrap_or(label);
-    *names =
-        std::mem::take(names).into_iter().map(|(label, name)| (renumber(label), name)).collect();
+    *legend = std::mem::take(legend).renumbered(renumber);
     narrowest(&View::standard([x, y, z]), |at| renumber(labels[at]))
 }
 

@@ -12,6 +12,9 @@ use std::collections::BTreeMap;
 /// The most objects in one label image.
 pub const MAX_LABELS: usize = 1_000_000;
 
+/// The labels whose bounds are kept at hand while a label image is read.
+const RECENT_LABELS: usize = 1 << 13;
+
 /// How often the objects' crops may cover the image. Atlases come to five times or so, and the
 /// grey levels of a scan to hundreds.
 const MAX_COVER: usize = 40;
@@ -203,20 +206,35 @@ fn label_bounds<T: Copy + PartialEq + Into<u32>>(
 ) -> Result<BTreeMap<u32, Bounds<usize>>, ErrorKind> {
     let (labels, (_, height, width)) = (labels.as_standard_layout(), labels.dim());
     let mut objects = BTreeMap::<u32, Bounds<usize>>::new();
+    let mut enter = |(label, own): (u32, Bounds<usize>)| {
+        if label != 0 {
+            objects.entry(label).and_modify(|all| *all = all.union(own)).or_insert(own);
+        }
+        match objects.len() {
+            ..=MAX_LABELS => Ok(()),
+            _ => Err(ErrorKind::unsupported(format!(
+                "it has more than {MAX_LABELS} labels; split the job"
+            ))),
+        }
+    };
+    // Looking a label up for each of its runs would take most of the time.
+    let mut recent = vec![(0, Bounds::empty()); RECENT_LABELS];
     for (index, row) in labels.as_slice().unwrap_or_default().chunks(width).enumerate() {
-        let mut x = 0;
+        let (mut x, y, z) = (0, index % height, index / height);
         for run in row.chunk_by(|a, b| a == b) {
             if let label @ 1.. = run[0].into() {
-                let own = Bounds::sized([x, index % height, index / height], [run.len(), 1, 1]);
-                objects.entry(label).and_modify(|all| *all = all.union(own)).or_insert(own);
+                let entry = &mut recent[label as usize % RECENT_LABELS];
+                if entry.0 != label {
+                    enter(std::mem::replace(entry, (label, Bounds::empty())))?;
+                }
+                entry.1 = entry.1.union(Bounds {
+                    low: [x, y, z].into(),
+                    high: [x + run.len() - 1, y, z].into(),
+                });
             }
             x += run.len();
         }
-        if objects.len() > MAX_LABELS {
-            return Err(ErrorKind::unsupported(format!(
-                "it has more than {MAX_LABELS} labels; split the job"
-            )));
-        }
     }
+    recent.into_iter().try_for_each(enter)?;
     Ok(objects)
 }

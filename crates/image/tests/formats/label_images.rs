@@ -89,12 +89,35 @@ fn overlapping_slicer_segments_keep_their_names_and_get_their_own_numbers() {
     let fields = "kinds: list domain domain\n\
         Segment0_Name:=liver\nSegment0_Layer:=0\nSegment0_LabelValue:=1\n\
         Segment1_Name:=spleen\nSegment1_Layer:=0\nSegment1_LabelValue:=2\n\
-        Segment2_Name:=tumour: 1\nSegment2_Layer:=1\nSegment2_LabelValue:=1";
+        Segment2_Name:=tumour: 1\nSegment2_Layer:=1\nSegment2_LabelValue:=1\nSegment2_Color:=0 0.5 1";
     let image = open_labels("a.seg.nrrd", nrrd("2 3 1", fields, &[1, 1, 1, 0, 2, 0])).unwrap();
     assert_eq!(image.layers.iter().map(numbers).collect::<Vec<_>>(), [[1, 1, 2], [3, 0, 0]]);
     let names =
         [(1, "liver"), (2, "spleen"), (3, "tumour: 1")].map(|(label, name)| (label, name.into()));
     assert_eq!(image.names, names.into());
+    assert_eq!(image.colours, [(3, [0, 128, 255])].into());
+}
+
+#[test]
+fn a_nifti_label_table_gives_names_and_colours_unless_it_is_damaged() {
+    let table = r#"<?xml version="1.0"?><CaretExtension><VolumeInformation Index="0"><LabelTable>
+        <Label Key="1" Red="1.0" Green="0.2" Blue="0.0" Alpha="1"><![CDATA[rib <5>]]></Label>
+        </LabelTable></VolumeInformation></CaretExtension>"#;
+    let with_extension = |text: &str| {
+        let plain = Nifti::new(&[2, 1, 1], UINT8).with(&[0, 1]);
+        let length = (text.len() + 8).next_multiple_of(16);
+        let mut bytes =
+            [&plain[..352], &(length as u32).to_le_bytes(), &[0; 4], text.as_bytes()].concat();
+        bytes.resize(352 + length, 0);
+        bytes[348] = 1;
+        bytes[108..112].copy_from_slice(&(352.0 + length as f32).to_le_bytes());
+        open_labels("a.nii", [&bytes, &plain[352..]].concat()).unwrap()
+    };
+    let image = with_extension(table);
+    assert_eq!(image.names, [(1, "rib <5>".into())].into());
+    assert_eq!(image.colours, [(1, [255, 51, 0])].into());
+    let damaged = with_extension(&table[..150]);
+    assert!(damaged.names.is_empty() && damaged.layers == image.layers);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::io::codec::jpeg::Jpeg;
 use crate::io::codec::{bits, inflate};
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::file;
-use crate::io::header::{LabelData, LabelFormat, Stored};
+use crate::io::header::{LabelData, LabelFormat, Legend, Stored};
 use png::{BitDepth, ColorType, Transformations};
 use std::fs::File;
 use std::io::{self, BufWriter, Read};
@@ -34,7 +34,10 @@ pub fn read_png(path: &Path, request: Request) -> Outcome<Stored> {
     let sample_type = if depth == BitDepth::Sixteen { SampleType::U16 } else { SampleType::U8 };
     let (width, height) = (header.width as usize, header.height as usize);
     let size = [colour_type.samples(), width, height];
-    stored("PNG", path, size, sample_type, request, move |bytes| {
+    let palette = reader.info().palette.as_deref().filter(|_| colour_type == ColorType::Indexed);
+    let colours = (0..).zip(palette.unwrap_or_default().as_chunks().0.iter().copied()).collect();
+    let legend = Legend { colours, ..Legend::default() };
+    let stored = stored("PNG", path, size, sample_type, request, move |bytes| {
         let line = reader.next_frame(bytes)?.line_size;
         reader.finish()?;
         Endian::Big.make_native(bytes, sample_type.size());
@@ -44,7 +47,8 @@ pub fn read_png(path: &Path, request: Request) -> Outcome<Stored> {
             rows.for_each(|(packed, row)| bits::unpack(packed, depth as usize, row));
         }
         Ok(())
-    })
+    })?;
+    Ok(Stored { legend, ..stored })
 }
 
 /// Reads a JPEG with its pixels as stored.

@@ -1,11 +1,14 @@
 //! What the readers of all formats share: what they return, and the parts of their headers.
 
 pub mod geometry;
+mod legend;
 mod stored;
 mod template;
 pub mod text;
 mod warning;
+pub mod xml;
 
+pub use legend::Legend;
 pub use stored::Stored;
 pub use template::{LabelData, LabelFormat, LabelTemplate};
 pub use warning::Warning;

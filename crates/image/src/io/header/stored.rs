@@ -1,10 +1,10 @@
 //! What every reader returns.
 
+use super::Legend;
 use super::template::LabelFormat;
 use super::warning::Warning;
 use crate::io::array::{Content, View};
 use crate::{Grid, Rescale};
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,8 +22,8 @@ pub struct Stored {
     pub padding: Option<RangeInclusive<f64>>,
     pub itk_grid: Option<Grid>,
     pub warnings: Vec<Warning>,
-    /// The names that a segmentation gives to the values in this view.
-    pub names: BTreeMap<u32, String>,
+    /// The names and colours that a segmentation gives to the values in this view.
+    pub legend: Legend,
     /// Whether compression may have changed the values.
     pub lossy: bool,
 }
@@ -49,7 +49,7 @@ impl Stored {
             padding: None,
             itk_grid: None,
             warnings: Vec::new(),
-            names: BTreeMap::new(),
+            legend: Legend::default(),
             lossy: false,
         }
     }

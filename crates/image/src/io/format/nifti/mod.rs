@@ -2,12 +2,13 @@
 
 mod forms;
 mod header;
+mod label_table;
 
 use crate::io::array::{Axis, Encoding, Layout, Request, SampleType, Storage};
 use crate::io::codec::{deflate, inflate};
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::file;
-use crate::io::header::{LabelData, LabelFormat, Stored};
+use crate::io::header::{LabelData, LabelFormat, Legend, Stored};
 use crate::{Grid, Rescale};
 use header::{
     DATATYPE, DIM, FORM_CODES, Header, INTENT, PIXDIM, QFORM, SCALING, SFORM, UNITS, VOX_OFFSET,
@@ -43,6 +44,10 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
     let is_pair = header_path != data_path;
     let (header, mut encoding) =
         read_header(&header_path, is_pair).map_err(|kind| kind.in_part(&header_path, path))?;
+    let legend = match request {
+        Request::Labels { .. } if !is_pair => label_table::read(path, &header, encoding)?,
+        _ => Legend::default(),
+    };
     let mut skip = header.get(VOX_OFFSET)[0] as u64;
     let mut files = vec![header_path];
     if !is_pair {
@@ -71,7 +76,7 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
         Version::Two => "NIfTI-2",
     };
     let stored = Stored::new(format, path, content, view, grid, label_header(&header));
-    Ok(Stored { files, rescale, itk_grid, warnings, ..stored })
+    Ok(Stored { files, rescale, itk_grid, warnings, legend, ..stored })
 }
 
 /// If the name ends in `own`, the file beside it that ends in `other`. Either may be gzipped.

@@ -7,7 +7,7 @@ use crate::io::array::{Endian, Request, SampleType};
 use crate::io::codec::deflate;
 use crate::io::error::Outcome;
 use crate::io::file;
-use crate::io::header::{LabelData, LabelFormat, Stored};
+use crate::io::header::{LabelData, LabelFormat, Legend, Stored};
 use header::Header;
 use space::Space;
 use std::collections::BTreeMap;
@@ -26,13 +26,13 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
     let content = storage.content(path, &layout, &view)?;
     let mut warnings = Vec::new();
     let grid = space.grid(view.size, &mut warnings)?;
-    let names = match request {
-        Request::Labels { layer, .. } => segment_names(&header.pairs, layer),
-        Request::Intensities(_) => BTreeMap::new(),
+    let legend = match request {
+        Request::Labels { layer, .. } => segments(&header.pairs, layer),
+        Request::Intensities(_) => Legend::default(),
     };
     let template = Template { spatial_fields: space.spatial_fields() };
     let stored = Stored::new("NRRD", path, content, view, grid, template).with_data_files(files);
-    Ok(Stored { warnings, names, ..stored })
+    Ok(Stored { warnings, legend, ..stored })
 }
 
 /// Whether Slicer saved the file as a sequence, whose axis of kind `list` is time.
@@ -41,17 +41,23 @@ fn is_sequence(path: &Path, header: &Header) -> bool {
     header.pairs.keys().any(is_index) || file::name(path).to_lowercase().contains(".seq.n")
 }
 
-/// The name of each value in one layer of a Slicer segmentation. Before Slicer 4.11 each segment
+/// The name and colour of each value in one layer of a Slicer segmentation. Before Slicer 4.11 each segment
 /// had the value 1 in a layer of its own, and the header did not say so.
-fn segment_names(pairs: &BTreeMap<String, String>, layer: usize) -> BTreeMap<u32, String> {
+fn segments(pairs: &BTreeMap<String, String>, layer: usize) -> Legend {
+    let mut legend = Legend::default();
     let named = pairs.iter().filter_map(|(key, name)| {
-        let segment = key.strip_prefix("Segment")?.strip_suffix("_Name")?;
-        let property = |property: &str| pairs.get(&format!("Segment{segment}_{property}"));
-        let own_layer = property("Layer").map_or(segment, String::as_str).parse();
-        let value = property("LabelValue").map_or(Ok(1), |value| value.parse()).ok()?;
-        (own_layer == Ok(layer)).then(|| (value, name.clone()))
+        Some((key.strip_prefix("Segment")?.strip_suffix("_Name")?, name))
     });
-    named.collect()
+    for (segment, name) in named {
+        let property =
+            |property: &str| pairs.get(&format!("Segment{segment}_{property}")).map(String::as_str);
+        if property("Layer").unwrap_or(segment).parse() == Ok(layer)
+            && let Ok(value) = property("LabelValue").map_or(Ok(1), str::parse)
+        {
+            legend.add(value, name, property("Color").unwrap_or_default().split_whitespace());
+        }
+    }
+    legend
 }
 
 /// The geometry that labels copy from a NRRD image.

@@ -1,12 +1,12 @@
 //! MetaMorph's STK and MetaSeries. Neither names its axes, so they follow from each plane's
 //! wavelength and height.
 
-use super::xml;
 use crate::io::array::Axis;
 use crate::io::error::Outcome;
 use crate::io::format::tiff::directory::Directory;
 use crate::io::format::tiff::stack::{self, Planes, Stack, VoxelSize};
 use crate::io::header::text::Fields;
+use crate::io::header::xml;
 use crate::unit;
 use tiff::tags::Tag;
 

@@ -7,7 +7,6 @@ mod micro_manager;
 mod ome;
 mod scifio;
 mod tifffile;
-mod xml;
 
 use super::directory::Directory;
 use super::page::{self, LSM_INFO, Page};

@@ -1,6 +1,5 @@
 //! OME-TIFF's description: XML that gives the axes, the voxel size and the page of each plane.
 
-use super::xml::{self, Element};
 use crate::io::array::Axis;
 use crate::io::error::Outcome;
 use crate::io::file;
@@ -8,6 +7,7 @@ use crate::io::format::tiff::directory::Directory;
 use crate::io::format::tiff::page::{self, Page};
 use crate::io::format::tiff::stack::{self, Description, Planes, Stack, VoxelSize};
 use crate::io::header::text::{self, Fields};
+use crate::io::header::xml::{self, Element};
 use crate::unit;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;

@@ -34,16 +34,19 @@ pub fn elements(xml: &str, names: &[&str]) -> Outcome<Vec<Element>> {
                 }
                 depth += 1;
             }
-            Event::Text(text) => {
-                if let Some(last) = elements.last_mut().filter(|last| last.depth + 1 == depth) {
-                    last.text += text.trim();
-                }
-            }
+            Event::Text(text) => add_text(&mut elements, depth, &text),
+            Event::CData(text) => add_text(&mut elements, depth, &text),
             // Whatever follows the root, such as the rest of a longer text, does not count.
             Event::End(_) if depth == 1 => return Ok(elements),
             Event::End(_) => depth = depth.saturating_sub(1),
             Event::Eof => return Err(ErrorKind::damaged("the end of its XML is missing")),
             _ => {}
         }
+    }
+}
+
+fn add_text(elements: &mut [Element], depth: usize, text: &str) {
+    if let Some(last) = elements.last_mut().filter(|last| last.depth + 1 == depth) {
+        last.text += text.trim();
     }
 }
