@@ -34,6 +34,7 @@ pub mod image;
 pub mod io;
 pub mod job;
 mod kernel;
+mod masks;
 mod mesh;
 mod policy;
 mod proposal;

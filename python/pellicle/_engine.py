@@ -66,7 +66,7 @@ class Engine:
         Args:
             image: A 2D or 3D array of real numbers, or an `Image`. NaN is missing data.
             spacing: The voxel size along each array axis, in place of the image's.
-            labels: A rough label image or mask of the same shape. Its objects keep their numbers.
+            labels: A label image or mask of the same shape. Its objects keep their numbers.
             **options: `Marks`, such as seeds and boxes; `Settings`, such as preset and model;
                 and `progress`, which is called with the share that is done every 50 ms.
         """
@@ -86,7 +86,8 @@ class Engine:
             output: A folder for the labels, surfaces, table, preview and record.
             **options: Marks, settings, `spacing` and `progress`, as for `segment` and in the order
                 of the array that `read` gives. Also `channel` and `frame`; `start_file`, which
-                holds labels, meshes, a table or markups; `mesh_format`; and `overwrite`.
+                holds labels, meshes, a table or markups; `mesh_format`; `mesh_per_object`; and
+                `overwrite`.
         """
         rest = dict[str, Any](options)
         files = {name: rest.pop(name, None) for name in ("channel", "frame", "start_file")} | {
@@ -94,6 +95,7 @@ class Engine:
             "output": output,
             "spacing": as_spacing(rest.pop("spacing", None)),
             "mesh_format": rest.pop("mesh_format", "vtp"),
+            "mesh_per_object": rest.pop("mesh_per_object", False),
             "overwrite": rest.pop("overwrite", False),
         }
         marks = take_marks(rest, files["start_file"] is not None)
@@ -115,6 +117,7 @@ def segment(
         segment(volume, spacing=(2.0, 0.5, 0.5), seeds=[(12, 80, 95)])
         segment(picture, boxes=[(10, 20, 60, 90)], model="fourier")
         segment(volume, labels=rough_labels)
+        segment(volume, labels=good_labels, keep=True)
         segment(picture, preset="nuclei")
 
     This is `Engine.segment`, which gives the arguments, on an engine that the process keeps.

@@ -26,6 +26,8 @@ class Marks(TypedDict, total=False):
         radius: Of a ball around each seed that lies inside its object, or of a line's tube, in the
             unit of the spacing.
         around: Shrink on to the outermost boundary, from each box or from the whole image.
+        drop: The labels of given objects to leave out.
+        merge: The labels of given objects that become one, with the first label; or lists of such.
         inside: Points that the nearest start's object must hold.
         outside: Points that it must not hold.
         through: Points on its boundary.
@@ -36,6 +38,8 @@ class Marks(TypedDict, total=False):
     lines: Sequence[ArrayLike] | None
     radius: float | None
     around: bool
+    drop: ArrayLike | None
+    merge: Sequence[int] | Sequence[Sequence[int]] | None
     inside: ArrayLike | None
     outside: ArrayLike | None
     through: ArrayLike | None
@@ -53,6 +57,8 @@ class Settings(TypedDict, total=False):
         object: How the objects differ from their surroundings.
         blur: The width of the Gaussian that smooths the image, in voxels: 0 to 8.
         patience: Multiplies the iterations after which a fit gives up: 0.1 to 100.
+        keep: Whether given labels keep every voxel, and are only meshed and measured. Two or more
+            seeds in one split it, and other starts take only voxels that are free.
         tuning: For experiments: lines of TOML that override what `pellicle policy` prints.
         shape: The kind of Fourier shape. A sequence has the first axis as time.
         order: The highest harmonic.
@@ -70,6 +76,7 @@ class Settings(TypedDict, total=False):
     object: Literal["bright", "dark"] | None
     blur: float | None
     patience: float | None
+    keep: bool | None
     tuning: Sequence[str] | None
     shape: Shape | None
     order: int | Literal["auto"] | None
@@ -94,6 +101,7 @@ class FileOptions(Options, total=False):
     spacing: ArrayLike | None
     start_file: FilePath | None
     mesh_format: Literal["vtp", "ply", "stl", "obj"]
+    mesh_per_object: bool
     overwrite: bool
 
 
@@ -111,6 +119,8 @@ def take_marks(options: dict[str, Any], has_other_starts: bool) -> dict[str, Any
         "lines": [] if lines is None else [_listed(as_points, line, "lines") for line in lines],
         "radius": radius,
         "around": around,
+        "drop": _labels(options.pop("drop", None), "drop"),
+        "merge": _groups(options.pop("merge", None)),
         "inside": _listed(as_points, options.pop("inside", None), "inside"),
         "outside": _listed(as_points, options.pop("outside", None), "outside"),
         "through": _listed(as_points, options.pop("through", None), "through"),
@@ -159,6 +169,19 @@ def _listed(
     convert: Callable[[ArrayLike, str], NDArray[np.float64]], given: ArrayLike | None, keyword: str
 ) -> Any:
     return [] if given is None else convert(given, keyword).tolist()
+
+
+def _labels(given: ArrayLike | None, keyword: str) -> list[int]:
+    numbers = as_numbers([] if given is None else given, keyword).ravel()
+    if not np.all((numbers == numbers.round()) & (numbers > 0) & (numbers < 2**32)):
+        raise ValueError(f"{keyword} holds {numbers.tolist()}; give labels, which count from 1")
+    return [int(number) for number in numbers]
+
+
+def _groups(merge: Sequence[Any] | None) -> list[list[int]]:
+    if merge is None or len(merge) == 0:
+        return []
+    return [_labels(group, "merge") for group in (merge if np.ndim(merge[0]) else [merge])]
 
 
 def _plain(value: object) -> object:

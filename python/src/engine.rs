@@ -35,6 +35,7 @@ pub struct Files {
     start_file: Option<PathBuf>,
     output: Option<PathBuf>,
     mesh_format: String,
+    mesh_per_object: bool,
     overwrite: bool,
 }
 
@@ -77,12 +78,26 @@ impl Engine {
         knobs: Knobs<'py>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let Files { path, channel, frame, spacing, start_file, output, overwrite, .. } = files;
+        let Files {
+            path,
+            channel,
+            frame,
+            spacing,
+            start_file,
+            output,
+            mesh_per_object,
+            overwrite,
+            ..
+        } = files;
         let (settings, mesh_format) =
             (knobs.settings()?, choice("mesh_format", &files.mesh_format)?);
         let reading = Reading { channel, frame, spacing: spacing.as_deref().map(reversed) };
-        let folder =
-            output.map(|path| ResultFolder { mesh_format, overwrite, ..ResultFolder::new(path) });
+        let folder = output.map(|path| ResultFolder {
+            mesh_format,
+            mesh_per_object,
+            overwrite,
+            ..ResultFolder::new(path)
+        });
         let job = |watch: &Watch| {
             let mut mapping = Mapping::default();
             let input = Input::open_mapped(path, reading, &mut mapping).raise()?;

@@ -87,6 +87,9 @@ fn column_array<'py>(py: Python<'py>, cells: &[Cell]) -> Bound<'py, PyAny> {
             let text = if let Cell::Text(text) = cell { text } else { "" };
             PyString::new(py, text).into_any().unbind()
         }),
+        Some(Cell::Colour(_)) => {
+            array(py, cells, |cell| PyString::new(py, &cell.to_string()).into_any().unbind())
+        }
         _ => array(py, cells, |cell| if let Cell::Number(value) = cell { value } else { f64::NAN }),
     }
 }

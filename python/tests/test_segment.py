@@ -177,3 +177,14 @@ def test_a_result_survives_pickling():
 def test_a_wrong_call_says_why(keywords, error, message):
     with pytest.raises(error, match=message):
         pellicle.segment(PICTURE, **keywords)
+
+
+def test_labels_are_kept_dropped_and_merged():
+    labels = np.zeros((20, 40), np.uint8)
+    labels[4:12, 2:38] = np.repeat([5, 6, 0, 7, 0, 8], 6)
+    result = pellicle.segment(labels, labels=labels, keep=True, drop=7, merge=(6, 5))
+    assert np.array_equal(result.labels, np.where(labels == 5, 6, labels * (labels != 7)))
+    assert result.table["status"].tolist() == ["kept", "kept"]
+    assert result.table["area"] == pytest.approx([96, 48], rel=0.01)
+    with pytest.raises(ValueError, match="count from 1"):
+        pellicle.segment(labels, labels=labels, drop=[-1])

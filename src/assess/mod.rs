@@ -70,14 +70,22 @@ pub fn assess(target: &PlacedStart, findings: &Findings) -> Verdict {
         significance < policy.noise.significance && findings.evenness < policy.noise.evenness;
     let is_nothing = matches!(target.kind, Kind::Ball(_)) && (is_noise || share > ground.volume);
     let status = match confidence {
-        _ if (is_nothing || support < policy.no_support) && !target.is_kept => {
+        _ if is_nothing || support < policy.no_support => {
             return Verdict { support, ..Verdict::nothing(Status::NoBoundary) };
         }
         _ if !findings.is_settled => Status::NotConverged,
-        _ if confidence < policy.doubtful => Status::WeakBoundary,
-        _ => Status::Converged,
+        _ => status_of(confidence, target),
     };
     Verdict { status, confidence, support, exposed }
+}
+
+/// That of a shape which has settled.
+pub fn status_of(confidence: f32, target: &PlacedStart) -> Status {
+    if confidence < target.policy.status.doubtful {
+        Status::WeakBoundary
+    } else {
+        Status::Converged
+    }
 }
 
 /// A logistic function of the findings, fitted to the Dice on real images.

@@ -3,21 +3,21 @@
 use super::Source;
 use super::outcome::Outcome;
 use super::tally::Tally;
-use crate::geometry::{Measures, Surface};
+use crate::geometry::{Bounds, Measures, Surface};
 use crate::image::{Grid, Labels};
 use crate::job::{Object, Start, Status};
 use nalgebra::Point3;
 
-/// `tally` is `None` for a shape that has no inside.
+/// `painted` is its tally and the voxels within its surface's bounds, unless it has no inside.
 pub fn describe(
     label: u32,
     start: &Start,
     outcome: Outcome,
-    tally: Option<Tally>,
+    painted: Option<(Tally, Bounds<usize>)>,
     source: &Source<'_>,
     labels: &Labels,
 ) -> Object {
-    let grid = source.grid();
+    let (grid, (tally, bounds)) = (source.grid(), painted.unzip());
     let status = match (outcome.verdict.status, &outcome.shape) {
         // Too small to hold a voxel, or another object took them all.
         _ if tally.is_some_and(|tally| tally.voxels == 0) => Status::Collapsed,
@@ -37,14 +37,19 @@ pub fn describe(
         (0..grid.dimensions())
             .any(|axis| voxel[axis] <= 0.0 || voxel[axis] >= grid.size()[axis] as f64 - 1.0)
     };
+    let is_inner = |Bounds { low, high }: Bounds<usize>| {
+        (0..grid.dimensions()).all(|axis| low[axis] > 1 && high[axis] + 2 < grid.size()[axis])
+    };
     Object {
         label,
         name: prior.unwrap_or(&start.name).clone(),
+        colour: start.colour,
         status,
         confidence: if status.is_fitted() { outcome.verdict.confidence.into() } else { 0.0 },
         measures: measures.unwrap_or_default(),
         touches_border: surface.as_ref().is_some_and(|surface| {
-            tally.is_some_and(|tally| tally.is_cut) || surface.points.iter().any(at_border)
+            tally.is_some_and(|tally| tally.is_cut)
+                || (!bounds.is_some_and(is_inner) && surface.points.iter().any(at_border))
         }),
         surface,
         voxels: tally.map_or(0, |tally| tally.voxels),

@@ -56,6 +56,7 @@ fn seconds_on_one_thread(grid: &Grid, starts: &[Start], settings: &Settings) -> 
     let of_start = |hint: Option<&Hint>| match hint {
         Some(Hint::Box(_)) => policy.seconds.boxed,
         Some(Hint::Seed { .. } | Hint::Line { .. }) => policy.seconds.ball,
+        _ if settings.keep => 0.0,
         _ => policy.seconds.mask,
     };
     let voxels = grid.voxel_count() as f64;

@@ -41,8 +41,8 @@ pub fn of_results<'a>(
     for Outcome { shape, stencil, .. } in outcomes {
         bytes += shape.as_ref().map_or(0, |(surface, _)| 200 * surface.points.len()) + (2 << 10);
         if let Some(stencil) = stencil {
-            bytes += stencil.lattice.count() / 8;
-            is_touched[stencil.slices()].fill(true);
+            bytes += stencil.voxels.bytes();
+            is_touched[stencil.voxels.slices()].fill(true);
         }
     }
     let slices = is_touched.iter().filter(|&&is_touched| is_touched).count();

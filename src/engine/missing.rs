@@ -2,6 +2,7 @@
 
 use super::Source;
 use super::paint::Labelled;
+use super::stencil::Stencil;
 use super::tally::Tally;
 use crate::geometry::{Bounds, Index3};
 use crate::image::{Labels, Voxel};
@@ -14,7 +15,7 @@ pub const LEAST_EXPOSED: f32 = 0.01;
 /// How far before missing data a surface may stop, in voxels.
 const GAP: usize = 2;
 
-/// Takes the voxels without data from their owners, and notes which of the exposed objects such voxels cut.
+/// Takes the voxels without data from their owners, unless those are masks that are kept, and notes which of the exposed objects such voxels cut.
 pub async fn leave_out_missing(
     backend: &mut impl Backend,
     source: &Source<'_>,
@@ -23,20 +24,31 @@ pub async fn leave_out_missing(
     labels: &mut Labels,
     tallies: &mut [Tally],
 ) -> Result<()> {
+    if source.image().is_some_and(
+        |image| with_voxels!(image.voxels(), array => holds_integers(array.as_slice())),
+    ) {
+        return Ok(());
+    }
     let whole = source.grid().bounds();
     let is_suspect = |&at: &usize| {
-        tallies[at].voxels > 0 && (are_exposed[at] || tallies[at].finite < tallies[at].voxels)
+        let Tally { voxels, finite, .. } = tallies[at];
+        voxels > 0 && stencils[at].1.rank != Stencil::GIVEN && (are_exposed[at] || finite < voxels)
     };
-    let region = |at: usize| (at, stencils[at].1.region().grown_within([GAP; 3], whole));
+    let region = |at: usize| (at, stencils[at].1.voxels.bounds().grown_within([GAP; 3], whole));
     let regions: Vec<_> = (0..stencils.len()).filter(is_suspect).map(region).collect();
     for_each_missing(backend, source, &regions, |object, [x, y, z]| {
         tallies[object].is_cut = are_exposed[object];
         tallies[object].voxels = tallies[object].finite;
-        with_labels!(&mut *labels, array => if array[[z, y, x]] != 0 {
-            array[[z, y, x]] = 0;
-        });
+        if labels.get([x, y, z]) == stencils[object].0 {
+            with_labels!(&mut *labels, array => array[[z, y, x]] = 0);
+        }
     })
     .await
+}
+
+/// Every type that can hold NaN has four bytes or more.
+fn holds_integers<T>(_: Option<&[T]>) -> bool {
+    size_of::<T>() < 4
 }
 
 /// Calls `visit` with the number of a region and each voxel in it that has no data.

@@ -1,11 +1,13 @@
 //! Image, starts and settings in; segmentation out.
 
+mod contact;
 mod describe;
 #[cfg(feature = "report")]
 pub mod device;
 mod effort;
 mod footprint;
 mod groups;
+mod keeping;
 mod missing;
 mod outcome;
 mod paint;
@@ -13,9 +15,11 @@ mod pipeline;
 mod scene;
 mod source;
 mod starts;
+mod stencil;
 mod stopwatch;
 mod tally;
 pub mod tiles;
+mod trusting;
 
 pub use scene::Scene;
 pub use source::Source;

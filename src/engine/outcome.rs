@@ -1,13 +1,14 @@
 //! Runs the model that the settings name, and gives every model's results one form.
 
 use super::footprint;
-use super::paint::Stencil;
+use super::stencil::Stencil;
+use super::trusting::weigh;
 use crate::assess::Verdict;
-use crate::geometry::{Bounds, Measures, Surface};
+use crate::geometry::{Bitmap, Bounds, Measures, Surface};
 use crate::image::Grid;
 use crate::job::{FourierFit, Model, Settings, Status};
 use crate::kernel::{Backend, Field, Purpose};
-use crate::start::{Kind, PlacedStart};
+use crate::start::PlacedStart;
 use crate::{Result, fourier, mesh};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
@@ -20,8 +21,34 @@ pub struct Outcome {
     pub shape: Option<(Surface, Measures)>,
     /// The voxels inside it; `None` for a shape that has no inside.
     pub stencil: Option<Stencil>,
+    /// Whether its boundary is yet to be traced around its voxels.
+    pub is_traced: bool,
     pub iterations: u32,
     pub fourier: Option<FourierFit>,
+}
+
+impl Outcome {
+    /// Of a mask that stays as it is.
+    pub fn kept(voxels: Bitmap, grid: &Grid) -> Self {
+        let verdict = Verdict { confidence: 1.0, ..Verdict::nothing(Status::Kept) };
+        let stencil = Stencil { rank: Stencil::GIVEN, ..Stencil::of_voxels(voxels, grid) };
+        Self {
+            verdict,
+            shape: None,
+            stencil: Some(stencil),
+            is_traced: true,
+            iterations: 0,
+            fourier: None,
+        }
+    }
+
+    /// Gives it other voxels than those inside its surface.
+    pub fn replace_voxels(&mut self, voxels: Bitmap, grid: &Grid) {
+        let (rank, given) =
+            self.stencil.take().map_or((Stencil::UNRANKED, None), |old| (old.rank, old.given));
+        self.stencil = Some(Stencil { rank, given, ..Stencil::of_voxels(voxels, grid) });
+        self.is_traced = true;
+    }
 }
 
 /// Fits every target to the field, which the back end holds.
@@ -31,7 +58,7 @@ pub async fn fit(
     targets: &[PlacedStart],
     labels: &[u32],
     settings: &Settings,
-    watch: impl FnMut(f32) -> ControlFlow<()>,
+    mut watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Outcome>> {
     let grid = field.grid;
     if settings.model == Model::Fourier {
@@ -45,24 +72,42 @@ pub async fn fit(
             let status = if was_tangled { Status::NotConverged } else { fitted.verdict.status };
             let (shape, fourier) = finished.map(|finished| (finished.shape, finished.fit)).unzip();
             let (verdict, iterations) = (Verdict { status, ..fitted.verdict }, fitted.evaluations);
-            keeping(Outcome { verdict, shape, stencil, iterations, fourier }, target, grid)
+            Outcome { verdict, shape, stencil, is_traced: false, iterations, fourier }
         };
         return Ok(fitted.into_par_iter().zip(targets).map(outcome).collect());
     }
-    let fitted = mesh::fit(backend, targets, labels, settings, watch).await?;
-    Ok(fitted
-        .into_par_iter()
-        .zip(targets)
-        .map(|(fitted, target)| keeping(of_mesh(fitted, target, grid), target, grid))
-        .collect())
+    let (mut outcomes, contested) =
+        fit_meshes(backend, grid, targets, labels, settings, &mut watch).await?;
+    if !contested.is_empty() {
+        let mut targets = Vec::from_iter(contested.iter().map(|&place| targets[place].clone()));
+        targets
+            .iter_mut()
+            .flat_map(|target| &mut target.given)
+            .for_each(|given| given.is_contested = true);
+        let labels = Vec::from_iter(contested.iter().map(|&place| labels[place]));
+        let (again, _) = fit_meshes(backend, grid, &targets, &labels, settings, &mut watch).await?;
+        contested.into_iter().zip(again).for_each(|(place, outcome)| outcomes[place] = outcome);
+    }
+    Ok(outcomes)
 }
 
-/// A mask that is kept owns its own voxels, whatever lies inside its surface.
-fn keeping(outcome: Outcome, target: &PlacedStart, grid: &Grid) -> Outcome {
-    let Kind::Mesh(mesh) = &target.kind else { return outcome };
-    let kept = mesh.mask.as_ref().filter(|_| target.is_kept);
-    let stencil = kept.map(|mask| Stencil::of_mask(mask, grid, [0; 3]).kept()).or(outcome.stencil);
-    Outcome { stencil, ..outcome }
+/// Also returns the places of the masks that are overruled, but only by the image alone.
+async fn fit_meshes(
+    backend: &mut impl Backend,
+    grid: &Grid,
+    targets: &[PlacedStart],
+    labels: &[u32],
+    settings: &Settings,
+    watch: impl FnMut(f32) -> ControlFlow<()>,
+) -> Result<(Vec<Outcome>, Vec<usize>)> {
+    let fitted = mesh::fit(backend, targets, labels, settings, watch).await?;
+    let outcome =
+        |(fitted, target)| (mesh::backing(target, &fitted), of_mesh(fitted, target, grid));
+    let (backings, mut outcomes): (Vec<_>, Vec<_>) =
+        fitted.into_par_iter().zip(targets).map(outcome).unzip();
+    let mut overruled = weigh(backend, targets, &backings, &mut outcomes, grid).await?;
+    overruled.retain(|&place| backings[place] == mesh::Backing::NetworkUnheard);
+    Ok((outcomes, overruled))
 }
 
 fn of_mesh(
@@ -79,5 +124,12 @@ fn of_mesh(
         ((surface, measures), Stencil::new(space, bounds, report.ellipsoid(), lattice, bits))
     });
     let (shape, stencil) = finished.unzip();
-    Outcome { verdict, shape, stencil, iterations: report.iteration, fourier: None }
+    Outcome {
+        verdict,
+        shape,
+        stencil,
+        is_traced: false,
+        iterations: report.iteration,
+        fourier: None,
+    }
 }

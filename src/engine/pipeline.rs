@@ -1,7 +1,9 @@
 //! One job, from starts to labels, on any back end.
 
+use super::contact::settle;
 use super::describe::describe;
 use super::groups::{Group, confine, widen};
+use super::keeping::{is_kept, split_by_seeds, yield_to_kept};
 use super::missing::{LEAST_EXPOSED, leave_out_missing};
 use super::outcome::{self, Outcome};
 use super::paint::{Labelled, paint};
@@ -11,14 +13,15 @@ use super::tally::tallies;
 use super::{Source, footprint};
 use crate::find::completed;
 use crate::fourier::WIDEST_BLUR;
-use crate::geometry::{Bounds, SpatialGrid};
+use crate::geometry::{Bitmap, Bounds, SpatialGrid};
 use crate::image::{Grid, Labels};
 use crate::job::{Model, Object, Progress, Segmentation, Settings, Shape, Start};
 use crate::kernel::{Backend, Field, Purpose};
 use crate::policy::Policy;
-use crate::start::{Kind, PlacedStart, Role, survey};
+use crate::start::{Given, Kind, PlacedStart, mask_of, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 pub async fn segment(
@@ -32,15 +35,29 @@ pub async fn segment(
     let mut stopwatch = Stopwatch::start();
     Policy::of(settings, source.grid())?;
     let source = &source.view().unpadded()?;
-    let whole = source.field(backend, settings.blur).await?;
-    let keeps_masks = starts.iter().any(Start::is_edit);
-    let starts = completed(source.image(), source.grid(), starts, settings, backend.allowance())?;
-    let starts = in_label_order(&starts, |_| false)?;
+    if settings.keep && !starts.iter().any(|start| start.hint.is_shape()) {
+        return Err(Error::Conflict(
+            "there is nothing to keep; give a label image or a mask as a start",
+        ));
+    }
+    let whole = match starts.iter().all(|start| is_kept(start, settings.keep)) && !starts.is_empty()
+    {
+        true => None,
+        false => Some(source.field(backend, settings.blur).await?),
+    };
+    let given = &*split_by_seeds(starts, source.grid(), settings)?;
+    let found = completed(source.image(), source.grid(), given, settings, backend.allowance())?;
+    let starts = in_label_order(&found, |_| false)?;
     stopwatch.lap("find");
     backend.allowance().claim(Purpose::Voxels, 0)?;
     backend.allowance().claim(Purpose::Starts, footprint::of_starts(&starts, source.grid()))?;
-    let placed = place(&starts, source.grid(), settings, keeps_masks)?;
-    let outcomes = fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?;
+    let (mut outcomes, placed) =
+        place(&starts, &in_label_order(given, |_| false)?, source.grid(), settings)?;
+    if let Some(whole) = whole {
+        outcomes
+            .extend(fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?);
+    }
+    let outcomes = outcomes.into_values().collect();
     let (objects, labels) = conclude(backend, source, &starts, outcomes).await?;
     stopwatch.lap("label");
     Ok(Segmentation { objects, labels, device: device.into(), stages: stopwatch.stages() })
@@ -54,24 +71,50 @@ pub struct Placements {
     extents: Vec<Bounds>,
 }
 
+/// The outcomes of the starts that are kept, and the places of the others. `given` are the starts
+/// before any search had improved them.
 pub fn place(
     starts: &[(u32, &Start)],
+    given: &[(u32, &Start)],
     grid: &Grid,
     settings: &Settings,
-    keeps_masks: bool,
-) -> Result<Placements> {
+) -> Result<(BTreeMap<u32, Outcome>, Placements)> {
     let policy = Policy::of(settings, grid)?;
     let is_closed = matches!(settings.fourier.shape, Shape::Closed | Shape::Axial);
-    let role = Role { is_open: !is_closed || !settings.fourier.priors.is_empty(), keeps_masks };
-    let place =
-        |&(label, start): &(u32, &Start)| PlacedStart::new(start, label, grid, &policy, role);
-    // Collected in two steps, so that the error is the first start's.
-    let mut targets: Vec<PlacedStart> =
-        starts.par_iter().map(place).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+    let is_open = !is_closed || !settings.fourier.priors.is_empty();
+    let keeps = settings.keep || given.iter().any(|(_, start)| start.is_edit());
+    let (kept, starts): (Vec<_>, Vec<_>) =
+        starts.iter().partition(|(_, start)| is_kept(start, keeps));
+    let voxels =
+        |label, start: &Start| mask_of(&start.hint, label, grid).map(|mask| Bitmap::of_mask(&mask));
+    let kept =
+        in_order(&kept, |label, start| Ok((label, Outcome::kept(voxels(label, start)?, grid))))?;
+    let mut targets = in_order(&starts, |label, start| {
+        let target = PlacedStart::new(start, label, grid, &policy, is_open)?;
+        let own = given.binary_search_by_key(&label, |&(label, _)| label).map(|at| given[at].1);
+        let given = own
+            .ok()
+            .filter(|own| own.hint.is_shape())
+            .map(|own| voxels(label, own).map(|voxels| Given::new(voxels, grid)));
+        Ok(PlacedStart { given: given.transpose()?, ..target })
+    })?;
     fill_places_of_others(&mut targets);
     let (labels, extents) =
         starts.iter().map(|(label, start)| (label, start.hint.likely_extent(grid))).unzip();
-    Ok(Placements { targets, labels, extents })
+    Ok((kept.into_iter().collect(), Placements { targets, labels, extents }))
+}
+
+/// Does something with each start in parallel. An error is the first start's.
+fn in_order<T: Send>(
+    starts: &[(u32, &Start)],
+    each: impl Fn(u32, &Start) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    starts
+        .par_iter()
+        .map(|&(label, start)| each(label, start))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// A mask around another start is fitted as a solid, so that no gap opens between the two.
@@ -90,7 +133,7 @@ fn fill_places_of_others(targets: &mut [PlacedStart]) {
     let surrounding: Vec<bool> = targets.par_iter().enumerate().map(surrounds).collect();
     for (target, surrounds) in targets.iter_mut().zip(surrounding) {
         if let (Kind::Mesh(mesh), true) = (&mut target.kind, surrounds) {
-            mesh.hollow = None;
+            (mesh.hollow, mesh.surrounds) = (None, true);
         }
     }
 }
@@ -105,6 +148,7 @@ pub async fn conclude(
     let largest = starts.last().map_or(0, |&(label, _)| label);
     let bytes = footprint::of_results(outcomes.iter(), source.grid(), largest);
     backend.allowance().claim(Purpose::Results, bytes)?;
+    yield_to_kept(&mut outcomes, source.grid());
     let stencils: Vec<_> = starts
         .iter()
         .zip(&mut outcomes)
@@ -120,9 +164,25 @@ pub async fn conclude(
     };
     let are_exposed: Vec<bool> = stencils.iter().map(is_exposed).collect();
     leave_out_missing(backend, source, &stencils, &are_exposed, &mut labels, &mut tallies).await?;
+    let mut shapes: Vec<_> = starts
+        .iter()
+        .zip(&mut outcomes)
+        .filter(|((label, _), _)| stencils.binary_search_by_key(label, |(label, _)| *label).is_ok())
+        .map(|(_, outcome)| outcome)
+        .collect();
+    settle(&stencils, &tallies, &labels, source.grid(), &mut shapes, |bytes| {
+        backend.allowance().claim(Purpose::Fit, bytes)
+    })?;
     let describe = |(&(label, start), outcome)| {
         let painted = stencils.binary_search_by_key(&label, |(label, _)| *label).ok();
-        describe(label, start, outcome, painted.map(|index| tallies[index]), source, &labels)
+        describe(
+            label,
+            start,
+            outcome,
+            painted.map(|index| (tallies[index], stencils[index].1.voxels.bounds())),
+            source,
+            &labels,
+        )
     };
     Ok((starts.par_iter().zip(outcomes).map(describe).collect(), labels))
 }
@@ -136,7 +196,7 @@ pub async fn fit_in_groups(
     settings: &Settings,
     stopwatch: &mut Stopwatch,
     mut watch: impl FnMut(Progress) -> ControlFlow<()>,
-) -> Result<Vec<Outcome>> {
+) -> Result<Vec<(u32, Outcome)>> {
     let (grid, count) = (whole.grid, targets.len());
     if count == 0 {
         return Ok(Vec::new());
@@ -187,8 +247,7 @@ pub async fn fit_in_groups(
         }
         stopwatch.lap("fit");
     }
-    done.sort_by_key(|&(index, _)| index);
-    Ok(done.into_iter().map(|(_, outcome)| outcome).collect())
+    Ok(done.into_iter().map(|(index, outcome)| (labels[index], outcome)).collect())
 }
 
 /// The part of the image that the targets can read, with enough around it to smooth that exactly.

@@ -1,16 +1,19 @@
 //! Live fits in a renderer's frames.
 
+use super::keeping::{seed_of, split_by_seeds};
 use super::outcome::Outcome;
 use super::pipeline::{self, Placements};
 use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::{Source, unwatched};
 use crate::find::completed;
+use crate::geometry::Surface;
 use crate::gpu::{Canvas, Device, FieldCache, Gpu, LiveShapes, Runner, Surfaces};
-use crate::image::{Grid, Labels};
-use crate::job::{Object, Segmentation, Settings, Start};
+use crate::image::{Grid, Labels, Mask};
+use crate::job::{Hint, Object, Segmentation, Settings, Start};
+use crate::masks::merged;
 use crate::{Error, Result};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
@@ -30,7 +33,10 @@ pub struct Scene {
     /// Brings `segmentation` up to date with `finished`.
     conclusion: Option<Stepped<(Vec<Object>, Labels)>>,
     segmentation: Segmentation,
+    /// The finished objects that it does not hold as they are now.
+    unconcluded: BTreeSet<u32>,
     finished_changed: bool,
+    surfaces_changed: bool,
     needs_redraw: bool,
 }
 
@@ -86,7 +92,9 @@ impl Scene {
                 device: device.info().name,
                 stages: Vec::new(),
             },
+            unconcluded: BTreeSet::new(),
             finished_changed: false,
+            surfaces_changed: false,
             needs_redraw: false,
         })
     }
@@ -100,23 +108,32 @@ impl Scene {
     ///
     /// A start with the label of an object replaces it: that is how to move or correct one. With no
     /// start, this call finds the objects that the preset names, in an image on the host.
+    ///
+    /// With [`Settings::keep`], all finished objects keep their voxels from now on. Two or more seeds in one
+    /// split it, if the scene [is settled](Self::is_settled).
     pub fn add(&mut self, starts: &[Start], settings: &Settings) -> Result<Vec<u32>> {
-        let keeps_masks = starts.iter().any(Start::is_edit);
+        let given = [starts, &self.seeded_by(starts, settings)].concat();
+        let given = &*split_by_seeds(&given, self.grid(), settings)?;
         let starts =
-            completed(self.source.image(), self.grid(), starts, settings, &mut Default::default())?;
+            completed(self.source.image(), self.grid(), given, settings, &mut Default::default())?;
         let starts = in_label_order(&starts, |label| self.contains(label))?;
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
         }
-        let placed = pipeline::place(&starts, self.grid(), settings, keeps_masks)?;
-        let (labels, live) = (placed.labels.clone(), LiveShapes::default());
+        let given = in_label_order(given, |label| self.contains(label))?;
+        let (kept, placed) = pipeline::place(&starts, &given, self.grid(), settings)?;
+        let (labels, live) =
+            (Vec::from_iter(starts.iter().map(|&(label, _)| label)), LiveShapes::default());
         for &label in &labels {
             self.hand_over(label, &live);
             self.remove(label);
         }
+        if settings.keep {
+            self.keep_finished();
+        }
         let job = Stepped::new(&self.device, |mut gpu| {
             gpu.join_scene(self.cache.clone(), live.clone());
-            fit(gpu, self.source.clone(), placed, settings.clone())
+            fit(gpu, self.source.clone(), kept, placed, settings.clone())
         });
         let starts = starts
             .into_iter()
@@ -124,6 +141,40 @@ impl Scene {
             .collect();
         self.fits.push(Fit { job, live, starts });
         Ok(labels)
+    }
+
+    /// The voxels that a finished object owns, as a start with its label. Add it with a correction and
+    /// [`Settings::keep`] to change only what that touches.
+    pub fn mask(&self, label: u32) -> Option<Start> {
+        let (start, outcome) = self.finished.get(&label)?;
+        let voxels = outcome
+            .stencil
+            .as_ref()
+            .filter(|_| !self.unconcluded.contains(&label))?
+            .voxels
+            .bounds();
+        let mask = Mask::from_fn(voxels, |voxel| self.segmentation.labels.get(voxel) == label);
+        Some(Start {
+            label: Some(label),
+            name: start.name.clone(),
+            colour: start.colour,
+            ..Hint::Mask(mask).into()
+        })
+    }
+
+    /// Makes one kept object of the voxels of some finished ones, with the first one's label.
+    pub fn merge(&mut self, labels: &[u32]) -> Result<()> {
+        let reason = "it is no finished object; merge once the scene is settled";
+        let masks =
+            labels.iter().map(|&label| self.mask(label).ok_or(Error::BadStart { label, reason }));
+        let Some(merged) = merged(masks.collect::<Result<_>>()?, self.grid())? else {
+            return Ok(());
+        };
+        labels
+            .iter()
+            .filter(|&&label| Some(label) != merged.label)
+            .for_each(|&label| _ = self.remove(label));
+        self.add(&[merged], &Settings { keep: true, ..Settings::default() }).map(drop)
     }
 
     /// Whether an object has this label, running or finished.
@@ -197,11 +248,45 @@ impl Scene {
         &self.segmentation
     }
 
+    /// The masks of the objects that are to be kept, and that seeds lie in which do not replace them.
+    fn seeded_by(&self, starts: &[Start], settings: &Settings) -> Vec<Start> {
+        let seeds =
+            starts.iter().filter(|_| settings.keep).filter_map(|start| seed_of(start, self.grid()));
+        let mut labels = BTreeSet::from_iter(seeds.map(|seed| self.segmentation.labels.get(seed)));
+        starts.iter().filter_map(|start| start.label).for_each(|label| _ = labels.remove(&label));
+        labels.into_iter().filter_map(|label| self.mask(label)).collect()
+    }
+
+    /// Ranks the finished objects that are not kept yet behind those that are.
+    fn keep_finished(&mut self) {
+        let stencils =
+            self.finished.values_mut().filter_map(|(_, outcome)| outcome.stencil.as_mut());
+        let (kept, others): (Vec<_>, Vec<_>) = stencils.partition(|stencil| stencil.is_kept());
+        let rank = 1 + kept.iter().map(|stencil| stencil.rank).max().unwrap_or(0);
+        others.into_iter().for_each(|stencil| stencil.rank = rank);
+    }
+
+    /// A finished object's surface: as it was settled among the others, or until then as it was fitted.
+    fn surface(&self, label: u32) -> Option<&Surface> {
+        let fitted = self
+            .finished
+            .get(&label)?
+            .1
+            .shape
+            .as_ref()
+            .filter(|_| self.unconcluded.contains(&label));
+        let objects = &self.segmentation.objects;
+        let settled = || {
+            objects[objects.binary_search_by_key(&label, |object| object.label).ok()?]
+                .surface
+                .as_ref()
+        };
+        fitted.map(|(surface, _)| surface).or_else(settled)
+    }
+
     /// Keeps an object that is being replaced in view until its new fit has a shape.
     fn hand_over(&self, label: u32, live: &LiveShapes) {
-        if let Some((surface, _)) =
-            self.finished.get(&label).and_then(|(_, old)| old.shape.as_ref())
-        {
+        if let Some(surface) = self.surface(label) {
             live.hold(label, surface.clone(), self.grid());
         }
         let running = self.fits.iter().filter(|fit| fit.starts.contains_key(&label));
@@ -210,8 +295,11 @@ impl Scene {
 
     /// Notes that a finished object has come or gone.
     fn note_change(&mut self, outcome: &Outcome) {
-        outcome.stencil.iter().for_each(|stencil| self.canvas.labels.invalidate(stencil.region()));
-        (self.finished_changed, self.needs_redraw) = (true, true);
+        outcome
+            .stencil
+            .iter()
+            .for_each(|stencil| self.canvas.labels.invalidate(stencil.voxels.bounds()));
+        (self.finished_changed, self.surfaces_changed, self.needs_redraw) = (true, true, true);
     }
 
     fn step_fits(&mut self, encoder: &mut wgpu::CommandEncoder, is_used: &mut bool) -> Result<()> {
@@ -227,6 +315,7 @@ impl Scene {
             for (label, outcome) in outcomes? {
                 if let Some(start) = starts.remove(&label) {
                     self.note_change(&outcome);
+                    self.unconcluded.insert(label);
                     self.finished.insert(label, (start, outcome));
                 }
             }
@@ -236,11 +325,13 @@ impl Scene {
 
     fn redraw(&mut self) -> Result<()> {
         let grid = self.source.grid();
-        if self.finished_changed {
-            let shapes = self.finished.iter();
-            let shapes = shapes
-                .filter_map(|(&label, (_, outcome))| Some((label, &outcome.shape.as_ref()?.0)));
-            self.canvas.set_finished(shapes, grid);
+        if std::mem::take(&mut self.surfaces_changed) {
+            let shapes = self
+                .finished
+                .keys()
+                .filter_map(|&label| Some((label, self.surface(label)?.clone())));
+            let shapes = Vec::from_iter(shapes);
+            self.canvas.set_finished(shapes.iter().map(|(label, surface)| (*label, surface)), grid);
         }
         if !std::mem::take(&mut self.needs_redraw) && !self.canvas.is_spoilt() {
             return Ok(());
@@ -265,6 +356,8 @@ impl Scene {
             // After a failure, the next frame tries again.
             (self.conclusion, self.finished_changed) = (None, concluded.is_err());
             (self.segmentation.objects, self.segmentation.labels) = concluded?;
+            self.unconcluded.clear();
+            (self.surfaces_changed, self.needs_redraw) = (true, true);
         }
         self.canvas.labels.catch_up(&self.segmentation.labels)
     }
@@ -273,16 +366,20 @@ impl Scene {
 async fn fit(
     mut gpu: Gpu,
     source: Arc<Source<'static>>,
+    mut outcomes: BTreeMap<u32, Outcome>,
     placed: Placements,
     settings: Settings,
 ) -> Result<BTreeMap<u32, Outcome>> {
-    source.lend_to(&mut gpu);
-    let (labels, mut stopwatch) = (placed.labels.clone(), Stopwatch::start());
-    let whole = source.field(&mut gpu, settings.blur).await?;
-    let outcomes =
-        pipeline::fit_in_groups(&mut gpu, &whole, placed, &settings, &mut stopwatch, unwatched)
-            .await?;
-    Ok(labels.into_iter().zip(outcomes).collect())
+    if !placed.targets.is_empty() {
+        source.lend_to(&mut gpu);
+        let (whole, stopwatch) =
+            (source.field(&mut gpu, settings.blur).await?, &mut Stopwatch::start());
+        outcomes.extend(
+            pipeline::fit_in_groups(&mut gpu, &whole, placed, &settings, stopwatch, unwatched)
+                .await?,
+        );
+    }
+    Ok(outcomes)
 }
 
 async fn conclude(

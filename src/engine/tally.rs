@@ -97,13 +97,14 @@ fn for_each_owned_run(
 ) {
     let Some(labels) = labels else {
         return stencil
+            .voxels
             .slices()
-            .for_each(|z| stencil.for_each_run(z, |y, columns| visit([y, z], columns)));
+            .for_each(|z| stencil.voxels.for_each_run(z, |y, columns| visit([y, z], columns)));
     };
     with_labels!(labels, array => {
         let ((_, height, width), owners) = (array.dim(), array.as_slice().unwrap_or_default());
-        for z in stencil.slices() {
-            stencil.for_each_run(z, |y, columns| {
+        for z in stencil.voxels.slices() {
+            stencil.voxels.for_each_run(z, |y, columns| {
                 let mut x = columns.start;
                 for alike in owners[(z * height + y) * width..][columns].chunk_by(|a, b| a == b) {
                     if u64::from(alike[0]) == u64::from(*label) {

@@ -5,7 +5,8 @@
 
 pub use crate::geometry::tiles::owned;
 
-use super::paint::{self, Stencil};
+use super::paint;
+use super::stencil::Stencil;
 use crate::Result;
 use crate::geometry::{Bounds, tiles};
 use crate::image::{Grid, Labels, Mask};
@@ -25,7 +26,7 @@ pub fn paint(masks: &[(u32, Mask)], grid: &Grid, corner: [usize; 3]) -> Result<L
         .par_iter()
         .filter(|(_, mask)| mask.bounds().meets(Bounds::sized(corner, grid.size())));
     let mut stencils: Vec<_> =
-        present.map(|(label, mask)| (*label, Stencil::of_mask(mask, grid, corner))).collect();
+        present.map(|(label, mask)| (*label, Stencil::of_part(mask, grid, corner))).collect();
     stencils.sort_by_key(|&(label, _)| label);
     Ok(paint::paint(grid, &stencils, stencils.last().map_or(0, |&(label, _)| label))?.0)
 }

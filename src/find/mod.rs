@@ -80,7 +80,7 @@ pub(crate) fn completed<'a>(
         allowance.claim(Purpose::Voxels, bytes(grid, policy.method, polarity)).map(|()| image)
     };
     Ok(match (starts, policy.method) {
-        _ if starts.iter().any(Start::is_edit) => starts.into(),
+        _ if settings.keep || starts.iter().any(Start::is_edit) => starts.into(),
         // A prior finds its own object.
         ([], _) if !settings.fourier.priors.is_empty() => vec![Start::around()].into(),
         ([], FindMethod::Around) => vec![Start::around()].into(),

@@ -5,7 +5,7 @@ use crate::geometry::{Bounds, Vec3, ball_radius};
 use crate::image::{Grid, Mask};
 use crate::job::Hint;
 use crate::policy::{Flooding, Policy};
-use crate::start::{Kind, PlacedStart, Role, mask_of_surface};
+use crate::start::{Kind, PlacedStart, mask_of_surface};
 use std::sync::Arc;
 
 /// The ground that a start is sure of, and the ground that it may win.
@@ -21,8 +21,7 @@ pub enum Zone {
 impl Zone {
     /// `None` for a start that is invalid or is not a cell's.
     pub fn of(hint: &Hint, grid: &Grid, policy: &Arc<Policy>) -> Option<Self> {
-        let placed =
-            PlacedStart::new(&hint.clone().into(), 1, grid, policy, Role::default()).ok()?;
+        let placed = PlacedStart::new(&hint.clone().into(), 1, grid, policy, false).ok()?;
         let (voxels, blur) = (CellGrid::of(grid), policy.find.cells.mask_zone.blur);
         let place = |voxel: [f64; 3]| {
             let mut point = Vec3::from(voxel.map(|index| index as f32 + 0.5));

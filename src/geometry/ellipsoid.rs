@@ -28,6 +28,11 @@ pub fn ball_radius(content: f32, is_flat: bool) -> f32 {
     if is_flat { (content / PI).sqrt() } else { (0.75 * content / PI).cbrt() }
 }
 
+/// The radius of a ball or a disc with a shape's content per boundary: less than its own for thin parts or many pieces.
+pub fn depth_of(content: f32, boundary: f32, dimensions: u32) -> f32 {
+    dimensions as f32 * content / boundary
+}
+
 impl Ellipsoid {
     /// A ball, or a disc.
     pub fn ball(centre: Vec3, radius: f32, is_flat: bool) -> Self {

@@ -1,7 +1,7 @@
 //! Where a surface passes through itself, decided by exact predicates.
 
 use super::overlaps::overlapping;
-use super::{Cells, Surface};
+use super::{Bounds, Cells, Surface};
 use nalgebra::{Point3, Vector3};
 
 type Point = Point3<f64>;
@@ -33,6 +33,48 @@ impl Surface {
             }
         }
     }
+
+    /// Whether it meets another surface of its kind. Outlines lie in one plane.
+    pub(crate) fn crosses(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|surface| Bounds::around(surface.points.iter().copied()));
+        let common = own.intersection(others);
+        if common.is_empty() {
+            return false;
+        }
+        let (points, first) =
+            ([&self.points[..], &other.points].concat(), self.points.len() as u32);
+        match (&self.cells, &other.cells) {
+            (Cells::Triangles(own), Cells::Triangles(others)) => {
+                any_across(&points, own, others, first, common, |a, b| {
+                    triangles_meet(&points, a, b)
+                })
+            }
+            (Cells::Segments(own), Cells::Segments(others)) => {
+                let view = Projection::facing_outline(&points, own);
+                any_across(&points, own, others, first, common, |a, b| {
+                    view.outline_segments_meet(&points, a, b)
+                })
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether one of some cells meets one of some others within a box. The others' points begin at `first`.
+fn any_across<const N: usize>(
+    points: &[Point],
+    own: &[[u32; N]],
+    others: &[[u32; N]],
+    first: u32,
+    within: Bounds<f64>,
+    meet: impl Fn([u32; N], [u32; N]) -> bool + Sync,
+) -> bool {
+    let others = others.iter().map(|cell| cell.map(|corner| corner + first));
+    let is_near =
+        |cell: &[u32; N]| Bounds::around(cell.map(|corner| points[corner as usize])).meets(within);
+    let cells = Vec::from_iter(own.iter().copied().chain(others).filter(is_near));
+    !pairs(points, &cells, |a, b| (a[0] < first) != (b[0] < first) && meet(a, b)).is_empty()
 }
 
 fn pairs<const N: usize>(

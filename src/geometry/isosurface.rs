@@ -49,6 +49,7 @@ impl Occupancy {
         let is_flaw = |gap: u32| match cavities {
             Cavities::Filled => true,
             Cavities::KeptIfLarge => sizes[gap as usize] as f32 <= flaw,
+            // Number 0 is no gap, but the solid itself.
             Cavities::Kept => gap == 0,
         };
         let full: Vec<bool> = gaps.iter().map(|&gap| gap != gaps[0] && is_flaw(gap)).collect();

@@ -33,9 +33,14 @@ impl Surface {
         let mut sums = Moments::default();
         let (dimensions, ball) = match &self.cells {
             Cells::Triangles(triangles) => {
-                for [a, b, c] in triangles.iter().map(|triangle| triangle.map(at)) {
+                for &[a, b, c] in triangles {
+                    let [a, b, c] = [at(a), at(b), at(c)];
                     let double_area = (b - a).cross(&(c - a));
-                    sums.add(&[a, b, c], a.dot(&double_area) / 6.0, double_area.norm() / 2.0);
+                    sums.add(
+                        &[a, b, c],
+                        a.dot(&double_area) * (1.0 / 6.0),
+                        double_area.norm() / 2.0,
+                    );
                 }
                 (3, (36.0 * PI * sums.content.powi(2)).cbrt())
             }
@@ -54,7 +59,9 @@ impl Surface {
             return (empty, Matrix3::zeros());
         }
         let mean = sums.first / sums.content;
-        let covariance = sums.second / sums.content - mean * mean.transpose();
+        let ([xx, yy, zz], [xy, yz, zx]) = (sums.squares.into(), sums.products.into());
+        let second = Matrix3::new(xx, xy, zx, xy, yy, yz, zx, yz, zz);
+        let covariance = second / sums.content - mean * mean.transpose();
         let mut axes: [f64; 3] = covariance.symmetric_eigenvalues().into();
         axes.sort_by(|a, b| b.total_cmp(a));
         axes[dimensions..].fill(0.0);
@@ -74,7 +81,9 @@ struct Moments {
     content: f64,
     boundary: f64,
     first: Vector3<f64>,
-    second: Matrix3<f64>,
+    /// Of xx, yy and zz; and of xy, yz and zx.
+    squares: Vector3<f64>,
+    products: Vector3<f64>,
 }
 
 impl Moments {
@@ -82,11 +91,17 @@ impl Moments {
     #[inline(always)]
     fn add<const N: usize>(&mut self, corners: &[Vector3<f64>; N], content: f64, boundary: f64) {
         let sum: Vector3<f64> = corners.iter().sum();
-        let squares: Matrix3<f64> = corners.iter().map(|corner| corner * corner.transpose()).sum();
         let count = (corners.len() + 1) as f64;
         self.content += content;
         self.boundary += boundary;
-        self.first += sum * (content / count);
-        self.second += (squares + sum * sum.transpose()) * (content / (count * (count + 1.0)));
+        self.first += sum * (content * (1.0 / count));
+        let (mut squares, mut products) = (sum.component_mul(&sum), sum.component_mul(&sum.yzx()));
+        for corner in corners {
+            squares += corner.component_mul(corner);
+            products += corner.component_mul(&corner.yzx());
+        }
+        let weight = content * (1.0 / (count * (count + 1.0)));
+        self.squares += squares * weight;
+        self.products += products * weight;
     }
 }

@@ -1,9 +1,12 @@
 //! Boxes, ellipsoids, tiles, meshes and series, which know nothing of fitting.
 
+mod bitmap;
+mod distance;
 mod ellipsoid;
 mod intersection;
 pub mod isosurface;
 mod measures;
+pub mod net;
 mod overlaps;
 mod pieces;
 pub mod series;
@@ -13,7 +16,9 @@ mod surface;
 pub mod tiles;
 mod topology;
 
-pub use ellipsoid::{CONCENTRIC, Ellipsoid, NESTING_SLACK, ball_radius};
+pub use bitmap::Bitmap;
+pub use distance::squared_distances;
+pub use ellipsoid::{CONCENTRIC, Ellipsoid, NESTING_SLACK, ball_radius, depth_of};
 pub use measures::Measures;
 pub use pellicle_image::Bounds;
 pub use pieces::Pieces;

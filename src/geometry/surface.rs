@@ -1,6 +1,7 @@
 //! The boundary of an object.
 
 use nalgebra::{Affine3, Point3};
+use rayon::prelude::*;
 
 /// How a [`Surface`]'s points are joined.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +51,29 @@ impl Surface {
     /// The points along one of the [`lines`](Self::lines). A loop ends on its first one.
     pub fn corners_of(line: &[[u32; 2]]) -> impl Iterator<Item = u32> {
         line.first().map(|&[from, _]| from).into_iter().chain(line.iter().map(|&[_, to]| to))
+    }
+
+    /// For each of some places, the index of the nearest of its points, of which it has some.
+    pub(crate) fn nearest_points(&self, places: &[Point3<f64>]) -> Vec<usize> {
+        let mut by_x = Vec::from_iter(self.points.iter().copied().zip(0..));
+        by_x.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
+        let nearest = |place: &Point3<f64>| {
+            let (left, right) = by_x.split_at(by_x.partition_point(|(point, _)| point.x < place.x));
+            let mut best = (f64::MAX, 0);
+            let sides: [&mut dyn Iterator<Item = _>; 2] =
+                [&mut left.iter().rev(), &mut right.iter()];
+            for side in sides {
+                for &(point, index) in side {
+                    if (point.x - place.x).powi(2) >= best.0 {
+                        break;
+                    }
+                    let square = (point - place).norm_squared();
+                    best = if square < best.0 { (square, index) } else { best };
+                }
+            }
+            best.1
+        };
+        places.par_iter().map(nearest).collect()
     }
 
     /// The same surface in another space. Triangles still face outward under a mirroring map.

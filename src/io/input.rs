@@ -178,7 +178,8 @@ impl<'a> Input<'a> {
             place.for_each(|number| checksum.update(&(number as u64).to_le_bytes()));
             checksum.update(bytemuck::cast_slice(mask.inside.as_slice().unwrap_or_default()));
             let name = labels.names.get(&label).cloned().unwrap_or_default();
-            starts.push(Start::from(Hint::Mask(mask)).labelled(label).named(name));
+            let colour = labels.colours.get(&label).copied();
+            starts.push(Start { label: Some(label), name, colour, ..Hint::Mask(mask).into() });
         }
         Ok(StartFile { starts, checksum, files: labels.files })
     }

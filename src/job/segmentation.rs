@@ -18,9 +18,16 @@ pub enum Status {
     NoBoundary,
     /// The surface shrank to nothing, or lost all to others. The object has no voxels.
     Collapsed,
+    /// It has the voxels that it was given, and the image was not asked.
+    Kept,
 }
 
 impl Status {
+    /// Whether someone should look at the object.
+    pub fn is_doubtful(self) -> bool {
+        !matches!(self, Self::Converged | Self::Kept)
+    }
+
     /// Whether the object has a surface.
     pub fn is_fitted(self) -> bool {
         !matches!(self, Self::NoBoundary | Self::Collapsed)
@@ -34,6 +41,7 @@ impl Status {
             Self::WeakBoundary => "weak_boundary",
             Self::NoBoundary => "no_boundary",
             Self::Collapsed => "collapsed",
+            Self::Kept => "kept",
         }
     }
 }
@@ -45,13 +53,15 @@ pub struct Object {
     pub label: u32,
     /// The start's name; if it has none, that of the prior that fitted best.
     pub name: String,
+    /// The start's red, green and blue, if it has any.
+    pub colour: Option<[u8; 3]>,
     /// How far to trust the result.
     pub status: Status,
-    /// The Dice to expect of it, from 0 to 1.
+    /// The Dice to expect of it, from 0 to 1. One that is kept is taken at its word.
     pub confidence: f64,
     /// The boundary in world coordinates, if the object was fitted.
     pub surface: Option<Surface>,
-    /// The surface's measures in world coordinates; zero without a surface.
+    /// The surface's measures in world coordinates; zero without a surface. The content leaves out objects nested in it.
     pub measures: Measures,
     /// Whether the object reaches the image's border or missing data, and so may be cut off.
     pub touches_border: bool,

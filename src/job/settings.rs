@@ -60,6 +60,9 @@ pub struct Settings {
     pub blur: f64,
     /// Multiplies the number of iterations after which a fit gives up: 0.1 to 100.
     pub patience: f64,
+    /// Whether masks keep their voxels, and are only meshed and measured. Two or more seeds in one split it,
+    /// and other starts take only voxels that are free.
+    pub keep: bool,
     /// The knobs that only a Fourier model has.
     pub fourier: FourierSettings,
     /// For experiments: pieces of TOML that are laid over the preset's [policy](crate::policy_of).
@@ -77,6 +80,7 @@ impl Default for Settings {
             object: None,
             blur: 0.5,
             patience: 1.0,
+            keep: false,
             fourier: FourierSettings::default(),
             tuning: Vec::new(),
         }

@@ -35,13 +35,18 @@ pub enum Hint {
         /// Roughly the tube's radius, in the image's unit.
         radius: Option<f64>,
     },
-    /// A rough mask.
+    /// A mask. It is trusted as far as it is smooth and the image does not speak against it.
     Mask(Mask),
-    /// A rough closed mesh or outline.
+    /// A closed mesh or outline, which stands for the mask of its voxels.
     Surface(Surface),
 }
 
 impl Hint {
+    /// Whether it gives the object's whole shape.
+    pub(crate) fn is_shape(&self) -> bool {
+        matches!(self, Self::Mask(_) | Self::Surface(_))
+    }
+
     /// The box around what it marks; `None` for the whole image.
     pub(crate) fn bounds(&self) -> Option<Bounds<f64>> {
         Some(match self {
@@ -81,6 +86,8 @@ pub struct Start {
     pub label: Option<u32>,
     /// Any text; it is carried to the result.
     pub name: String,
+    /// Its red, green and blue; they are carried to the result.
+    pub colour: Option<[u8; 3]>,
     /// Points that the object must hold, to mend a part that is missing.
     pub inside: Vec<[f64; 3]>,
     /// Points that the object must not hold, to mend a leak.
@@ -92,7 +99,7 @@ pub struct Start {
 impl From<Hint> for Start {
     fn from(hint: Hint) -> Self {
         let (inside, outside, through) = Default::default();
-        Self { hint, label: None, name: String::new(), inside, outside, through }
+        Self { hint, label: None, name: String::new(), colour: None, inside, outside, through }
     }
 }
 
@@ -156,6 +163,6 @@ impl Start {
 
     /// Whether it corrects an earlier result, whose other objects then stay as they are.
     pub(crate) fn is_edit(&self) -> bool {
-        matches!(self.hint, Hint::Mask(_)) && self.corrections() > 0
+        self.hint.is_shape() && self.corrections() > 0
     }
 }

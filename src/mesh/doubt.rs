@@ -5,18 +5,58 @@ use super::level::depth;
 use crate::job::Status;
 use crate::kernel::Report;
 use crate::policy::Asking;
-use crate::start::{Drawn, Kind, PlacedStart};
+use crate::proposal::cell_size;
+use crate::start::{Drawn, Given, Kind, PlacedStart};
 
 /// Whether a target goes to the network before any fit.
 pub fn needs_proposal(target: &PlacedStart) -> bool {
     let is_corrected = target.pins.iter().any(|pin| pin.side != 0.0);
+    let is_suspect =
+        |given: &Given| given.is_contested || given.roughness > target.policy.proposal.ragged;
     match (&target.kind, target.policy.proposal.asking) {
-        // Its map is its mask.
-        _ if target.is_kept => true,
         (Kind::Around(_), _) | (_, Asking::Never) => false,
-        (Kind::Mesh(_), _) => is_corrected,
+        (Kind::Mesh(_), _) => {
+            is_corrected
+                || (target.given.as_ref().is_some_and(is_suspect) && can_be_redrawn(target))
+        }
         (Kind::Ball(Drawn::Diameter(_) | Drawn::Section(_)), _) | (_, Asking::Always) => true,
         (_, Asking::InDoubt) => is_corrected,
+    }
+}
+
+/// Whether the user's mask is thick enough for the network's few cells.
+fn can_be_redrawn(target: &PlacedStart) -> bool {
+    let least_depth = || target.policy.proposal.least_cells * cell_size(target);
+    target.given.is_some() && matches!(&target.kind, Kind::Mesh(mesh) if mesh.depth > least_depth())
+}
+
+/// What speaks for the fit of a mask.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backing {
+    /// One clear edge runs all round.
+    ClearEdge,
+    Network,
+    /// So far the image alone, whose strongest edge near an organ is often another one's.
+    NetworkUnheard,
+    ImageAlone,
+}
+
+pub fn backing(target: &PlacedStart, Fitted { report, belief, .. }: &Fitted) -> Backing {
+    let policy = &target.policy;
+    match belief {
+        _ if report.support >= policy.trust.clear.support
+            && report.evenness >= policy.trust.clear.evenness =>
+        {
+            Backing::ClearEdge
+        }
+        Some(_) => Backing::Network,
+        None if policy.proposal.asking != Asking::Never
+            && !needs_proposal(target)
+            && can_be_redrawn(target) =>
+        {
+            Backing::NetworkUnheard
+        }
+        None => Backing::ImageAlone,
     }
 }
 
@@ -25,9 +65,12 @@ pub fn is_futile(target: &PlacedStart, report: &Report) -> bool {
     let policy = &target.policy.proposal;
     // Gaps would pass for texture.
     let may_have_gaps = report.radius > policy.clouded.large;
-    policy.asking == Asking::InDoubt
+    may_ask_later(target) && !(is_plain(target, report) || may_have_gaps)
+}
+
+fn may_ask_later(target: &PlacedStart) -> bool {
+    target.policy.proposal.asking == Asking::InDoubt
         && matches!(target.kind, Kind::Ball(_) | Kind::Box)
-        && !(is_plain(target, report) || may_have_gaps)
 }
 
 /// Whether the inside is of one intensity but for noise. Few organs are.
@@ -46,12 +89,9 @@ pub fn is_in_doubt(target: &PlacedStart, Fitted { report, verdict, .. }: &Fitted
     // A clear thing that leaves much of its box empty may be only the nucleus of a cell.
     let sides = [report.bounds(), target.ellipsoid.bounds(1.0)].map(|bounds| bounds.diagonal());
     let is_short = |axis: usize| sides[0][axis] < policy.clear.filling * sides[1][axis];
-    policy.asking == Asking::InDoubt
-        && match target.kind {
-            Kind::Ball(_) => !is_clear || outgrows_seed(target, report),
-            Kind::Box => !is_clear || (0..target.space.dimensions as usize).any(is_short),
-            _ => false,
-        }
+    let is_part =
+        matches!(target.kind, Kind::Box) && (0..target.space.dimensions as usize).any(is_short);
+    may_ask_later(target) && (!is_clear || is_part || outgrows_seed(target, report))
 }
 
 /// Whether the fit without the network stands after all. It does if only noise or a few gaps cloud

@@ -72,12 +72,12 @@ fn freedom(target: &PlacedStart, report: &Report) -> f32 {
     // The network seldom misses part of a plump object, which must be the clearer to grow.
     let plumpness = (depth(target, report) / report.radius - policy.thin).max(0.0);
     let is_unlike = ramp(report.separation - policy.per_plumpness * plumpness, policy.separation);
-    if is_mended(target) { 0.0 } else { is_unlike.min(ramp(report.support, policy.support)) }
+    if is_held_by_map(target) { 0.0 } else { is_unlike.min(ramp(report.support, policy.support)) }
 }
 
 /// How far its refinement may: also as far as one clear edge runs all round.
 pub fn last_freedom(target: &PlacedStart, report: &Report) -> f32 {
-    if is_mended(target) {
+    if is_held_by_map(target) {
         0.0
     } else {
         freedom(target, report)
@@ -85,9 +85,14 @@ pub fn last_freedom(target: &PlacedStart, report: &Report) -> f32 {
     }
 }
 
+fn is_held_by_map(target: &PlacedStart) -> bool {
+    is_mended(target) || matches!(target.kind, Kind::Mesh(_))
+}
+
 /// Whether the map holds parts that the user has asked for, whatever the image says.
 pub fn is_mended(target: &PlacedStart) -> bool {
-    matches!(target.kind, Kind::Mesh(_)) || target.points_on(1.0).next().is_some()
+    (matches!(target.kind, Kind::Mesh(_)) && !target.pins.is_empty())
+        || target.points_on(1.0).next().is_some()
 }
 
 fn ramp(value: f32, [low, high]: [f32; 2]) -> f32 {

@@ -1,6 +1,6 @@
 //! A level of the policy, as one object and the user's settings have it.
 
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, depth_of};
 use crate::job::{Polarity, Settings};
 use crate::kernel::{Position, Report};
 use crate::policy::{Level, MeshPolicy};
@@ -82,5 +82,5 @@ pub fn confined(target: &PlacedStart) -> Position {
 
 /// The radius of a ball with a shape's volume per area.
 pub fn depth(target: &PlacedStart, report: &Report) -> f32 {
-    target.space.dimensions as f32 * report.volume / report.area
+    depth_of(report.volume, report.area, target.space.dimensions)
 }

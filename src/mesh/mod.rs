@@ -27,6 +27,7 @@ use crate::proposal::{Belief, Proposal, propose};
 use crate::start::PlacedStart;
 use crate::{Error, Result};
 use batch::{Batch, Route, courses};
+pub use doubt::{Backing, backing};
 use doubt::{is_futile, is_in_doubt, needs_proposal, prefers_alone};
 use findings::findings;
 use rayon::prelude::*;

@@ -29,8 +29,11 @@ pub fn refinement(
         (policy.anchor * freedom, policy.anchor_depth * depth, policy.contact);
     let mut position = Position { anchor, anchor_depth, contact, ..cut_by_border(target) };
     let mut levels = match &target.kind {
-        _ if target.is_kept => &policy.of_kept,
         _ if freedom == 0.0 && is_mended(target) => &policy.of_mended,
+        Kind::Mesh(mesh) if freedom == 0.0 => {
+            (position.volume, position.radius) = (policy.redrawn_volume, mesh.radius);
+            &policy.of_redrawn
+        }
         _ if freedom == 0.0 => &policy.of_proposed,
         Kind::Mesh(mesh) => {
             // A mask's small holes are filled, and so is the place of a nested object.

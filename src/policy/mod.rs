@@ -121,8 +121,8 @@ impl MeshPolicy {
         let growing = [levels, around, proposed, &onward.levels];
         let refining = [
             &own.of_proposed,
+            &own.of_redrawn,
             &own.of_mended,
-            &own.of_kept,
             &own.of_grown,
             &own.of_mask,
             &own.of_wall,

@@ -34,7 +34,7 @@ choices! {
 sections! {
     Policy {
         name: String; levels: BTreeMap<String, Level>; start: StartPolicy;
-        proposal: ProposalPolicy; mesh: MeshPolicy;
+        proposal: ProposalPolicy; mesh: MeshPolicy; trust: TrustPolicy;
         status: StatusPolicy; find: FindPolicy; fourier: FourierPolicy; seconds: Seconds;
     }
     Seconds { ball, boxed, mask: f64; }
@@ -47,7 +47,7 @@ sections! {
     Departure { noises, least_of_contrast, most_of_contrast: f32; }
 
     ProposalPolicy {
-        asking: Asking; plain: Plainness; clear: Clarity; clouded: Clouding; certain_share, overflow: f32; click: Distances; ball, diameter, section: Vec<f32>;
+        asking: Asking; plain: Plainness; clear: Clarity; clouded: Clouding; certain_share, ragged, least_cells, overflow: f32; click: Distances; ball, diameter, section, mask: Vec<f32>;
         mirrors, chains, closer_looks, most_looks: usize; vote: Vote; extent: Extent; mending: Mending;
     }
     Plainness { grains, of_contrast: f32; }
@@ -66,13 +66,19 @@ sections! {
     Onward { levels: Vec<Level>; support, separation, evenness: [f32; 2]; map, thin, per_plumpness, core_depth: f32; }
     BlobGrowth { hold, extent_share, ramp_share: f32; }
     Refining {
-        of_proposed, of_mended, of_kept, of_grown, of_mask, of_wall, of_around: Vec<Level>;
-        wall_radius, depth, core_depth, anchor_depth, anchor, anchor_around, contact, mask_volume,
+        of_proposed, of_redrawn, of_mended, of_grown, of_mask, of_wall, of_around: Vec<Level>;
+        wall_radius, depth, core_depth, anchor_depth, anchor, anchor_around, contact, mask_volume, redrawn_volume,
         box_extent, box_leeway, part_depths, scattered, last_tolerance, last_finest: f32;
     }
     Polish { level: Level; crisp, most_shift, finest_step, widest_step: f32; }
     Settling { still: Stillness; restless: f32; }
     Stillness { moving, trembling, swept, reached: f32; }
+
+    TrustPolicy { masks, without_edges: bool; correction_reach: f32; following: Vec<String>; clear: ClearEdge; doubt: Doubt; parts: Parts; }
+    ClearEdge { support, evenness: f32; }
+    Bases { clear, network, alone: f32; }
+    Doubt { base: Bases; gain, faintest, roughness, smooth, suspicion, least_dice, resizing, change: f32; }
+    Parts { gain, clear, width, neck, faint, plain: f32; }
 
     StatusPolicy { no_support, least_radius, doubtful: f32; ground: Ground; noise: Noise; with_map, without_map: Odds; }
     Ground { exposed, doubtful_volume, volume: f32; }

@@ -1,4 +1,4 @@
-//! Corrections to a mask. The network sees too coarsely to redraw all of one.
+//! A mask that is redrawn or corrected.
 
 use super::finish::lattice_around;
 use super::vote::Ballot;
@@ -9,13 +9,12 @@ use crate::start::{Kind, PlacedStart};
 /// The samples of a mask along each side of a cell.
 const SAMPLES: usize = 3;
 
-/// The share of each cell of a lattice that a target's mask fills, if it has kept one.
+/// The share of each cell of a lattice that a target's mask fills, if it is one.
 pub fn mask_on(target: &PlacedStart, lattice: Lattice) -> Option<Map> {
-    let (Kind::Mesh(mesh), space) = (&target.kind, &target.space) else { return None };
-    let mask = mesh.mask.as_ref()?;
+    let (mask, space) = (&target.given.as_ref()?.voxels, &target.space);
     // For each cell along each axis, the mask's voxels that its samples lie in.
     let [columns, rows, slices] = [0, 1, 2].map(|axis| {
-        let (scale, side) = (space.voxels_per_unit[axis], mask.inside.shape()[2 - axis]);
+        let (scale, side) = (space.voxels_per_unit[axis], mask.size[axis]);
         let width = (lattice.step[axis].abs() * scale).max(1.0);
         let corner = (mask.corner[axis] as i32 - space.origin[axis]) as f32;
         let voxels = |index: i32| {
@@ -25,7 +24,7 @@ pub fn mask_on(target: &PlacedStart, lattice: Lattice) -> Option<Map> {
                 at.clamp(space.first[axis], space.last[axis]).round() - corner
             };
             let within = (0..SAMPLES).map(sample).filter(|at| (0.0..side as f32).contains(at));
-            Vec::from_iter(within.map(|at| at as usize))
+            Vec::from_iter(within.map(|at| mask.corner[axis] + at as usize))
         };
         Vec::from_iter((0..lattice.size[axis]).map(voxels))
     });
@@ -36,7 +35,7 @@ pub fn mask_on(target: &PlacedStart, lattice: Lattice) -> Option<Map> {
         let lines = || slices.iter().flat_map(|&z| rows.iter().map(move |&y| (z, y)));
         let count = |columns: &Vec<usize>| {
             lines()
-                .map(|(z, y)| columns.iter().filter(|&&x| mask.inside[[z, y, x]]).count())
+                .map(|(z, y)| columns.iter().filter(|&&x| mask.holds([x, y, z])).count())
                 .sum::<usize>()
         };
         values.extend(columns.iter().map(|columns| count(columns) as f32 / SAMPLES.pow(3) as f32));
@@ -44,7 +43,7 @@ pub fn mask_on(target: &PlacedStart, lattice: Lattice) -> Option<Map> {
     Some(Map { lattice, values })
 }
 
-/// The mask, with each part that the network would change and that a correction lies in.
+/// The mask as the network sees it; or if it has corrections, only the parts that those lie in.
 pub fn mended(target: &PlacedStart, ballot: Option<&Ballot<'_>>) -> Option<Map> {
     let (Kind::Mesh(mesh), policy) = (&target.kind, &target.policy.proposal.mending) else {
         return None;
@@ -54,6 +53,10 @@ pub fn mended(target: &PlacedStart, ballot: Option<&Ballot<'_>>) -> Option<Map> 
     let cell = cell.max(bounds.diagonal().max() / policy.most_cells);
     let mut map = mask_on(target, lattice_around(bounds, cell, target))?;
     let Some(mut seen) = ballot.map(|ballot| ballot.on(map.lattice)) else { return Some(map) };
+
+    if target.pins.is_empty() {
+        return Some(seen);
+    }
 
     // People click the middle of what is wrong, so a point speaks for as much as lies between it and
     // the mask's boundary.

@@ -76,6 +76,12 @@ pub async fn propose(
     Ok(proposals)
 }
 
+/// The longest side of a cell in a look at a target's bounds.
+pub fn cell_size(target: &PlacedStart) -> f32 {
+    let crop = prompt::around(target.ellipsoid.bounds(1.0), target);
+    crop.diagonal().max() / Network::of(target.space.dimensions).side(0) as f32
+}
+
 /// The look at a box, for timing the network.
 #[cfg(feature = "bench")]
 pub fn first_look(target: &PlacedStart) -> crate::kernel::Look {

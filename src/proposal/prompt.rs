@@ -55,7 +55,9 @@ pub fn first_crops(target: &PlacedStart) -> Vec<Bounds> {
             let bounds = with_marks(target.ellipsoid.bounds(1.0));
             vec![crop(bounds.centre(), MARGIN * bounds.diagonal() / 2.0, target); policy.mirrors]
         }
-        Kind::Mesh(_) if target.is_kept => Vec::new(),
+        Kind::Mesh(_) if target.pins.is_empty() => {
+            policy.mask.iter().map(|&size| around(target.ellipsoid.bounds(size), target)).collect()
+        }
         _ => vec![around(with_marks(target.ellipsoid.bounds(1.0)), target); policy.mirrors],
     }
 }

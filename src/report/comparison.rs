@@ -1,7 +1,9 @@
 //! How well two segmentations agree.
 
+use super::Pair;
+use crate::geometry::squared_distances;
 use crate::image::{Grid, Mask};
-use ndarray::{Array3, Axis, Zip, s};
+use ndarray::{Array3, Zip, s};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -11,7 +13,7 @@ use std::collections::BTreeMap;
 /// border voxel of either to the nearest of the other, are pooled, and are in the grid's unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Agreement {
-    /// The label of both.
+    /// The label of both; if they differ, the reference's.
     pub label: u32,
     /// Twice the shared voxels over the sum of the voxels.
     pub dice: f64,
@@ -32,6 +34,21 @@ pub fn compare(found: &[(u32, Mask)], reference: &[(u32, Mask)], grid: &Grid) ->
         masks.iter().for_each(|(label, mask)| pairs.entry(*label).or_default()[side] = Some(mask));
     }
     pairs.into_par_iter().map(|(label, pair)| agreement(label, pair, grid)).collect()
+}
+
+/// Compares the masks of each pair, in order.
+pub fn compare_pairs(
+    pairs: &[Pair],
+    found: &[(u32, Mask)],
+    reference: &[(u32, Mask)],
+    grid: &Grid,
+) -> Vec<Agreement> {
+    let compare = |&Pair { places: [own, wanted], .. }: &Pair| {
+        let pair = [own.and_then(|at| found.get(at)), wanted.and_then(|at| reference.get(at))];
+        let label = pair[1].or(pair[0]).map_or(0, |&(label, _)| label);
+        agreement(label, pair.map(|side| side.map(|(_, mask)| mask)), grid)
+    };
+    pairs.par_iter().map(compare).collect()
 }
 
 fn agreement(label: u32, pair: [Option<&Mask>; 2], grid: &Grid) -> Agreement {
@@ -96,50 +113,11 @@ fn border(mask: &Array3<bool>, dimensions: usize) -> Array3<bool> {
 
 /// From each voxel of `from` to the nearest of `to`.
 fn distances(from: &Array3<bool>, to: &Array3<bool>, grid: &Grid) -> Vec<f64> {
-    let mut squares = to.mapv(|is_set| if is_set { 0.0 } else { f64::INFINITY });
-    let mut parabolas = Vec::new();
-    for (axis, step) in grid.spacing().into_iter().enumerate() {
-        for line in squares.lanes_mut(Axis(2 - axis)) {
-            lower_envelope(line, step, &mut parabolas);
-        }
-    }
     from.iter()
-        .zip(squares)
+        .zip(squared_distances(to, grid.spacing()))
         .filter(|&(&is_set, _)| is_set)
         .map(|(_, square)| square.sqrt())
         .collect()
-}
-
-struct Parabola {
-    position: f64,
-    height: f64,
-    /// Where it becomes the lowest.
-    from: f64,
-}
-
-/// One pass of Felzenszwalb and Huttenlocher's exact distance transform.
-fn lower_envelope(mut line: ndarray::ArrayViewMut1<f64>, step: f64, parabolas: &mut Vec<Parabola>) {
-    parabolas.clear();
-    for (index, &height) in line.iter().enumerate().filter(|(_, height)| height.is_finite()) {
-        let position = index as f64 * step;
-        let crossing = |other: &Parabola| {
-            ((height - other.height) / (position - other.position) + position + other.position)
-                / 2.0
-        };
-        while parabolas.pop_if(|last| crossing(last) <= last.from).is_some() {}
-        parabolas.push(Parabola {
-            position,
-            height,
-            from: parabolas.last().map_or(f64::NEG_INFINITY, crossing),
-        });
-    }
-    for (index, square) in line.iter_mut().enumerate().rev() {
-        let position = index as f64 * step;
-        while parabolas.pop_if(|last| last.from > position).is_some() {}
-        *square = parabolas
-            .last()
-            .map_or(f64::INFINITY, |lowest| lowest.height + (position - lowest.position).powi(2));
-    }
 }
 
 #[cfg(test)]

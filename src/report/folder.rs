@@ -1,19 +1,23 @@
 //! The folder that a run's results go to.
 
+use super::file_names::plain;
 use super::record::{Record, SettingsFile, Sources};
 use super::replacing::{self, is_among};
 use super::staging::Staging;
 use super::{Descriptors, write_descriptors, write_preview, write_table};
 use crate::image::Labels;
 use crate::io::{Error, ErrorKind, InFile, Input, MeshFormat, Result, write_outline_table};
-use crate::job::{Model, Segmentation, Settings, Stage};
+use crate::job::{Model, Object, Segmentation, Settings, Stage};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const RECORD: &str = "run.json";
+/// How the name of one object's mesh begins.
+const SURFACE: &str = "surface_";
 pub(crate) const TABLE: &str = "objects.csv";
 pub(crate) const PREVIEW: &str = "preview.png";
 
@@ -40,6 +44,8 @@ pub struct ResultFolder {
     pub path: PathBuf,
     /// The format of the surfaces. Outlines are always written as VTP and as a table.
     pub mesh_format: MeshFormat,
+    /// Whether each object has a file of its own, in place of one for all.
+    pub mesh_per_object: bool,
     /// Whether an earlier result may be replaced.
     pub overwrite: bool,
     /// Whether a copy of the image's file joins the results.
@@ -51,6 +57,8 @@ enum Output {
     Preview,
     Labels,
     Surfaces(MeshFormat),
+    /// That of the object at this place.
+    Surface(MeshFormat, usize),
     Outlines,
     Table,
     Coefficients,
@@ -63,6 +71,7 @@ impl ResultFolder {
         Self {
             path: path.into(),
             mesh_format: MeshFormat::default(),
+            mesh_per_object: false,
             overwrite: false,
             with_image: false,
         }
@@ -78,7 +87,7 @@ impl ResultFolder {
         let largest = input.starts.iter().filter_map(|start| start.label).max().unwrap_or(0);
         self.files_to_replace(
             input,
-            &names(&self.outputs(input, &Labels::empty([0; 3], largest))),
+            &names(&self.outputs(input, &Labels::empty([0; 3], largest), &[])),
         )?;
         Staging::probe(&self.path)
     }
@@ -91,7 +100,8 @@ impl ResultFolder {
     /// The record also says what the run's files held.
     pub(crate) fn write_from(&self, sources: Option<Sources>, run: &Run) -> Result<Vec<String>> {
         let began = Instant::now();
-        let mut outputs = self.outputs(run.input, &run.segmentation.labels);
+        let mut outputs =
+            self.outputs(run.input, &run.segmentation.labels, &run.segmentation.objects);
         if run.settings.model == Model::Fourier {
             outputs.push((Output::Coefficients, "coefficients.json".to_owned()));
         }
@@ -121,24 +131,28 @@ impl ResultFolder {
 
     fn record<'a>(&self, run: &Run<'a, '_>, names: &[String]) -> Record<'a> {
         let copy = self.with_image.then(|| self.path.join(file_name(&run.input.path)));
-        Record::new(
-            run,
-            copy.as_deref().unwrap_or(&run.input.path),
-            self.mesh_format,
-            names.to_vec(),
-        )
+        Record::new(run, copy.as_deref().unwrap_or(&run.input.path), self, names.to_vec())
     }
 
     /// The slowest come first.
-    fn outputs(&self, input: &Input, labels: &Labels) -> Vec<(Output, String)> {
+    fn outputs(&self, input: &Input, labels: &Labels, objects: &[Object]) -> Vec<(Output, String)> {
         let is_flat = input.image.grid().dimensions() == 2;
         let format = if is_flat { MeshFormat::Vtp } else { self.mesh_format };
         let mut outputs = vec![
             (Output::Preview, PREVIEW.to_owned()),
             (Output::Labels, input.template.file_name(labels).to_owned()),
-            (Output::Surfaces(format), format!("surfaces.{}", format.extension())),
-            (Output::Table, TABLE.to_owned()),
         ];
+        if self.mesh_per_object {
+            let fitted = objects.iter().enumerate().filter(|(_, object)| object.surface.is_some());
+            outputs.extend(
+                fitted.map(|(at, object)| {
+                    (Output::Surface(format, at), surface_name(object, format))
+                }),
+            );
+        } else {
+            outputs.push((Output::Surfaces(format), format!("surfaces.{}", format.extension())));
+        }
+        outputs.push((Output::Table, TABLE.to_owned()));
         outputs.extend(is_flat.then(|| (Output::Outlines, "surfaces.csv".to_owned())));
         outputs.extend(self.with_image.then(|| (Output::Image, file_name(&input.path))));
         outputs
@@ -153,6 +167,7 @@ impl ResultFolder {
             return Err(Error::unsuitable(&self.path, reason));
         }
         let taken = replacing::taken(&self.path, names, &input.files, self.overwrite)?;
+        let names = BTreeSet::from_iter(names);
         let is_stale = |name: &String| {
             let path = self.path.join(name);
             is_output(name)
@@ -180,6 +195,9 @@ impl Output {
                 write_preview(&file_name(&input.path), &input.image, &input.starts, objects, out)
             }),
             Self::Surfaces(format) => write_file(path, |out| format.write(objects, grid, out)),
+            Self::Surface(format, at) => {
+                write_file(path, |out| format.write(&objects[at..=at], grid, out))
+            }
             Self::Outlines => write_file(path, |out| write_outline_table(objects, grid, out)),
             Self::Table => write_file(path, |out| write_table(objects, grid, out)),
             Self::Coefficients => write_file(path, |out| {
@@ -190,6 +208,12 @@ impl Output {
     }
 }
 
+fn surface_name(object: &Object, format: MeshFormat) -> String {
+    let name = plain(&object.name).replace('.', "_");
+    let joint = if name.is_empty() { "" } else { "_" };
+    format!("{SURFACE}{}{joint}{name}.{}", object.label, format.extension())
+}
+
 /// The record comes last, since it vouches for the rest.
 fn names(outputs: &[(Output, String)]) -> Vec<String> {
     outputs.iter().map(|(_, name)| name.clone()).chain([RECORD.to_owned()]).collect()
@@ -198,7 +222,8 @@ fn names(outputs: &[(Output, String)]) -> Vec<String> {
 /// Whether a record may be believed that a run wrote a file of this name.
 pub(crate) fn is_output(name: &str) -> bool {
     let stem = name.split_once('.').map(|(stem, _)| stem);
-    let is_ours = matches!(stem, Some("labels" | "surfaces" | "coefficients"));
+    let is_ours =
+        matches!(stem, Some("labels" | "surfaces" | "coefficients")) || name.starts_with(SURFACE);
     (is_ours || [RECORD, TABLE, PREVIEW].contains(&name)) && file_name(Path::new(name)) == name
 }
 

@@ -2,7 +2,9 @@
 
 mod comparison;
 mod descriptors;
+pub(crate) mod file_names;
 pub(crate) mod folder;
+mod pairing;
 mod preview;
 mod prior_files;
 mod record;
@@ -11,9 +13,10 @@ pub(crate) mod staging;
 mod summary;
 pub(crate) mod table;
 
-pub use comparison::{Agreement, compare};
+pub use comparison::{Agreement, compare, compare_pairs};
 pub use descriptors::{Descriptors, Numbers, series_of, write_descriptors};
 pub use folder::{ResultFolder, Run};
+pub use pairing::{Detection, Pair, pair_by_overlap};
 pub use preview::write_preview;
 pub use prior_files::save_prior;
 pub use record::{ImageRecord, Options, SettingsFile, Sources};

@@ -1,6 +1,6 @@
 //! `run.json`, and the settings files of which it is one.
 
-use super::Run;
+use super::{ResultFolder, Run};
 use crate::io::{self, ErrorKind, InFile, MeshFormat, Reading, StartRequest};
 use crate::job::{Settings, Stage};
 use crate::policy::Policy;
@@ -40,6 +40,9 @@ pub struct Options {
     pub device: String,
     /// The format of the surfaces.
     pub mesh_format: MeshFormat,
+    /// Whether each object has a file of its own.
+    #[serde(default)]
+    pub mesh_per_object: bool,
 }
 
 /// The image of a run.
@@ -147,7 +150,7 @@ impl<'a> Record<'a> {
     pub fn new(
         run: &Run<'a, '_>,
         image: &Path,
-        mesh_format: MeshFormat,
+        folder: &ResultFolder,
         outputs: Vec<String>,
     ) -> Self {
         let (input, grid) = (run.input, run.input.image.grid());
@@ -167,7 +170,8 @@ impl<'a> Record<'a> {
             },
             start_checksum: input.start_checksum,
             device: run.device.to_owned(),
-            mesh_format,
+            mesh_format: folder.mesh_format,
+            mesh_per_object: folder.mesh_per_object,
         };
         let reading = Stage { name: "read", time: input.reading_time };
         Self {

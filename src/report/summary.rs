@@ -5,7 +5,8 @@ use crate::job::{Object, Status};
 use std::fmt;
 use std::path::Path;
 
-const STATUSES: [Status; 5] = [
+const STATUSES: [Status; 6] = [
+    Status::Kept,
     Status::Converged,
     Status::NotConverged,
     Status::WeakBoundary,
@@ -59,16 +60,16 @@ impl Summary {
         self.confidence as f64 / 1e3 / self.by_status.iter().sum::<usize>().max(1) as f64
     }
 
-    /// The share of the objects that did not converge, from 0 to 1.
+    /// The share of the objects that are doubtful, from 0 to 1.
     pub fn doubt(&self) -> f64 {
-        let doubtful = self.counts().filter(|&(status, _)| status != Status::Converged);
+        let doubtful = self.counts().filter(|&(status, _)| status.is_doubtful());
         let doubtful: usize = doubtful.map(|(_, count)| count).sum();
         doubtful as f64 / self.by_status.iter().sum::<usize>().max(1) as f64
     }
 
-    /// Whether every object converged.
+    /// Whether no object is doubtful.
     pub fn is_clean(&self) -> bool {
-        self.counts().all(|(status, _)| status == Status::Converged)
+        self.counts().all(|(status, _)| !status.is_doubtful())
     }
 
     /// Whether any object has a surface.

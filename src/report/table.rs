@@ -1,8 +1,8 @@
 //! `objects.csv`: a row of measurements per object.
 
 use crate::image::Grid;
-use crate::job::Object;
-use Cell::{Boolean, Empty, Integer, Number, Text};
+use crate::job::{Object, Status};
+use Cell::{Boolean, Colour, Empty, Integer, Number, Text};
 use std::fmt;
 use std::io::{self, Write};
 
@@ -17,6 +17,8 @@ pub enum Cell<'a> {
     Boolean(bool),
     /// Text, as it was given.
     Text(&'a str),
+    /// Red, green and blue, if it has any. They print as `#rrggbb`.
+    Colour(Option<[u8; 3]>),
     /// A measure that this object does not have.
     Empty,
 }
@@ -52,11 +54,17 @@ const COLUMNS: [ColumnSpec; 22] = [
     ("minor_axis", "", |object, _| if_fitted(object, object.measures.axes[2])),
     ("sphericity", "sphericity", |object, _| if_fitted(object, object.measures.sphericity)),
     ("mean_intensity", "mean_intensity", |object, _| object.mean_intensity.map_or(Empty, Number)),
-    ("edge_support", "edge_support", |object, _| Number(object.edge_support)),
+    ("edge_support", "edge_support", |object, _| match object.status {
+        Status::Kept => Empty,
+        _ => Number(object.edge_support),
+    }),
     ("iterations", "iterations", |object, _| Integer(object.iterations.into())),
     ("unit", "unit", |_, grid| Text(grid.unit().unwrap_or_default())),
     ("confidence", "confidence", |object, _| Number(object.confidence)),
 ];
+
+/// It is there only if some object has one.
+const COLOUR: ColumnSpec = ("colour", "colour", |object, _| Colour(object.colour));
 
 /// The columns of `objects.csv` for the objects of an image on `grid`, in order.
 pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a>> {
@@ -65,7 +73,8 @@ pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a
         let cells = || objects.iter().map(|object| cell(object, grid)).collect();
         (!name.is_empty()).then(|| Column { name, cells: cells() })
     };
-    COLUMNS.iter().filter_map(column).collect()
+    let has_colours = objects.iter().any(|object| object.colour.is_some());
+    COLUMNS.iter().chain(has_colours.then_some(&COLOUR)).filter_map(column).collect()
 }
 
 /// Writes the objects of an image on `grid` as CSV.
@@ -97,7 +106,10 @@ impl fmt::Display for Cell<'_> {
             // An apostrophe keeps a spreadsheet from running the text as a formula.
             Text(text) if is_formula(text) => write!(formatter, "'{text}"),
             Text(text) => text.fmt(formatter),
-            Empty => Ok(()),
+            Colour(Some([red, green, blue])) => {
+                write!(formatter, "#{red:02x}{green:02x}{blue:02x}")
+            }
+            Colour(None) | Empty => Ok(()),
         }
     }
 }

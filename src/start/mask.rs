@@ -2,10 +2,13 @@
 
 use crate::cpu::rasterise_cells;
 use crate::geometry::isosurface::{Cavities, FLAW, Occupancy};
-use crate::geometry::{Bounds, Index3, Surface, Vec3, ball_radius};
-use crate::image::Mask;
+use crate::geometry::{Bounds, Index3, Surface, Vec3, ball_radius, depth_of};
+use crate::image::{Grid, Mask};
+use crate::job::Hint;
 use crate::kernel::{Lattice, ObjectSpace, Slot};
+use crate::{Error, Result};
 use ndarray::Array3;
+use std::borrow::Cow;
 
 /// Cells per radius of the object: a little finer than the first level of a fit.
 const RESOLUTION: f32 = 8.0;
@@ -26,18 +29,42 @@ pub struct RoughMesh {
     pub depth: f32,
     /// Whether the mask holds the middle of its bounds.
     pub holds_middle: bool,
-    /// The mask itself, if it is to be corrected or kept.
-    pub mask: Option<Mask>,
+    /// Whether its cavities are other objects' places.
+    pub surrounds: bool,
 }
 
-/// A mesh around a mask; `None` if it is empty. A blob has no thin parts, so a small one gets a
+/// The voxels of a mask or a mesh, of which there is at least one, and none beyond the image.
+pub fn mask_of<'a>(hint: &'a Hint, label: u32, grid: &Grid) -> Result<Cow<'a, Mask>> {
+    let bad = |reason| Error::BadStart { label, reason };
+    let mask = match hint {
+        Hint::Mask(mask) => Cow::Borrowed(mask),
+        Hint::Surface(surface) if surface.is_valid() => {
+            Cow::Owned(mask_of_surface(surface, grid.size()))
+        }
+        Hint::Surface(_) => {
+            return Err(bad("its mesh lacks a point, or has one that is not a number"));
+        }
+        _ => return Err(bad("it is neither a mask nor a mesh")),
+    };
+    if !mask.inside.iter().any(|&is_inside| is_inside) {
+        return Err(bad("it holds no voxel of the image"));
+    }
+    let last = mask.bounds().high.cast::<f64>();
+    if !grid.contains(last.into()) {
+        return Err(Error::OutsideImage {
+            what: format!("the mask of object {label}"),
+            point: last.into(),
+            size: grid.size(),
+        });
+    }
+    Ok(mask)
+}
+
+/// A mesh around a mask that is not empty. A blob has no thin parts, so a small one gets a
 /// coarser mesh, which is cheaper to fit.
-pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> Option<RoughMesh> {
+pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> RoughMesh {
     let flat = space.dimensions == 2;
     let volume = mask.count() as f32;
-    if volume == 0.0 {
-        return None;
-    }
     let radius = ball_radius(volume, flat);
     let corner = (Index3::from(mask.corner.map(|index| index as i32)) - space.origin).cast::<f32>();
     let place = |voxel: Vec3| (corner + voxel).component_div(&space.voxels_per_unit);
@@ -49,7 +76,7 @@ pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> Option<R
     loop {
         let slot = mesh(side, Cavities::Filled);
         let measures = slot.surface().measures();
-        let depth = space.dimensions as f32 * (measures.content / measures.boundary) as f32;
+        let depth = depth_of(measures.content as f32, measures.boundary as f32, space.dimensions);
         if side > 2.0 && depth < CELLS_DEEP * side {
             side /= 2.0;
             continue;
@@ -59,7 +86,7 @@ pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> Option<R
             .filter(|hollow| hollow.vertices.len() > slot.vertices.len());
         let Bounds { low, high } = mask.bounds();
         let holds_middle = mask.holds(((low + high) / 2).into());
-        return Some(RoughMesh { slot, hollow, radius, depth, holds_middle, mask: None });
+        return RoughMesh { slot, hollow, radius, depth, holds_middle, surrounds: false };
     }
 }
 

@@ -1,6 +1,7 @@
 //! A start, checked and placed in a space of its own.
 
-use super::mask::{RoughMesh, mask_of_surface, mesh_of_mask};
+use super::Given;
+use super::mask::{RoughMesh, mask_of, mesh_of_mask};
 use crate::geometry::{Bounds, Ellipsoid, Vec3};
 use crate::image::{Grid, Mask};
 use crate::job::{FLAT, Hint, Start};
@@ -39,15 +40,6 @@ pub enum Drawn {
     Section(Bounds),
 }
 
-/// What a job's other starts and settings make of a start.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Role {
-    /// Whether the shape is an open curve, a sheet or the like, for which a flat box is just flat.
-    pub is_open: bool,
-    /// Whether masks without corrections stay as they are.
-    pub keeps_masks: bool,
-}
-
 /// The intensities that surround an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Background {
@@ -75,23 +67,23 @@ pub struct PlacedStart {
     pub policy: Arc<Policy>,
     /// The user's corrections.
     pub pins: Vec<Pin>,
-    /// Whether it is a mask that stays as it is.
-    pub is_kept: bool,
+    /// The voxels that the user has given it, if any.
+    pub given: Option<Given>,
     /// The median difference between points three voxels apart near it, once surveyed.
     pub grain: f32,
 }
 
 impl PlacedStart {
-    /// Checks a start and places it.
+    /// Checks a start and places it. For an open curve, a sheet or the like, a flat box is just flat.
     pub fn new(
         start: &Start,
         label: u32,
         grid: &Grid,
         policy: &Arc<Policy>,
-        role: Role,
+        is_open: bool,
     ) -> Result<Self> {
         let count = start.corrections();
-        let placer = Placer { label, grid, policy, role, is_corrected: count > 0 };
+        let placer = Placer { label, grid, policy, is_open };
         let mut target = Self::of_hint(&start.hint, &placer)?;
         if count > MAX_CORRECTIONS {
             return Err(Error::TooLarge {
@@ -121,7 +113,7 @@ impl PlacedStart {
     /// A job's only start.
     #[cfg(any(feature = "bench", feature = "internals"))]
     pub fn alone(start: &Start, grid: &Grid, settings: &crate::job::Settings) -> Result<Self> {
-        Self::new(start, 1, grid, &Policy::of(settings, grid)?, Role::default())
+        Self::new(start, 1, grid, &Policy::of(settings, grid)?, false)
     }
 
     /// Whether another start is nested in this one.
@@ -166,12 +158,8 @@ impl PlacedStart {
                 let whole = placer.whole().corners().map(Into::into);
                 placer.boxed(corners.unwrap_or(whole), Kind::Around(Background::default()))
             }
-            Hint::Mask(mask) => placer.mask(mask),
-            Hint::Surface(surface) if surface.is_valid() => {
-                placer.mask(&mask_of_surface(surface, grid.size()))
-            }
-            Hint::Surface(_) => {
-                Err(placer.bad("its mesh lacks a point, or has one that is not a number"))
+            Hint::Mask(_) | Hint::Surface(_) => {
+                Ok(placer.mask(&*mask_of(hint, placer.label, grid)?))
             }
         }
     }
@@ -192,8 +180,7 @@ struct Placer<'a> {
     label: u32,
     grid: &'a Grid,
     policy: &'a Arc<Policy>,
-    role: Role,
-    is_corrected: bool,
+    is_open: bool,
 }
 
 impl Placer<'_> {
@@ -245,7 +232,7 @@ impl Placer<'_> {
         let boxed = self.boxed(corners, Kind::Box)?;
         let (given, axes) = (Bounds::around(corners), self.grid.dimensions());
         let wide = given.diagonal().iter().take(axes).filter(|&&side| side >= FLAT).count();
-        if wide == axes || wide == 0 || self.role.is_open {
+        if wide == axes || wide == 0 || self.is_open {
             return Ok(boxed);
         }
         let inside = given.intersection(self.whole());
@@ -277,23 +264,15 @@ impl Placer<'_> {
         Ok(self.placed(space, Ellipsoid::along_axes(centre, radii.sup(&least.radii)), kind))
     }
 
-    fn mask(&self, mask: &Mask) -> Result<PlacedStart> {
-        let voxels = mask.bounds().map(|corner| corner.cast::<f64>());
-        if !self.grid.contains(voxels.high.into()) {
-            return Err(self.outside("mask", voxels.high.into()));
-        }
-        let space = self.space_at(voxels.centre());
-        let mut mesh = mesh_of_mask(mask, &space, self.policy.start.coarse_masks)
-            .ok_or(self.bad("it holds no voxel of the image"))?;
-        let is_kept = self.role.keeps_masks && !self.is_corrected;
-        mesh.mask = (is_kept || self.is_corrected).then(|| mask.clone());
-        let ellipsoid = Ellipsoid::inscribed(mesh.slot.bounds());
-        Ok(PlacedStart { is_kept, ..self.placed(space, ellipsoid, Kind::Mesh(Box::new(mesh))) })
+    fn mask(&self, mask: &Mask) -> PlacedStart {
+        let space = self.space_at(mask.bounds().map(|corner| corner.cast::<f64>()).centre());
+        let mesh = mesh_of_mask(mask, &space, self.policy.start.coarse_masks);
+        self.placed(space, Ellipsoid::inscribed(mesh.slot.bounds()), Kind::Mesh(Box::new(mesh)))
     }
 
     fn placed(&self, space: ObjectSpace, ellipsoid: Ellipsoid, kind: Kind) -> PlacedStart {
         let (line, pins, policy) = (Vec::new(), Vec::new(), self.policy.clone());
-        PlacedStart { space, ellipsoid, kind, line, policy, pins, is_kept: false, grain: 0.0 }
+        PlacedStart { space, ellipsoid, kind, line, policy, pins, given: None, grain: 0.0 }
     }
 
     /// The image, to the far sides of its outer voxels.

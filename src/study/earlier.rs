@@ -81,7 +81,10 @@ pub(super) fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
         } else {
             sources.matches(item, now)
         };
-        if run.settings != batch.settings || options.mesh_format != batch.mesh_format {
+        if run.settings != batch.settings
+            || (options.mesh_format, options.mesh_per_object)
+                != (batch.mesh_format, batch.mesh_per_object)
+        {
             return Found::Other("from other settings");
         } else if !is_same {
             return Found::Other("from another image or start");

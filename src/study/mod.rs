@@ -41,6 +41,8 @@ pub struct Batch {
     pub device: String,
     /// The format of the surfaces.
     pub mesh_format: MeshFormat,
+    /// Whether each object's surface has a file of its own.
+    pub mesh_per_object: bool,
     /// Whether each frame starts from the one before. A file with frames is a series, from the
     /// frame that is asked for. Other images make one in order, and one with starts of its own
     /// begins another.
@@ -80,6 +82,7 @@ impl Batch {
             settings: Settings::default(),
             device: "auto".to_owned(),
             mesh_format: MeshFormat::default(),
+            mesh_per_object: false,
             track: false,
             overwrite: false,
             memory: 4_000_000_000,
@@ -90,12 +93,21 @@ impl Batch {
     /// Claims the folder, and finds out which images an earlier run has finished. If this fails,
     /// no result has been touched.
     pub fn plan(&self) -> io::Result<Plan<'_>> {
+        if self.track && self.settings.keep {
+            let reason = "objects that are kept cannot move; leave out --keep or --track";
+            return Err(io::Error::unsuitable(&self.path, reason));
+        }
         Plan::new(self)
     }
 
     fn result_folder(&self, name: &str) -> ResultFolder {
         let folder = ResultFolder::new(self.path.join(name));
-        ResultFolder { mesh_format: self.mesh_format, overwrite: self.overwrite, ..folder }
+        ResultFolder {
+            mesh_format: self.mesh_format,
+            mesh_per_object: self.mesh_per_object,
+            overwrite: self.overwrite,
+            ..folder
+        }
     }
 }
 

@@ -2,11 +2,9 @@
 
 use super::items::Item;
 use super::ledger::OWN_FILES;
+use crate::report::file_names::{is_safe, plain};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path};
-
-/// File systems allow 255 bytes, and a letter takes up to four.
-const LONGEST: usize = 56;
 
 /// An item keeps the folder that it had, so a study can grow. Others are named after their files.
 pub(super) fn assign(items: &mut [Item], kept: Vec<Option<&str>>) {
@@ -46,7 +44,7 @@ fn wanted(items: &[Item]) -> Vec<String> {
         let digits = item.frames.saturating_sub(1).to_string().len().max(3);
         let frame = if item.frames > 1 { item.frame } else { item.entry.frame };
         parts.extend(frame.map(|frame| format!("frame_{frame:0digits$}")));
-        plain(&parts.join("_"))
+        Some(plain(&parts.join("_"))).filter(|name| !name.is_empty()).unwrap_or("image".into())
     };
     items.iter().map(name).collect()
 }
@@ -69,21 +67,7 @@ fn stem(path: &Path) -> String {
     name.to_string_lossy().into_owned()
 }
 
-/// The end of the text, in letters that mean nothing special to a shell, a link or a spreadsheet.
-fn plain(text: &str) -> String {
-    let end = text.chars().skip(text.chars().count().saturating_sub(LONGEST));
-    let name: String = end.map(|letter| if is_safe(letter) { letter } else { '_' }).collect();
-    match name.trim_matches(['.', '-']) {
-        "" => "image".to_owned(),
-        name => name.to_owned(),
-    }
-}
-
 /// The ledger is a file, and so may say anything.
 pub(super) fn is_plain(name: &str) -> bool {
     name.chars().all(is_safe) && name.starts_with(|first| first != '.')
-}
-
-fn is_safe(letter: char) -> bool {
-    letter.is_alphanumeric() || matches!(letter, '-' | '_' | '.')
 }

@@ -8,7 +8,8 @@ use super::tables::ObjectTable;
 use crate::Result;
 use crate::image::{Grid, Mask};
 use crate::io::{self, ErrorKind, InFile, Input, StartRequest};
-use crate::job::{Hint, Object, Segmentation, Stage, Start};
+use crate::job::{Hint, Object, Segmentation, Settings, Stage, Start};
+use crate::policy::Policy;
 use crate::report::ResultFolder;
 use nalgebra::{Point3, Vector3};
 use std::collections::BTreeMap;
@@ -46,6 +47,12 @@ pub(super) fn follow<'a>(input: Input<'a>, earlier: &[PathBuf]) -> io::Result<In
     }
 }
 
+/// The settings for a frame that follows another, with their policy's tuning for that.
+fn following(given: &Settings, grid: &Grid) -> Result<Settings> {
+    let tuning = [&Policy::of(given, grid)?.trust.following[..], &given.tuning].concat();
+    Ok(Settings { tuning, ..given.clone() })
+}
+
 fn labels_in(folder: &Path) -> io::Result<PathBuf> {
     let outputs =
         ResultFolder::new(folder).earlier_run().map(|run| run.outputs).unwrap_or_default();
@@ -58,15 +65,17 @@ fn labels_in(folder: &Path) -> io::Result<PathBuf> {
 pub(super) fn catch_up(
     starts: &[Start],
     grid: &Grid,
-    fit: impl Fn(&[Start]) -> Result<Segmentation>,
+    settings: &Settings,
+    fit: impl Fn(&[Start], &Settings) -> Result<Segmentation>,
 ) -> Result<Segmentation> {
-    let (mut starts, mut result) = (starts.to_vec(), fit(starts)?);
+    let settings = &following(settings, grid)?;
+    let (mut starts, mut result) = (starts.to_vec(), fit(starts, settings)?);
     let (began, mut stages) = (Instant::now(), result.stages.clone());
     for _ in 0..MOST_REPEATS {
         if !move_on(&mut starts, &result.objects, grid) {
             break;
         }
-        result = fit(&starts)?;
+        result = fit(&starts, settings)?;
     }
     stages.push(Stage { name: "pursue", time: began.elapsed() });
     Ok(Segmentation { stages, ..result })

@@ -12,7 +12,7 @@ use super::{Batch, outdated, tracking};
 use crate::Error;
 use crate::engine::{Company, Engine};
 use crate::io::{self, ErrorKind, InFile, Mapping, Unread};
-use crate::job::Start;
+use crate::job::{Settings, Start};
 use crate::kernel::{Allowance, Purpose};
 use crate::report::{Run, Sources, Summary};
 use std::ops::ControlFlow;
@@ -188,7 +188,7 @@ impl Workers<'_> {
         input.files.extend_from_slice(self.inputs.within(&folder.path));
         folder.check(&input)?;
 
-        let fit = |starts: &[Start]| {
+        let fit = |starts: &[Start], settings: &Settings| {
             let watch = &mut |_| match self.is_cancelled.load(Relaxed) {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
@@ -197,8 +197,8 @@ impl Workers<'_> {
             self.engine.segment_within(company, &input.image, starts, settings, watch)
         };
         let fitted = match earlier {
-            [] => fit(&input.starts),
-            _ => tracking::catch_up(&input.starts, input.image.grid(), fit),
+            [] => fit(&input.starts, settings),
+            _ => tracking::catch_up(&input.starts, input.image.grid(), settings, fit),
         };
         let segmentation = &fitted.in_file(path)?;
         let summary = Summary::of_fitted(&segmentation.objects, path)?;

@@ -11,6 +11,7 @@ mod finding;
 mod folder;
 mod fourier;
 mod info;
+mod keeping;
 mod label_starts;
 mod manifests;
 mod markups;

@@ -96,3 +96,15 @@ fn one_frame_is_no_series() {
     Desk::with(&BALL.image()).segment("--track").refuses("nothing to track");
     Desk::new().segment("--track").refuses("check the path");
 }
+
+#[test]
+fn objects_that_stay_as_they_are_do_not_creep() {
+    let desk = Desk::new();
+    desk.write("starts.csv", STARTS);
+    let names = ["a.nii", "b.nii", "c.nii", "d.nii"];
+    names.iter().for_each(|name| desk.write(name, frame(0).bytes()));
+    desk.run(&format!("batch {} --track --from starts.csv -o out", names.join(" "))).succeeded();
+    let table = rows(&fs::read(desk.path("out/objects.csv")).unwrap());
+    assert_eq!(table.len(), 8);
+    assert!(table.iter().zip(&table[2..]).all(|(before, now)| before["voxels"] == now["voxels"]));
+}

@@ -98,8 +98,14 @@ fn nested_masks_stay_nested() {
         };
         let objects = fit(&image, &[shell(0.0..15.0), shell(15.0..22.0)]);
         for (object, radius) in objects.iter().zip([15.0, 22.0]) {
-            assert_near(object.measures.axes[0] / 2.0, radius, 0.4);
+            let reach = |point: &nalgebra::Point3<f64>| distance(point.coords.cast());
+            assert_near(
+                sound_surface(object).points.iter().map(reach).fold(0.0, f32::max),
+                radius,
+                0.4,
+            );
         }
+        assert_near(objects[1].measures.content / objects[1].voxels as f64, 1.0, 0.02);
     }
 }
 

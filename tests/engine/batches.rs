@@ -132,7 +132,8 @@ fn nested_starts_stay_nested_and_the_inner_one_owns_its_voxels() {
     let result = Engine::cpu().segment(&image, &starts, &Settings::default()).unwrap();
     let [inner, outer] = [3053.6, 17157.3];
     assert_near(result.objects[0].voxels as f64, inner, 0.04 * inner);
-    assert_near(result.objects[1].measures.content, outer, 0.04 * outer);
+    assert_near(result.objects[1].measures.content, outer - inner, 0.04 * outer);
+    assert_near(sound_surface(&result.objects[1]).measures().content, outer, 0.04 * outer);
     assert_near(result.objects[1].voxels as f64, outer - inner, 0.04 * outer);
     assert_near(result.objects[1].mean_intensity.unwrap(), 0.5, 0.03);
 }

@@ -6,6 +6,7 @@ mod corrections;
 mod embedding;
 mod failures;
 mod host;
+mod keeping;
 mod masks;
 mod policy;
 mod proposals;

@@ -86,12 +86,17 @@ def segment(
     check_shape(np.shape(image.array))
     array = as_chunked(image.array)
     checked = _checked(settings)
+    has_marks = seeds is not None or boxes is not None
+    if labels is None:
+        if checked.get("keep"):
+            raise ValueError("there is nothing to keep; give labels")
+        # What a search finds reaches the fit as labels, but is only a first guess.
+        checked["tuning"] = ["trust.masks = false", *(checked.get("tuning") or [])]
     # A job of no objects checks the geometry and settings, and gives the table's columns.
     sample = replace(image, array=np.zeros((8,) * array.ndim, array.dtype))
     blank = _engine.segment(sample, seeds=[], device="cpu", **checked)
     tiling, job = Tiling(array, overlap), Job(image, checked, device, threads, keep_meshes)
 
-    has_marks = seeds is not None or boxes is not None
     if not has_marks:
         fits = _from_masks(job, tiling, array, labels)
     elif labels is None:

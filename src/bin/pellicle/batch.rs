@@ -58,6 +58,7 @@ pub fn describe(entries: Vec<Entry>, options: &Options) -> Result<Batch> {
         settings: options.settings()?.0,
         device: options.hardware.device().to_owned(),
         mesh_format: options.mesh_format.unwrap_or_default(),
+        mesh_per_object: options.mesh_per_object,
         track: options.track,
         overwrite: options.overwrite,
         files: options.knobs.files().collect(),

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use pellicle::io::{InFile, Input};
 use pellicle::job::Object;
 use pellicle::report::{Summary, engine_on};
-use pellicle::{Engine, Progress, Segmentation, Settings, Status};
+use pellicle::{Engine, Progress, Segmentation, Settings};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -94,7 +94,7 @@ pub fn fit(
 
 fn warn_of_doubts(objects: &[Object]) {
     let mut labels = BTreeMap::<_, Vec<_>>::new();
-    for object in objects.iter().filter(|object| object.status != Status::Converged) {
+    for object in objects.iter().filter(|object| object.status.is_doubtful()) {
         labels.entry(object.status.as_str()).or_default().push(object.label.to_string());
     }
     for (status, labels) in labels {

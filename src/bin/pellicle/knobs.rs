@@ -10,6 +10,11 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(next_help_heading = "The fit")]
 pub struct Knobs {
+    /// Keep every voxel of the objects of --from, and only mesh and measure them; two or more seeds in one
+    /// split it, and other starts add objects
+    #[arg(long)]
+    keep: bool,
+
     /// What is fitted [default: mesh; fourier with any of its options]
     #[arg(long, ignore_case = true)]
     model: Option<Model>,
@@ -82,6 +87,7 @@ impl Knobs {
             smoothness: self.smoothness.unwrap_or(base.smoothness),
             detail: self.detail.unwrap_or(base.detail),
             object: self.object.or(base.object),
+            keep: self.keep || base.keep,
             tuning: [base.tuning, self.tuning.clone()].concat(),
             fourier: FourierSettings {
                 shape: shape.unwrap_or(base.fourier.shape),

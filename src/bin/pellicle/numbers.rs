@@ -48,3 +48,16 @@ fn list(
     }
     parts.into_iter().map(parse).collect::<Result<_, _>>().map(Numbers)
 }
+
+/// The labels of one option, which clap would otherwise take for several values.
+#[derive(Clone)]
+pub struct Labels(pub Vec<u32>);
+
+pub fn labels(text: &str) -> Result<Labels, String> {
+    let labels =
+        text.split(',').map(|label| label.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+    labels
+        .filter(|labels| labels.len() > 1)
+        .map(Labels)
+        .ok_or_else(|| "give two or more labels, as in 3,7".into())
+}

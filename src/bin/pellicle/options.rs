@@ -20,6 +20,10 @@ pub struct Options {
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     pub mesh_format: Option<MeshFormat>,
 
+    /// Write each object's surface to a file of its own, named by its label and name
+    #[arg(long)]
+    pub mesh_per_object: bool,
+
     /// Follow the objects through time: each frame starts from the one before, and keeps its labels
     #[arg(long)]
     pub track: bool,

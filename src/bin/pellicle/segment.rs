@@ -43,6 +43,7 @@ pub fn run(Arguments { image, mut options }: Arguments, quiet: bool) -> Result<(
     }
     let folder = ResultFolder {
         mesh_format,
+        mesh_per_object: options.mesh_per_object,
         overwrite: options.overwrite,
         ..ResultFolder::new(options.output)
     };
@@ -112,6 +113,7 @@ fn repeat<'a>(
     }
     log::info!("repeating the recorded run on this image, with its starts and options");
     options.mesh_format.get_or_insert(recorded.mesh_format);
+    options.mesh_per_object |= recorded.mesh_per_object;
     options.hardware.device.get_or_insert(recorded.device);
     Ok(input)
 }

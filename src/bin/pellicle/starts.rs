@@ -1,6 +1,6 @@
 //! The options that say where the objects are.
 
-use crate::numbers::{self, Numbers};
+use crate::numbers::{self, Labels, Numbers};
 use clap::{ArgGroup, ArgMatches, Args, Command, FromArgMatches};
 use pellicle::io::{Mark, Space, StartRequest};
 use std::path::PathBuf;
@@ -40,6 +40,14 @@ struct Flags {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
 
+    /// Leave out these objects of --from
+    #[arg(long, value_name = "N[,M...]", value_delimiter = ',', requires = "from")]
+    drop: Vec<u32>,
+
+    /// Make one object of these in --from, with the first one's label; may be repeated
+    #[arg(long, value_name = "N,M[,...]", value_parser = numbers::labels, requires = "from")]
+    merge: Vec<Labels>,
+
     /// A point that the nearest start's object must hold, to add a missing part; may be repeated
     #[arg(long, value_name = "X,Y[,Z]")]
     #[arg(value_parser = numbers::point, allow_hyphen_values = true, requires = "starts")]
@@ -66,8 +74,20 @@ pub struct Starts(pub StartRequest);
 
 impl FromArgMatches for Starts {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let Flags { seeds, radius, boxes, lines, around, from, inside, outside, through, space } =
-            Flags::from_arg_matches(matches)?;
+        let Flags {
+            seeds,
+            radius,
+            boxes,
+            lines,
+            around,
+            from,
+            drop,
+            merge,
+            inside,
+            outside,
+            through,
+            space,
+        } = Flags::from_arg_matches(matches)?;
         let positions = |id| matches.indices_of(id).into_iter().flatten();
         let seeds = positions("seeds").zip(seeds.into_iter().map(|point| Mark::Seed(point.0)));
         let boxes = positions("boxes").zip(boxes.into_iter().map(|corners| Mark::Box(corners.0)));
@@ -83,6 +103,8 @@ impl FromArgMatches for Starts {
             radius,
             around,
             from,
+            drop,
+            merge: merge.into_iter().map(|labels| labels.0).collect(),
             inside,
             outside,
             through,

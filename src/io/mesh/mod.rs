@@ -126,12 +126,26 @@ impl<'a> Meshes<'a> {
         (!all.is_empty() && all.len() == self.point_count).then_some(all)
     }
 
+    fn has_colours(&self) -> bool {
+        self.parts.iter().any(|part| part.object.colour.is_some())
+    }
+
     fn triangle_count(&self) -> usize {
         self.parts.iter().map(|part| part.triangles().len()).sum()
     }
 }
 
 impl Part<'_> {
+    /// One without a colour is grey beside those that have one.
+    fn colour(&self) -> [u8; 3] {
+        self.object.colour.unwrap_or([200; 3])
+    }
+
+    /// Its name as one word of a text header; empty if it has none.
+    fn word(&self) -> String {
+        self.object.name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_")
+    }
+
     fn triangles(&self) -> &[[u32; 3]] {
         match &self.surface.cells {
             Cells::Triangles(triangles) => triangles,

@@ -1,4 +1,4 @@
-//! Wavefront OBJ. Each label is an object named `label_N`.
+//! Wavefront OBJ. Each label is an object named `label_N`, or `label_N_NAME`. Colours follow the coordinates.
 
 use super::soup::{CellKind, Soup};
 use super::{Meshes, single_precision, tagged_space};
@@ -7,10 +7,14 @@ use std::io::{self, Write};
 
 pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "# {}", meshes.banner())?;
+    let has_colours = meshes.has_colours();
     for part in &meshes.parts {
-        writeln!(out, "o label_{}", part.object.label)?;
+        let joint = if part.object.name.is_empty() { "" } else { "_" };
+        writeln!(out, "o label_{}{joint}{}", part.object.label, part.word())?;
+        let parts = part.colour().into_iter().filter(|_| has_colours);
+        let colour: String = parts.map(|part| format!(" {:.3}", f32::from(part) / 255.0)).collect();
         for [x, y, z] in part.surface.points.iter().map(single_precision) {
-            writeln!(out, "v {x} {y} {z}")?;
+            writeln!(out, "v {x} {y} {z}{colour}")?;
         }
         for triangle in part.triangles() {
             let [a, b, c] = triangle.map(|corner| part.first_point + corner + 1);
@@ -35,7 +39,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ErrorKind> {
     let (models, _) = tobj::load_obj_buf(&mut text.as_bytes(), &options, no_materials)
         .map_err(ErrorKind::damaged)?;
     for tobj::Model { name, mesh } in models {
-        let label = name.strip_prefix("label_").and_then(|number| number.parse().ok());
+        let label =
+            name.strip_prefix("label_").and_then(|rest| rest.split('_').next()?.parse().ok());
         let coordinates: Vec<_> = mesh.positions.into_iter().map(f64::from).collect();
         let first = soup.add_points(&coordinates)?;
         for triangle in mesh.indices.as_chunks::<3>().0 {

@@ -1,4 +1,4 @@
-//! PLY. Each face has a `label` property.
+//! PLY. Each face has a `label` property, and comments give the labels' names.
 
 use super::soup::{CellKind, Soup, whole};
 use super::{Meshes, single_precision, tagged_space};
@@ -9,6 +9,14 @@ use std::io::{self, Write};
 
 pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment {}", meshes.banner())?;
+    for part in meshes.parts.iter().filter(|part| !part.object.name.is_empty()) {
+        // The header is ASCII, and some readers take its end from anywhere in a line.
+        let name = part
+            .word()
+            .replace(|letter: char| !letter.is_ascii(), "_")
+            .replace("end_header", "end-header");
+        writeln!(out, "comment label {} {name}", part.object.label)?;
+    }
     writeln!(out, "element vertex {}", meshes.point_count)?;
     writeln!(out, "property float x\nproperty float y\nproperty float z")?;
     let curvatures = meshes.curvatures().unwrap_or_default();
@@ -17,7 +25,12 @@ pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "property uchar surface_type")?;
     }
     writeln!(out, "element face {}", meshes.triangle_count())?;
-    writeln!(out, "property list uchar int vertex_indices\nproperty uint label\nend_header")?;
+    writeln!(out, "property list uchar int vertex_indices\nproperty uint label")?;
+    let has_colours = meshes.has_colours();
+    if has_colours {
+        writeln!(out, "property uchar red\nproperty uchar green\nproperty uchar blue")?;
+    }
+    writeln!(out, "end_header")?;
     for (index, point) in meshes.points().enumerate() {
         out.write_all(single_precision(point).map(f32::to_le_bytes).as_flattened())?;
         if let Some(own) = curvatures.get(index) {
@@ -32,6 +45,9 @@ pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
             let [a, b, c] = triangle.map(|corner| part.first_point + corner);
             out.write_all(&[3])?;
             out.write_all([a, b, c, part.object.label].map(u32::to_le_bytes).as_flattened())?;
+            if has_colours {
+                out.write_all(&part.colour())?;
+            }
         }
     }
     Ok(())

@@ -5,8 +5,10 @@ use crate::geometry::Bounds;
 use crate::image::Grid;
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
+use crate::masks::merged;
 use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// One typed start, with two or three numbers to a point.
@@ -49,6 +51,12 @@ pub struct StartRequest {
     /// A file of starts.
     #[serde(serialize_with = "as_text")]
     pub from: Option<PathBuf>,
+    /// The labels of objects in that file to leave out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drop: Vec<u32>,
+    /// The labels of masks in that file to make one of, which takes the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merge: Vec<Vec<u32>>,
     /// Points that the nearest start's object must hold.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inside: Vec<Vec<f64>>,
@@ -66,17 +74,59 @@ impl StartRequest {
         self.marks.is_empty() && !self.around && self.from.is_none()
     }
 
-    /// The typed starts and then the `others`, with the radius and the corrections applied to all.
+    /// The typed starts and then the `others`, dropped and merged, with the radius and the corrections applied to all.
     /// The file of starts is not read.
     pub fn place(&self, target: &Target, others: Vec<Start>) -> Result<Vec<Start>, ErrorKind> {
         let mut starts = self.typed(target)?;
-        starts.extend(others);
+        starts.extend(self.edited(others, target.grid)?);
         for start in &mut starts {
             if let Hint::Seed { radius, .. } | Hint::Line { radius, .. } = &mut start.hint {
                 *radius = radius.or(self.radius);
             }
         }
         self.correct(&mut starts, target)?;
+        Ok(starts)
+    }
+
+    fn edited(&self, mut starts: Vec<Start>, grid: &Grid) -> Result<Vec<Start>, ErrorKind> {
+        let labels: BTreeSet<_> = starts.iter().filter_map(|start| start.label).collect();
+        let refuse =
+            |label, problem| Err(ErrorKind::unsuitable(format!("object {label} {problem}")));
+        if let Some(label) = self
+            .drop
+            .iter()
+            .chain(self.merge.iter().flatten())
+            .find(|label| !labels.contains(label))
+        {
+            return refuse(
+                label,
+                "is not among the given labels, so it cannot be dropped or merged; check its number",
+            );
+        }
+        if let Some(label) = self.merge.iter().flatten().find(|label| self.drop.contains(label)) {
+            return refuse(label, "is both dropped and merged; choose one");
+        }
+        starts.retain(|start| start.label.is_none_or(|label| !self.drop.contains(&label)));
+        // What each object that has been merged away is now part of.
+        let mut heirs = BTreeMap::new();
+        for group in &self.merge {
+            let heir = |&label: &u32| {
+                std::iter::successors(Some(label), |label| heirs.get(label).copied()).last()
+            };
+            let places = Vec::from_iter(group.iter().map(heir));
+            let mut members =
+                Vec::from_iter(starts.extract_if(.., |start| places.contains(&start.label)));
+            members.sort_by_key(|start| places.iter().position(|&label| label == start.label));
+            heirs.extend(
+                members.iter().skip(1).filter_map(|start| start.label.zip(members[0].label)),
+            );
+            starts.extend(
+                merged(members, grid).map_err(|error| ErrorKind::unsuitable(error.to_string()))?,
+            );
+        }
+        if starts.is_empty() && self.marks.is_empty() && !self.drop.is_empty() {
+            return Err(ErrorKind::unsuitable("every object is dropped; keep one, or add a start"));
+        }
         Ok(starts)
     }
 

@@ -1,5 +1,6 @@
 //! Anti-aliased lines, shapes and text on one panel.
 
+use crate::job::Object;
 use ab_glyph::{Font, FontRef, ScaleFont};
 use std::sync::LazyLock;
 use tiny_skia::{
@@ -35,6 +36,10 @@ static FONT: LazyLock<FontRef> =
 
 pub(super) fn colour_of(label: u32) -> Colour {
     PALETTE[label.saturating_sub(1) as usize % PALETTE.len()]
+}
+
+pub(super) fn colour_of_object(object: &Object) -> Colour {
+    object.colour.unwrap_or(colour_of(object.label))
 }
 
 /// How a piece of text is set.

@@ -1,11 +1,11 @@
 //! The words of a preview.
 
 use super::canvas::{
-    self, BACKGROUND, Canvas, FAINT_TEXT, Lettering, START, TEXT, WARNING, colour_of,
+    self, BACKGROUND, Canvas, FAINT_TEXT, Lettering, START, TEXT, WARNING, colour_of_object,
 };
 use super::subject::Subject;
 use crate::image::Grid;
-use crate::job::{Object, Status};
+use crate::job::Object;
 use crate::report::Summary;
 
 const LINE: f32 = 22.0;
@@ -37,11 +37,7 @@ pub(super) fn draw_heading(canvas: &mut Canvas, title: &str, subject: &Subject) 
     if let Some((start, result)) = dash(width - 164.0).zip(dash(width - 74.0)) {
         canvas.dashed(&start, START, 1.0);
         canvas.text("start", [width - 132.0, 42.0], FAINT);
-        canvas.stroke(
-            &result,
-            colour_of(subject.objects.first().map_or(1, |object| object.label)),
-            1.6,
-        );
+        canvas.stroke(&result, subject.objects.first().map_or(TEXT, colour_of_object), 1.6);
         canvas.text("result", [width - 42.0, 42.0], FAINT);
     }
 }
@@ -70,10 +66,10 @@ pub(super) fn draw_list(canvas: &mut Canvas, subject: &Subject) {
         let size = rounded(measures.content);
         let room = content_end - plain.width(&size) - 30.0;
         canvas.text(&plain.shorten(format!("{label}  {name}").trim_end(), room), [22.0, y], plain);
-        let colour = if *status == Status::Converged { FAINT_TEXT } else { WARNING };
+        let colour = if status.is_doubtful() { WARNING } else { FAINT_TEXT };
         canvas.text(&status.as_str().replace('_', " "), [status_start, y], plain.coloured(colour));
         if status.is_fitted() {
-            canvas.rectangle([4.0, y - 6.0], [12.0; 2], colour_of(*label), 1.0);
+            canvas.rectangle([4.0, y - 6.0], [12.0; 2], colour_of_object(object), 1.0);
             canvas.text(&size, [content_end, y], plain.right_aligned());
             canvas.text(&format!("{confidence:.2}"), [confidence_end, y], plain.right_aligned());
         }

@@ -1,11 +1,11 @@
 //! Starts and results on a slice.
 
-use super::canvas::{self, Canvas, Lettering, START, colour_of};
+use super::canvas::{self, Canvas, Lettering, START, colour_of_object};
 use super::contour::{self, Line};
 use super::slice::Viewport;
 use super::subject::{DrawnStart, Subject, is_open};
 use crate::geometry::Bounds;
-use crate::job::Status;
+use crate::job::Object;
 use tiny_skia::{Path, PathBuilder, Rect};
 
 /// With more objects than this in view, starts fade and only doubtful objects are numbered.
@@ -66,20 +66,22 @@ pub(super) fn outline_results(
     // Lines grow thinner with the room that each object has.
     let room = canvas.size()[0] * canvas.size()[1] / cuts.len().max(4) as f32;
     let width = (room.sqrt() / 45.0).clamp(1.0, if is_numbered { 1.6 } else { 1.3 });
-    for (label, line) in &cuts {
-        canvas.stroke(line, colour_of(*label), width);
+    for (object, line) in &cuts {
+        canvas.stroke(line, colour_of_object(object), width);
     }
     if is_numbered && subject.objects.len() > 1 {
-        let doubtful = || subject.listed.iter().filter(|object| object.status != Status::Converged);
+        let doubtful = || subject.listed.iter().filter(|object| object.status.is_doubtful());
         let is_doubtful = |label: u32| doubtful().any(|object| object.label == label);
         let has_room = !is_crowded && room > 64.0 * 64.0;
-        for (label, line) in cuts.iter().filter(|(label, _)| has_room || is_doubtful(*label)) {
+        for (object, line) in
+            cuts.iter().filter(|(object, _)| has_room || is_doubtful(object.label))
+        {
             let bounds = line.bounds();
             let above = [(bounds.left() + bounds.right()) / 2.0, (bounds.top() - 7.0).max(8.0)];
             canvas.caption(
-                &label.to_string(),
+                &object.label.to_string(),
                 above,
-                Lettering::SMALL.coloured(colour_of(*label)).centred(),
+                Lettering::SMALL.coloured(colour_of_object(object)).centred(),
             );
         }
     }
@@ -89,22 +91,20 @@ pub(super) fn outline_results(
 pub(super) fn fill_results(canvas: &mut Canvas, subject: &Subject, view: &Viewport) {
     let mut cuts = cuts(canvas, subject, view);
     cuts.sort_by(|(_, a), (_, b)| b.bounds().width().total_cmp(&a.bounds().width()));
-    let open: Vec<_> = subject
-        .objects
-        .iter()
-        .filter(|object| is_open(object))
-        .map(|object| object.label)
-        .collect();
-    for (label, line) in cuts {
-        match open.binary_search(&label) {
-            Ok(_) => canvas.stroke(&line, colour_of(label), 1.5),
-            Err(_) => canvas.fill(&line, colour_of(label), 0.9),
+    for (object, line) in cuts {
+        match is_open(object) {
+            true => canvas.stroke(&line, colour_of_object(object), 1.5),
+            false => canvas.fill(&line, colour_of_object(object), 0.9),
         }
     }
 }
 
 /// The label and the line of each result that is in view.
-fn cuts(canvas: &Canvas, subject: &Subject, view: &Viewport) -> Vec<(u32, Path)> {
+fn cuts<'a>(
+    canvas: &Canvas,
+    subject: &Subject<'a, '_>,
+    view: &Viewport,
+) -> Vec<(&'a Object, Path)> {
     let position = subject.upright.axes[view.normal].position(view.index);
     let in_view = subject.results.iter().filter(|(_, figure)| {
         let [low, high] = figure.bounds.corners().map(|corner| view.project(&corner.into()));
@@ -112,7 +112,7 @@ fn cuts(canvas: &Canvas, subject: &Subject, view: &Viewport) -> Vec<(u32, Path)>
     });
     in_view
         .filter_map(|(object, figure)| {
-            Some((object.label, trace(&contour::of_figure(figure, view.normal, position), view)?))
+            Some((*object, trace(&contour::of_figure(figure, view.normal, position), view)?))
         })
         .collect()
 }

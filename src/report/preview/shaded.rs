@@ -1,6 +1,6 @@
 //! The surfaces seen from outside, by a small depth-buffered rasteriser.
 
-use super::canvas::{self, Canvas, Colour, FAINT_TEXT, Lettering, PANEL, colour_of};
+use super::canvas::{self, Canvas, Colour, FAINT_TEXT, Lettering, PANEL, colour_of_object};
 use super::subject::{Figure, Subject, is_open};
 use super::upright::around;
 use crate::geometry::Cells;
@@ -26,7 +26,7 @@ pub(super) fn draw(canvas: &mut Canvas, subject: &Subject, angle: f32) {
     let is_mirrored = (from_world.matrix().determinant() < 0.0) != (turn.determinant() < 0.0);
     let mut buffer = DepthBuffer::new(side, seen.diagonal().z * scale, is_mirrored);
     for (object, figure) in &subject.results {
-        buffer.add(figure, to_screen, colour_of(object.label), is_open(object));
+        buffer.add(figure, to_screen, colour_of_object(object), is_open(object));
     }
     buffer.resolve(canvas);
     if angle == 0.0 {

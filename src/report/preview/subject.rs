@@ -5,7 +5,7 @@ use super::upright::{Upright, around};
 use crate::geometry::series::Span;
 use crate::geometry::{Bounds, Cells, Surface};
 use crate::image::{Image, Mask};
-use crate::job::{Hint, Object, Start, Status};
+use crate::job::{Hint, Object, Start};
 use nalgebra::{Affine3, Point3, Vector3};
 use rayon::prelude::*;
 
@@ -139,7 +139,7 @@ impl<'a, 'i> Subject<'a, 'i> {
 fn shortlist(objects: &[Object]) -> Vec<&Object> {
     let mut all = Vec::from_iter(objects);
     all.sort_by(|a, b| a.confidence.total_cmp(&b.confidence));
-    all.sort_by_key(|object| object.status == Status::Converged);
+    all.sort_by_key(|object| !object.status.is_doubtful());
     all.truncate(LISTED);
     all
 }

@@ -11,6 +11,7 @@ const BYTE_ORDER: &str = if cfg!(target_endian = "big") { "BigEndian" } else { "
 
 pub(in crate::io::mesh) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
     let (mut corners, mut ends, mut labels) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut colours, has_colours) = (Vec::new(), meshes.has_colours());
     for part in &meshes.parts {
         let mut add_cell = |cell: &mut dyn Iterator<Item = u32>| {
             corners.extend(cell.map(|corner| part.first_point + corner));
@@ -19,6 +20,9 @@ pub(in crate::io::mesh) fn write(meshes: &Meshes, out: &mut impl Write) -> io::R
         };
         part.triangles().iter().for_each(|&triangle| add_cell(&mut triangle.into_iter()));
         part.surface.lines().for_each(|line| add_cell(&mut Surface::corners_of(line)));
+        if has_colours {
+            colours.resize(labels.len(), part.colour());
+        }
     }
     let points: Vec<_> = meshes.points().flat_map(|point| [point.x, point.y, point.z]).collect();
     let section = if meshes.is_flat { "Lines" } else { "Polys" };
@@ -41,6 +45,14 @@ pub(in crate::io::mesh) fn write(meshes: &Meshes, out: &mut impl Write) -> io::R
     }
     writeln!(out, r#"<CellData Scalars="label">"#)?;
     write_array(out, "DataArray", r#"type="UInt32" Name="label""#, &labels)?;
+    if has_colours {
+        write_array(
+            out,
+            "DataArray",
+            r#"type="UInt8" Name="colour" NumberOfComponents="3""#,
+            &colours,
+        )?;
+    }
     writeln!(out, "</CellData>\n<Points>")?;
     write_array(out, "DataArray", r#"type="Float64" NumberOfComponents="3""#, &points)?;
     writeln!(out, "</Points>\n<{section}>")?;
