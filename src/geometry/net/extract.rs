@@ -48,8 +48,7 @@ impl Net {
 fn nodes_of(voxels: &Bitmap, is_flat: bool) -> Vec<Node> {
     let (shapes, [width, height, depth]) = (&*SHAPES, voxels.size);
     let (slices, faces) = if is_flat { (1, 0x0f) } else { (depth + 1, 0x3f) };
-    let mut nodes =
-        Vec::with_capacity(2 * (width * height + height * depth + depth * width).min(1 << 12));
+    let mut nodes = Vec::new();
     for z in 0..slices {
         let before = if is_flat { z } else { z.wrapping_sub(1) };
         for y in 0..=height {

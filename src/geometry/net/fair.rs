@@ -82,7 +82,7 @@ impl Net {
     ) where
         T: Copy + Send + Sync + std::ops::Add<Output = T> + std::ops::Mul<f32, Output = T>,
     {
-        let part = |(task, values): (usize, &mut [T])| {
+        before.par_chunks_mut(NODES_PER_TASK).enumerate().for_each(|(task, values)| {
             let first = task * NODES_PER_TASK;
             let nodes = self.nodes[first..].iter().zip(&links[first..]).zip(&now[first..]);
             for (value, ((node, links), &own)) in values.iter_mut().zip(nodes) {
@@ -90,12 +90,7 @@ impl Net {
                 let sum = (at(0) + at(1)) + (at(2) + at(3)) + (at(4) + at(5));
                 *value = next(usize::from(node.linked) % 64, own, sum + own * -6.0, *value);
             }
-        };
-        if now.len() <= NODES_PER_TASK {
-            part((0, before))
-        } else {
-            before.par_chunks_mut(NODES_PER_TASK).enumerate().for_each(part)
-        }
+        });
     }
 
     /// They take the place of some other values.

@@ -25,8 +25,6 @@ const SLACK: f32 = 0.46;
 /// A volume is corrected while it is off by more than this share, but at most so many times.
 const TOLERANCE: f64 = 2e-3;
 const MOST_CORRECTIONS: usize = 6;
-/// A correction by less than this share leaves too little to be worth measuring again.
-const SMALL_STEP: f64 = 0.02;
 /// An object is enclosed if more than this share of its nodes are shared or on the border.
 const ENCLOSED: f32 = 0.8;
 /// The most memory that a node takes, from its net to its part of a mesh.
@@ -123,9 +121,6 @@ impl Net {
             };
             let depth = missing / self.nodes.iter().enumerate().map(gain).sum::<f64>().max(1.0);
             self.push_out(|index, node| normal(index, node) * depth as f32);
-            if missing.abs() <= SMALL_STEP * self.content as f64 {
-                return;
-            }
         }
     }
 
