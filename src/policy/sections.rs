@@ -74,7 +74,7 @@ sections! {
     Settling { still: Stillness; restless: f32; }
     Stillness { moving, trembling, swept, reached: f32; }
 
-    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a study tracks"))]
+    #[cfg_attr(not(feature = "report"), allow(dead_code, reason = "only a study tracks"))]
     TrustPolicy { masks, without_edges: bool; correction_reach: f32; following: Vec<String>; clear: ClearEdge; doubt: Doubt; parts: Parts; }
     ClearEdge { support, evenness: f32; }
     Bases { clear, network, alone: f32; }
