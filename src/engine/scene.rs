@@ -266,27 +266,11 @@ impl Scene {
         others.into_iter().for_each(|stencil| stencil.rank = rank);
     }
 
-    /// A finished object's surface: as it was settled among the others, or until then as it was fitted.
-    fn surface(&self, label: u32) -> Option<&Surface> {
-        let fitted = self
-            .finished
-            .get(&label)?
-            .1
-            .shape
-            .as_ref()
-            .filter(|_| self.unconcluded.contains(&label));
-        let objects = &self.segmentation.objects;
-        let settled = || {
-            objects[objects.binary_search_by_key(&label, |object| object.label).ok()?]
-                .surface
-                .as_ref()
-        };
-        fitted.map(|(surface, _)| surface).or_else(settled)
-    }
-
     /// Keeps an object that is being replaced in view until its new fit has a shape.
     fn hand_over(&self, label: u32, live: &LiveShapes) {
-        if let Some(surface) = self.surface(label) {
+        if let Some(surface) =
+            surface_of(label, &self.finished, &self.unconcluded, &self.segmentation)
+        {
             live.hold(label, surface.clone(), self.grid());
         }
         let running = self.fits.iter().filter(|fit| fit.starts.contains_key(&label));
@@ -326,12 +310,10 @@ impl Scene {
     fn redraw(&mut self) -> Result<()> {
         let grid = self.source.grid();
         if std::mem::take(&mut self.surfaces_changed) {
-            let shapes = self
-                .finished
-                .keys()
-                .filter_map(|&label| Some((label, self.surface(label)?.clone())));
-            let shapes = Vec::from_iter(shapes);
-            self.canvas.set_finished(shapes.iter().map(|(label, surface)| (*label, surface)), grid);
+            let surface =
+                |label| surface_of(label, &self.finished, &self.unconcluded, &self.segmentation);
+            let shapes = self.finished.keys().filter_map(|&label| Some((label, surface(label)?)));
+            self.canvas.set_finished(shapes, grid);
         }
         if !std::mem::take(&mut self.needs_redraw) && !self.canvas.is_spoilt() {
             return Ok(());
@@ -361,6 +343,18 @@ impl Scene {
         }
         self.canvas.labels.catch_up(&self.segmentation.labels)
     }
+}
+
+/// A finished object's surface: as it was settled among the others, or until then as it was fitted.
+fn surface_of<'a>(
+    label: u32,
+    finished: &'a BTreeMap<u32, (Start, Outcome)>,
+    unconcluded: &BTreeSet<u32>,
+    Segmentation { objects, .. }: &'a Segmentation,
+) -> Option<&'a Surface> {
+    let fitted = finished.get(&label)?.1.shape.as_ref().filter(|_| unconcluded.contains(&label));
+    let place = objects.binary_search_by_key(&label, |object| object.label).ok();
+    fitted.map(|(surface, _)| surface).or_else(|| objects[place?].surface.as_ref())
 }
 
 async fn fit(
