@@ -1,4 +1,4 @@
-// The sum and the range of the finite stored values in each run of voxels.
+// The sum, the scatter and the range of the finite stored values in each run of voxels.
 
 @group(0) @binding(0) var<storage, read> runs: array<RowSpan>;
 @group(0) @binding(1) var<storage, read_write> summaries: array<SpanStatistics>;
@@ -19,6 +19,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
             summary.sum += voxel.value;
             summary.count++;
         }
+    }
+    for (var x = 0; x < i32(run.length); x++) {
+        let voxel = stored_at(run.first + vec3(x, 0, 0));
+        let departure = select(0.0, voxel.value - summary.sum / f32(summary.count), voxel.is_finite);
+        summary.scatter += departure * departure;
+        summary.at_high += u32(voxel.is_finite && voxel.value == summary.high);
     }
     summaries[id.x] = summary;
 }

@@ -41,6 +41,7 @@ mod proposal;
 mod start;
 #[cfg(feature = "report")]
 mod study;
+mod track;
 
 // These two folders are public together with others, which they must not import.
 #[path = "phantom/mod.rs"]
@@ -60,6 +61,7 @@ pub use job::{Progress, Segmentation, Settings, Start, Status};
 pub use kernel::Window;
 pub use pellicle_image::{with_labels, with_voxels};
 pub use policy::policy_of;
+pub use track::Tracker;
 
 /// The version of wgpu whose devices the engine can borrow.
 #[cfg(feature = "wgpu-30")]

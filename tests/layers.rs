@@ -8,7 +8,7 @@ const LAYERS: [(&str, &str, &str); 4] = [
     (
         "src",
         "crate::",
-        "geometry job kernel cpu gpu policy start proposal find assess mesh masks fourier engine io \
+        "geometry job kernel cpu gpu policy start proposal find assess mesh masks fourier engine track io \
          report study phantom bench",
     ),
     ("src/fourier", "crate::fourier::", "descriptors prior fit"),

@@ -6,7 +6,7 @@
 Coordinates are in array order, as in scikit-image. `pellicle.dask` spreads work over a cluster.
 """
 
-from ._engine import Device, Engine, devices, segment, segment_file
+from ._engine import Device, Engine, devices, segment, segment_file, track
 from ._image import Image, read
 from ._mesh import Mesh
 from ._native import Prior, __version__
@@ -14,6 +14,7 @@ from ._options import Marks, Settings
 from ._result import Result, Table
 from ._series import Descriptors, FourierFit, Series
 from ._shapes import describe, train
+from ._tracks import Tracks
 
 __all__ = [
     "Descriptors",
@@ -28,11 +29,13 @@ __all__ = [
     "Series",
     "Settings",
     "Table",
+    "Tracks",
     "__version__",
     "describe",
     "devices",
     "read",
     "segment",
     "segment_file",
+    "track",
     "train",
 ]

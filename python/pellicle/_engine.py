@@ -1,6 +1,7 @@
 """Segmenting arrays and files."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple, Unpack
 
@@ -8,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import as_labels, as_voxels
-from ._image import FilePath, Image, as_image, as_spacing, to_geometry
+from ._image import FilePath, Image, as_channel, as_image, as_spacing, to_geometry
 from ._options import FileOptions, Options, as_knobs, take_marks
 from ._result import Result, from_fields
+from ._tracks import Tracks
 
 _MAX_THREADS = 1024
 
@@ -56,6 +58,8 @@ class Engine:
         *,
         spacing: ArrayLike | None = None,
         labels: Image | ArrayLike | None = None,
+        within: Image | ArrayLike | None = None,
+        channels: Iterable[Image | ArrayLike] = (),
         **options: Unpack[Options],
     ) -> Result:
         """Fit a surface to each object of a picture or a volume.
@@ -67,14 +71,45 @@ class Engine:
             image: A 2D or 3D array of real numbers, or an `Image`. NaN is missing data.
             spacing: The voxel size along each array axis, in place of the image's.
             labels: A label image or mask of the same shape. Its objects keep their numbers.
+            within: A mask of the same shape, to which a search is confined.
+            channels: Images of the same shape to measure, as `mean_intensity_0` and so on.
             **options: `Marks`, such as seeds and boxes; `Settings`, such as preset and model;
                 and `progress`, which is called with the share that is done every 50 ms.
         """
         image, rest = as_image(image, spacing), dict[str, Any](options)
         marks, progress = take_marks(rest, labels is not None), rest.pop("progress", None)
-        rough = None if labels is None else as_labels(as_image(labels).array)
         voxels, geometry, knobs = as_voxels(image.array), to_geometry(image), as_knobs(rest)
-        return from_fields(self._native.segment(voxels, geometry, marks, rough, knobs, progress))
+        arrays = _arrays(labels, within, channels)
+        return from_fields(self._native.segment(voxels, geometry, marks, arrays, knobs, progress))
+
+    def track(
+        self,
+        frames: Iterable[Image | ArrayLike],
+        *,
+        spacing: ArrayLike | None = None,
+        labels: Image | ArrayLike | None = None,
+        within: Image | ArrayLike | None = None,
+        **options: Unpack[Options],
+    ) -> Tracks:
+        """Follow objects through time, as `pellicle segment --track` does.
+
+        Args:
+            frames: Images of one shape, or an array whose first axis is time.
+            spacing: The voxel size along each axis of a frame.
+            labels: The objects of the first frame.
+            within: A mask, to which the search in each frame is confined.
+            **options: As for `segment`. Marks serve the first frame, and `progress` hears of each.
+        """
+        rest = dict[str, Any](options)
+        marks, progress = take_marks(rest, labels is not None), rest.pop("progress", None)
+        images = (as_image(frame, spacing) for frame in frames)
+        voxels = ((as_voxels(image.array), to_geometry(image)) for image in images)
+        results = self._native.track(
+            voxels, marks, _arrays(labels, within, ()), as_knobs(rest), progress
+        )
+        if not results:
+            raise ValueError("there is no frame to track; give at least one")
+        return Tracks([from_fields(fields) for fields in results])
 
     def segment_file(
         self, path: FilePath, output: FilePath | None = None, **options: Unpack[FileOptions]
@@ -85,12 +120,16 @@ class Engine:
             path: An image file, or a folder of slices.
             output: A folder for the labels, surfaces, table, preview and record.
             **options: Marks, settings, `spacing` and `progress`, as for `segment` and in the order
-                of the array that `read` gives. Also `channel` and `frame`; `start_file`, which
-                holds labels, meshes, a table or markups; `mesh_format`; `mesh_per_object`; and
-                `overwrite`.
+                of the array that `read` gives. Also `channel`, by number or name; `frame`; `stack`;
+                `start_file`, which holds labels, meshes, a table or markups; `within`, a file with
+                a mask; `mesh_format`; `mesh_per_object`; and `overwrite`.
         """
         rest = dict[str, Any](options)
-        files = {name: rest.pop(name, None) for name in ("channel", "frame", "start_file")} | {
+        if (stack := rest.pop("stack", "slices")) not in ("slices", "time"):
+            raise ValueError(f'stack is {stack!r}; give "slices" or "time"')
+        files = {name: rest.pop(name, None) for name in ("frame", "start_file", "within")} | {
+            "channel": as_channel(rest.pop("channel", None)),
+            "stack_is_time": stack == "time",
             "path": path,
             "output": output,
             "spacing": as_spacing(rest.pop("spacing", None)),
@@ -108,6 +147,8 @@ def segment(
     *,
     spacing: ArrayLike | None = None,
     labels: Image | ArrayLike | None = None,
+    within: Image | ArrayLike | None = None,
+    channels: Iterable[Image | ArrayLike] = (),
     device: str = "auto",
     threads: int | None = None,
     **options: Unpack[Options],
@@ -122,7 +163,30 @@ def segment(
 
     This is `Engine.segment`, which gives the arguments, on an engine that the process keeps.
     """
-    return shared_engine(device, threads).segment(image, spacing=spacing, labels=labels, **options)
+    return shared_engine(device, threads).segment(
+        image, spacing=spacing, labels=labels, within=within, channels=channels, **options
+    )
+
+
+def track(
+    frames: Iterable[Image | ArrayLike],
+    *,
+    spacing: ArrayLike | None = None,
+    labels: Image | ArrayLike | None = None,
+    within: Image | ArrayLike | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Tracks:
+    """Follow objects through time. Nuclei that divide or arrive get new labels.
+
+        track(movie, preset="nuclei").table["parent"]
+
+    This is `Engine.track`, which gives the arguments, on an engine that the process keeps.
+    """
+    return shared_engine(device, threads).track(
+        frames, spacing=spacing, labels=labels, within=within, **options
+    )
 
 
 def segment_file(
@@ -143,6 +207,19 @@ def segment_file(
 def shared_engine(device: str, threads: int | None) -> Engine:
     """Return this process's engine for a device. A forked child must not use its parent's GPU."""
     return _engine_of(os.getpid(), device, threads)
+
+
+def _arrays(
+    labels: Image | ArrayLike | None,
+    within: Image | ArrayLike | None,
+    channels: Iterable[Image | ArrayLike],
+) -> dict[str, Any]:
+    masks = {"labels": labels, "within": within}
+    arrays = {
+        name: None if mask is None else as_labels(as_image(mask).array)
+        for name, mask in masks.items()
+    }
+    return {**arrays, "channels": [as_voxels(as_image(channel).array) for channel in channels]}
 
 
 @cache

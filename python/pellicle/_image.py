@@ -1,5 +1,6 @@
 """Voxels with their place in the world."""
 
+import operator
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -31,14 +32,20 @@ class Image:
     unit: str | None = None
 
 
-def read(path: FilePath, *, channel: int | None = None, frame: int | None = None) -> Image:
+def read(path: FilePath, *, channel: int | str | None = None, frame: int | None = None) -> Image:
     """Read one channel and one frame of an image file, or of a folder of slices.
 
-    The array is indexed [z, y, x] or [y, x], and holds real values: float32 if the file rescales
+    A channel is a number from 0, or its name in the file. The array is
+    indexed [z, y, x] or [y, x], and holds real values: float32 if the file rescales
     what it stores. The affine leads to RAS, and is None if the file has no orientation.
     """
-    array, geometry = _native.read(path, channel, frame)
+    array, geometry = _native.read(path, as_channel(channel), frame)
     return Image(array, **from_geometry(geometry))
+
+
+def as_channel(channel: int | str | None) -> str | None:
+    """Return a channel's number or name as the compiled half takes it."""
+    return channel if channel is None or isinstance(channel, str) else str(operator.index(channel))
 
 
 def as_image(image: Image | ArrayLike, spacing: ArrayLike | None = None) -> Image:

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias, final
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 _Fields: TypeAlias = dict[str, Any]
 _Knobs: TypeAlias = tuple[str, list[Prior]]
+_Typical: TypeAlias = tuple[bool, float, float, float, float]
 _Patch: TypeAlias = tuple[int, list[int], NDArray[np.bool_]]
 _Path: TypeAlias = str | PathLike[str]
 _Progress: TypeAlias = Callable[[float], object] | None
@@ -21,6 +22,7 @@ __all__ = [
     "descriptors",
     "devices",
     "find_masks",
+    "find_typical",
     "masks_of",
     "neighbours",
     "owned",
@@ -38,10 +40,18 @@ class Engine:
         array: NDArray[Any],
         geometry: _Fields,
         marks: _Fields,
-        labels: NDArray[Any] | None,
+        arrays: _Fields,
         knobs: _Knobs,
         progress: _Progress,
     ) -> _Fields: ...
+    def track(
+        self,
+        frames: Iterator[tuple[NDArray[Any], _Fields]],
+        marks: _Fields,
+        arrays: _Fields,
+        knobs: _Knobs,
+        progress: _Progress,
+    ) -> list[_Fields]: ...
     def segment_file(
         self, files: _Fields, marks: _Fields, knobs: _Knobs, progress: _Progress
     ) -> _Fields: ...
@@ -63,8 +73,15 @@ def describe(source: object, shape: str, order: int | None) -> list[tuple[int, _
 def descriptors(family: str, order: int, coefficients: list[list[float]]) -> str: ...
 def devices() -> list[tuple[str, str, str, str]]: ...
 def find_masks(
-    array: NDArray[Any], geometry: _Fields, knobs: _Knobs, threads: int | None
+    array: NDArray[Any],
+    geometry: _Fields,
+    knobs: _Knobs,
+    like: _Typical | None,
+    threads: int | None,
 ) -> list[_Patch]: ...
+def find_typical(
+    array: NDArray[Any], geometry: _Fields, knobs: _Knobs, threads: int | None
+) -> _Typical | None: ...
 def masks_of(labels: NDArray[Any], geometry: _Fields, threads: int | None) -> list[_Patch]: ...
 def neighbours(
     own: list[Any], others: list[Any], radius: float | None, shape: list[int], geometry: _Fields
@@ -79,5 +96,5 @@ def owned(
 def paint(
     patches: list[_Patch], corner: list[int], shape: list[int], geometry: _Fields
 ) -> NDArray[np.uint32]: ...
-def read(path: _Path, channel: int | None, frame: int | None) -> tuple[NDArray[Any], _Fields]: ...
+def read(path: _Path, channel: str | None, frame: int | None) -> tuple[NDArray[Any], _Fields]: ...
 def train(sources: list[object], name: str, shape: str, order: int | None) -> Prior: ...

@@ -55,6 +55,7 @@ class Settings(TypedDict, total=False):
         smoothness: Multiplies the surface's stiffness: 0.01 to 100.
         detail: Multiplies the density of vertices along the surface: 0.25 to 16.
         object: How the objects differ from their surroundings.
+        size: The diameter of a typical object, in the unit of the spacing, for a search.
         blur: The width of the Gaussian that smooths the image, in voxels: 0 to 8.
         patience: Multiplies the iterations after which a fit gives up: 0.1 to 100.
         keep: Whether given labels keep every voxel, and are only meshed and measured. Two or more
@@ -70,10 +71,11 @@ class Settings(TypedDict, total=False):
     """
 
     model: Literal["mesh", "fourier"] | None
-    preset: Literal["brain", "nuclei", "membranes", "published"] | None
+    preset: Literal["brain", "nuclei", "membranes", "cells", "published"] | None
     smoothness: float | None
     detail: float | None
     object: Literal["bright", "dark"] | None
+    size: float | None
     blur: float | None
     patience: float | None
     keep: bool | None
@@ -96,7 +98,9 @@ class Options(Marks, Settings, total=False):
 class FileOptions(Options, total=False):
     """The keywords of `Engine.segment_file`."""
 
-    channel: int | None
+    channel: int | str | None
+    stack: Literal["slices", "time"]
+    within: FilePath | None
     frame: int | None
     spacing: ArrayLike | None
     start_file: FilePath | None

@@ -1,5 +1,6 @@
 """What a segmentation gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,6 +80,18 @@ class Result:
 def index_columns(dimensions: int) -> list[str]:
     """Return the table's names for the centroid's indices, in array order."""
     return ["centroid_k", "centroid_j", "centroid_i"][-dimensions:]
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """Return the rows of some tables in turn. A column that one lacks is 0 or False there."""
+    filled = [table for table in tables if len(table["label"])] or tables[:1]
+    types = {name: column.dtype for table in filled for name, column in table.items()}
+    return {
+        name: np.concatenate(
+            [table.get(name, np.zeros(len(table["label"]), kind)) for table in filled]
+        )
+        for name, kind in types.items()
+    }
 
 
 def from_fields(fields: dict[str, Any]) -> Result:

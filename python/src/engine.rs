@@ -1,7 +1,7 @@
 //! Segmenting an array or a file.
 
 use crate::axes::reversed;
-use crate::errors::Raise;
+use crate::errors::{Raise, invalid};
 use crate::image::{Geometry, borrow};
 use crate::marks::Marks;
 use crate::masks::LabelArray;
@@ -11,9 +11,9 @@ use crate::threads::{self, ALL_CORES, Watch};
 use pellicle::io::{Input, Mapping, Reading, StartRequest, Target};
 use pellicle::job::Hint;
 use pellicle::report::{ResultFolder, Run, engine_on};
-use pellicle::{Image, Labels, Segmentation, Settings, Start};
+use pellicle::{Grid, Image, Labels, Segmentation, Settings, Start, Tracker};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyIterator};
 use std::path::PathBuf;
 
 /// An engine, and the threads that it runs on.
@@ -29,7 +29,9 @@ pub struct Engine {
 #[pyo3(from_item_all)]
 pub struct Files {
     path: PathBuf,
-    channel: Option<usize>,
+    channel: Option<String>,
+    stack_is_time: bool,
+    within: Option<PathBuf>,
     frame: Option<usize>,
     spacing: Option<Vec<f64>>,
     start_file: Option<PathBuf>,
@@ -37,6 +39,15 @@ pub struct Files {
     mesh_format: String,
     mesh_per_object: bool,
     overwrite: bool,
+}
+
+/// Those beside the image, on its grid.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Arrays<'py> {
+    labels: Option<LabelArray<'py>>,
+    within: Option<LabelArray<'py>>,
+    channels: Vec<Bound<'py, PyAny>>,
 }
 
 #[pymethods]
@@ -52,22 +63,61 @@ impl Engine {
         array: &Bound<'py, PyAny>,
         geometry: Geometry,
         marks: Marks,
-        labels: Option<LabelArray<'py>>,
+        arrays: Arrays<'py>,
         knobs: Knobs<'py>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let (py, voxels, settings) = (array.py(), borrow(array)?, knobs.settings()?);
         let image = voxels.image(&geometry)?;
-        let grid = image.grid();
-        let masks = labels.map(|labels| labels.masks(py, grid, self.threads)).transpose()?;
-        let start = |(label, mask)| Start::from(Hint::Mask(mask)).labelled(label);
-        let others = masks.into_iter().flatten().map(start).collect();
-        let target = Target { grid, slicer_grid: grid, space: None };
-        let starts = marks.request(grid)?.place(&target, others).raise()?;
+        let starts = self.starts(py, image.grid(), &marks, &arrays)?;
+        let channels = arrays.channels.iter().map(borrow).collect::<PyResult<Vec<_>>>()?;
+        let channels = channels
+            .iter()
+            .map(|channel| channel.image(&geometry))
+            .collect::<PyResult<Vec<_>>>()?;
         let job = |watch: &Watch| {
-            Ok(Results::new(self.fit(&image, &starts, marks.search, &settings, watch)?, grid))
+            let mut result = self.fit(&image, &starts, marks.search, &settings, watch)?;
+            channels.iter().try_for_each(|channel| result.measure_channel(channel)).raise()?;
+            Ok(Results::new(result, image.grid()))
         };
         threads::run(py, self.threads, progress.as_ref(), job)?.into_dict(py)
+    }
+
+    /// Segments each frame that an iterator gives, with its geometry.
+    fn track<'py>(
+        &self,
+        frames: Bound<'py, PyIterator>,
+        marks: Marks,
+        arrays: Arrays<'py>,
+        knobs: Knobs<'py>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        let (py, settings, mut tracker, mut results) =
+            (frames.py(), knobs.settings()?, None, Vec::new());
+        for frame in frames {
+            let (array, geometry): (Bound<'py, PyAny>, Geometry) = frame?.extract()?;
+            let voxels = borrow(&array)?;
+            let image = voxels.image(&geometry)?;
+            let tracker = match &mut tracker {
+                Some(tracker) => tracker,
+                none => {
+                    let starts = self.starts(py, image.grid(), &marks, &arrays)?;
+                    if starts.is_empty() && !marks.search {
+                        return Err(invalid(
+                            "there is nothing to track; give a start, or none at all to search",
+                        ));
+                    }
+                    none.insert(Tracker::new(starts, settings.clone()))
+                }
+            };
+            let job = |watch: &Watch| {
+                let result = tracker
+                    .next_frame_watched(&self.engine, &image, |progress| watch.report(progress));
+                Ok(Results::new(result.raise()?, image.grid()))
+            };
+            results.push(threads::run(py, self.threads, progress.as_ref(), job)?.into_dict(py)?);
+        }
+        Ok(results)
     }
 
     fn segment_file<'py>(
@@ -81,6 +131,8 @@ impl Engine {
         let Files {
             path,
             channel,
+            stack_is_time,
+            within,
             frame,
             spacing,
             start_file,
@@ -91,7 +143,14 @@ impl Engine {
         } = files;
         let (settings, mesh_format) =
             (knobs.settings()?, choice("mesh_format", &files.mesh_format)?);
-        let reading = Reading { channel, frame, spacing: spacing.as_deref().map(reversed) };
+        let reading = Reading {
+            frame,
+            stack_is_time,
+            spacing: spacing.as_deref().map(reversed),
+            ..Reading::default()
+        };
+        let reading =
+            channel.iter().fold(reading, |reading, channel| reading.with_channel(channel));
         let folder = output.map(|path| ResultFolder {
             mesh_format,
             mesh_per_object,
@@ -100,11 +159,16 @@ impl Engine {
         });
         let job = |watch: &Watch| {
             let mut mapping = Mapping::default();
-            let input = Input::open_mapped(path, reading, &mut mapping).raise()?;
-            let request = StartRequest { from: start_file, ..marks.request(input.image.grid())? };
+            let input = Input::open_mapped(path, reading, &mut mapping)
+                .and_then(|input| input.suited_to(&settings))
+                .raise()?;
+            let request =
+                StartRequest { from: start_file, within, ..marks.request(input.image.grid())? };
             let input = &input.with_starts(request).raise()?;
             folder.iter().try_for_each(|folder| folder.check(input)).raise()?;
-            let result = self.fit(&input.image, &input.starts, marks.search, &settings, watch)?;
+            let mut result =
+                self.fit(&input.image, &input.starts, marks.search, &settings, watch)?;
+            input.measure_channels(&mut result).raise()?;
             let run =
                 Run { input, settings: &settings, device: &self.device, segmentation: &result };
             folder.map(|folder| folder.write(&run)).transpose().raise()?;
@@ -115,6 +179,30 @@ impl Engine {
 }
 
 impl Engine {
+    fn starts(
+        &self,
+        py: Python<'_>,
+        grid: &Grid,
+        marks: &Marks,
+        arrays: &Arrays<'_>,
+    ) -> PyResult<Vec<Start>> {
+        let masks = |labels: &Option<LabelArray<'_>>| {
+            labels.as_ref().map(|labels| labels.masks(py, grid, self.threads)).transpose()
+        };
+        let (labels, region) = (masks(&arrays.labels)?, masks(&arrays.within)?);
+        if region.as_ref().is_some_and(Vec::is_empty) {
+            return Err(invalid("within holds no voxel; give a mask of where to look"));
+        }
+        let given = labels
+            .into_iter()
+            .flatten()
+            .map(|(label, mask)| Start::from(Hint::Mask(mask)).labelled(label));
+        let others = given
+            .chain(region.into_iter().flatten().map(|(_, mask)| Hint::Within(mask).into()))
+            .collect();
+        marks.request(grid)?.place(&Target { grid, slicer_grid: grid, space: None }, others).raise()
+    }
+
     /// With no start, the library searches. A list of starts that happens to be empty must not.
     fn fit(
         &self,

@@ -127,10 +127,13 @@ pub fn rows<T: Element>(
 pub fn read(
     py: Python<'_>,
     path: PathBuf,
-    channel: Option<usize>,
+    channel: Option<String>,
     frame: Option<usize>,
 ) -> PyResult<(Bound<'_, PyAny>, Geometry)> {
-    let reading = Reading { channel, frame, spacing: None };
+    let reading =
+        channel.iter().fold(Reading { frame, ..Reading::default() }, |reading, channel| {
+            reading.with_channel(channel)
+        });
     let read = move |_: &_| Input::open(path, reading).raise()?.image.into_real().raise();
     let image = threads::run_or_abandon(py, read)?;
     let (geometry, dimensions) = (Geometry::of(image.grid()), image.grid().dimensions());

@@ -24,7 +24,7 @@ mod _native {
     use super::{
         engine::{Engine, devices},
         image::read,
-        masks::{find_masks, masks_of},
+        masks::{find_masks, find_typical, masks_of},
         prior::{Prior, train},
         shapes::{describe, descriptors},
         tiles::{neighbours, owned, paint},

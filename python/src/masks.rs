@@ -6,9 +6,9 @@ use crate::image::{Geometry, borrow, into_numpy, view};
 use crate::settings::Knobs;
 use crate::threads::{self, ALL_CORES};
 use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pellicle::find;
+use pellicle::find::{self, Typical};
 use pellicle::image::Mask;
-use pellicle::job::Hint;
+use pellicle::job::{Hint, Polarity};
 use pellicle::{Grid, io};
 use pyo3::prelude::*;
 
@@ -72,17 +72,50 @@ pub fn masks_of<'py>(
     Ok(patches(py, labels.masks(py, &grid, threads.unwrap_or(ALL_CORES))?, &grid))
 }
 
-/// The rough masks that a fit with no start would begin from.
+/// Whether it is dark, and then its size, level, contrast and evidence.
+type TypicalFields = (bool, f64, f64, f64, f64);
+
+/// What the objects of an image are usually like, if it holds any and they are compact.
+#[pyfunction]
+pub fn find_typical<'py>(
+    array: &Bound<'py, PyAny>,
+    geometry: Geometry,
+    knobs: Knobs<'py>,
+    threads: Option<usize>,
+) -> PyResult<Option<TypicalFields>> {
+    let (py, voxels, settings) = (array.py(), borrow(array)?, knobs.settings()?);
+    let image = voxels.image(&geometry)?;
+    let found = threads::run(py, threads.unwrap_or(ALL_CORES), None, |_| {
+        find::typical(&image, &settings).raise()
+    })?;
+    Ok(found.map(|own| {
+        (own.polarity == Polarity::Dark, own.size, own.level, own.contrast, own.evidence)
+    }))
+}
+
+/// The rough masks that a fit with no start would begin from, or those that are like a typical object.
 #[pyfunction]
 pub fn find_masks<'py>(
     array: &Bound<'py, PyAny>,
     geometry: Geometry,
     knobs: Knobs<'py>,
+    like: Option<TypicalFields>,
     threads: Option<usize>,
 ) -> PyResult<Vec<Patch<'py>>> {
     let (py, voxels, settings) = (array.py(), borrow(array)?, knobs.settings()?);
     let image = voxels.image(&geometry)?;
-    let search = |_: &_| find::objects(&image, &settings).raise();
+    let search = |_: &_| match like {
+        Some((is_dark, size, level, contrast, evidence)) => {
+            let polarity = if is_dark { Polarity::Dark } else { Polarity::Bright };
+            find::objects_like(
+                &image,
+                Typical { polarity, size, level, contrast, evidence },
+                &settings,
+            )
+            .raise()
+        }
+        None => find::objects(&image, &settings).raise(),
+    };
     let starts = threads::run(py, threads.unwrap_or(ALL_CORES), None, search)?;
     let masks = starts.into_iter().map(|start| match start.hint {
         Hint::Mask(mask) => Ok(mask),

@@ -42,7 +42,13 @@ impl Results {
         let (fields, dimensions) = (PyDict::new(py), grid.dimensions());
         let [table, meshes, fits, seconds] = [(); 4].map(|()| PyDict::new(py));
         for column in table_columns(&objects, &grid) {
-            table.set_item(column.name, column_array(py, &column.cells))?;
+            let cells = match column.name.as_str() {
+                "parent" => Vec::from_iter(
+                    objects.iter().map(|object| Cell::Integer(object.parent.unwrap_or(0).into())),
+                ),
+                _ => column.cells,
+            };
+            table.set_item(column.name, column_array(py, &cells))?;
         }
         for stage in stages {
             seconds.set_item(stage.name, stage.time.as_secs_f64())?;

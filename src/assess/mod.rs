@@ -1,5 +1,7 @@
 //! How far to trust a finished shape, whichever model it is.
 
+mod plausible;
+
 use crate::job::Status;
 use crate::kernel::constants::FAINTEST;
 use crate::proposal::Belief;

@@ -14,6 +14,8 @@ use crate::job::{Model, Settings, Start};
 pub struct Job {
     image: Image<'static>,
     starts: Vec<Start>,
+    /// Whether the engine is left to find the objects of those.
+    is_search: bool,
     settings: Settings,
     parameters: Vec<(&'static str, Parameter)>,
 }
@@ -46,6 +48,13 @@ impl Job {
         Ok(Self::many(NucleiImage::new(sides, counts, 12.0)?, Model::Mesh))
     }
 
+    pub fn search(size: Size) -> Result<Self> {
+        let mut job = Self::nuclei(size)?;
+        job.parameters.retain(|&(name, _)| name != "start");
+        job.parameters.push(("start", Text("none")));
+        Ok(Self { is_search: true, ..job })
+    }
+
     pub fn fourier_models(size: Size) -> Result<Self> {
         let counts = size.choose([16, 16, 8], [2, 2, 1]);
         Ok(Self::many(
@@ -66,6 +75,7 @@ impl Job {
         Ok(Self {
             image: images::in_16_bits(image)?,
             starts: vec![start],
+            is_search: false,
             settings: Settings::default(),
             parameters: vec![("figure", Text("ellipsoid")), ("start", Text(kind))],
         })
@@ -81,6 +91,7 @@ impl Job {
         };
         Self {
             starts: nuclei.balls.iter().map(start).collect(),
+            is_search: false,
             settings: Settings { model, ..NucleiImage::settings() },
             parameters: vec![
                 ("figure", Text("nuclei")),
@@ -96,7 +107,8 @@ impl Job {
 impl Prepared for Job {
     fn run(&self, machine: &Machine, effort: Effort) -> Result<Vec<Trial>> {
         let (engine, clock, grid) = (machine.engine(), machine.clock(effort), self.image.grid());
-        let fit = async || engine.segment(&self.image, &self.starts, &self.settings);
+        let starts = if self.is_search { &[] } else { &self.starts[..] };
+        let fit = async || engine.segment(&self.image, starts, &self.settings);
         let (samples, result) = machine.install(|| pollster::block_on(clock.repeat(fit)))?;
         let surfaces = result.objects.iter().filter_map(|object| object.surface.as_ref());
         let work = Work::new("job", bytes_of(&self.image)).with(self.parameters.clone()).with([

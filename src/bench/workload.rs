@@ -34,6 +34,8 @@ pub enum Workload {
     LargeMesh,
     /// The whole job on 2,048 nuclei in 512 cubed 16-bit voxels
     Nuclei,
+    /// The same with no start
+    Search,
     /// The whole job on 2,048 Fourier models, from boxes
     FourierModels,
     /// The whole job on a picture of 1,024 nuclei
@@ -59,7 +61,7 @@ impl<T: Kernels> Prepared for T {
 
 impl Workload {
     /// Every workload: kernels, then whole jobs.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Volume,
         Self::LargeVolume,
         Self::Mesh,
@@ -69,6 +71,7 @@ impl Workload {
         Self::Head,
         Self::LargeMesh,
         Self::Nuclei,
+        Self::Search,
         Self::FourierModels,
         Self::Picture,
     ];
@@ -85,6 +88,7 @@ impl Workload {
             Self::Head => "head",
             Self::LargeMesh => "large_mesh",
             Self::Nuclei => "nuclei",
+            Self::Search => "search",
             Self::FourierModels => "fourier_models",
             Self::Picture => "picture",
         }
@@ -101,6 +105,7 @@ impl Workload {
             Self::Head => Box::new(Job::head(size)?),
             Self::LargeMesh => Box::new(Job::large_mesh(size)?),
             Self::Nuclei => Box::new(Job::nuclei(size)?),
+            Self::Search => Box::new(Job::search(size)?),
             Self::FourierModels => Box::new(Job::fourier_models(size)?),
             Self::Picture => Box::new(Job::picture(size)?),
         })

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 /// Fills all three components in one pass over the field.
 pub fn gradient(smoothed: &ScalarField, field: &Field<'_>, components: &mut [ScalarField; 3]) {
     let ([width, height, _], level) = (field.size, Level::new());
-    let [x, y, z] = components
-        .each_mut()
-        .map(|component| component.reshaped(field).par_chunks_mut(width * height));
+    let [x, y, z] = components.each_mut().map(|component| {
+        component.reshaped(field.corner, field.size).par_chunks_mut(width * height)
+    });
     x.zip(y).zip(z).enumerate().for_each(|(slice, ((x, y), z))| {
         dispatch!(level, simd => differentiate_slice(simd, smoothed.voxels(), field, slice, [x, y, z]));
     });

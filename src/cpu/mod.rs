@@ -5,6 +5,7 @@
 //! one SIMD vector, at whichever instruction set the processor offers.
 
 mod assess;
+mod blobs;
 mod boundary;
 mod clearance;
 mod displace;
@@ -23,7 +24,9 @@ mod sample;
 mod schedule;
 mod score;
 mod search;
+mod shrink;
 mod smooth;
+mod snap;
 mod solve;
 mod statistics;
 #[cfg(any(feature = "bench", feature = "internals"))]
@@ -37,9 +40,9 @@ pub(crate) use smooth::smoothed;
 
 use crate::Result;
 use crate::kernel::{
-    Allowance, Backend, Bits, Courses, Field, FinishedMesh, Kernel, Lattice, Look, Lookout, Map,
-    ObjectSpace, ObjectStart, Objects, Plan, Profile, Ray, SeriesModel, Slot, Standing, Sums,
-    Surroundings, Trellis, round,
+    Allowance, Backend, Bits, Blob, Courses, Field, FinishedMesh, Kernel, Lattice, Look, Lookout,
+    Map, ObjectSpace, ObjectStart, Objects, Octave, Oval, Plan, Profile, Ray, SeriesModel, Sieve,
+    Slot, Snap, Snapped, Standing, Sums, Surroundings, Trellis, round,
 };
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
@@ -67,6 +70,15 @@ struct Fields {
     gradient: [ScalarField; 3],
     /// Each object's map, which may be empty.
     maps: Vec<ScalarField>,
+    /// The first octave's cells are the intensity.
+    octaves: Vec<Octave>,
+    shrunk: Vec<ScalarField>,
+}
+
+impl Fields {
+    fn octave(&self, index: usize) -> &ScalarField {
+        index.checked_sub(1).map_or(&self.intensity, |index| &self.shrunk[index])
+    }
 }
 
 /// Each thread's working memory, so that an iteration allocates nothing.
@@ -152,6 +164,38 @@ impl Backend for Cpu {
         let (level, volume) = (Level::new(), &self.fields.intensity);
         let survey = |lookout| dispatch!(level, simd => survey::survey(simd, volume, lookout));
         Ok(lookouts.par_iter().map(survey).collect())
+    }
+
+    async fn load_octaves(&mut self, octaves: &[Octave]) -> Result<()> {
+        (self.fields.octaves, self.fields.shrunk) = (octaves.into(), Vec::new());
+        for (finer, octave) in octaves.iter().skip(1).enumerate() {
+            self.fields.shrunk.push(shrink::shrink(self.fields.octave(finer), octave));
+        }
+        Ok(())
+    }
+
+    async fn blobs(&mut self, sieves: &[Sieve]) -> Result<Vec<[Vec<Blob>; 2]>> {
+        let blobs = |sieve: &Sieve| {
+            blobs::blobs(
+                self.fields.octave(sieve.octave),
+                &self.fields.octaves[sieve.octave],
+                sieve,
+            )
+        };
+        Ok(sieves.par_iter().map(blobs).collect())
+    }
+
+    async fn snap(&mut self, ovals: &[(Snap, Vec<Oval>)]) -> Result<Vec<Snapped>> {
+        let (level, mut snapped) = (Level::new(), Vec::new());
+        for (octave, (snap, ovals)) in ovals.iter().enumerate() {
+            let cells = self.fields.octave(octave);
+            snapped.par_extend(
+                ovals
+                    .par_iter()
+                    .map(|oval| dispatch!(level, simd => snap::snap(simd, cells, snap, oval))),
+            );
+        }
+        Ok(snapped)
     }
 
     async fn look(&mut self, looks: &[Look], masks: &[f32]) -> Result<Vec<Vec<f32>>> {

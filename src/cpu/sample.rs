@@ -6,7 +6,7 @@ use super::parts::for_parts;
 use super::triple::Triple;
 use crate::geometry::{Index3, Vec3};
 use crate::kernel::constants::{HEAD_ON, LANES, MEASURE_GRADIENT, MISSING};
-use crate::kernel::{Field, Lattice, Map, MapPlace, ObjectSpace, Plan, Slot};
+use crate::kernel::{Lattice, Map, MapPlace, ObjectSpace, Plan, Slot};
 use fearless_simd::{i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
@@ -37,12 +37,12 @@ impl ScalarField {
         self.cell(&space, [x - origin.x, y - origin.y, z - origin.z]).blend()
     }
 
-    /// Makes it the size of a field's crop, and returns the voxels to be overwritten. Memory that is
+    /// Makes it the size of a crop, and returns the voxels to be overwritten. Memory that is
     /// already there is kept, since faulting in fresh pages costs more than smoothing.
-    pub fn reshaped(&mut self, field: &Field<'_>) -> &mut [f32] {
-        (self.corner, self.size) = (field.corner, field.size);
+    pub fn reshaped(&mut self, corner: [usize; 3], size: [usize; 3]) -> &mut [f32] {
+        (self.corner, self.size) = (corner, size);
         let (count, [row, slice]) = (self.size.iter().product(), self.strides());
-        let padded = count + slice + row + 2;
+        let padded = count + slice + row + LANES;
         if self.values.len() < padded {
             self.values = Vec::new();
             self.values = vec![0.0; padded];
@@ -53,6 +53,22 @@ impl ScalarField {
 
     pub fn voxels(&self) -> &[f32] {
         &self.values[..self.size.iter().product()]
+    }
+
+    #[inline(always)]
+    pub fn size(&self) -> [usize; 3] {
+        self.size
+    }
+
+    #[inline(always)]
+    pub fn row(&self, y: usize, z: usize) -> &[f32] {
+        &self.values[(z * self.size[1] + y) * self.size[0]..][..self.size[0]]
+    }
+
+    /// A voxel and those that follow it, which may be padding.
+    #[inline(always)]
+    pub fn lanes_from(&self, first: usize) -> [f32; LANES] {
+        self.values[first..first + LANES].as_chunks().0[0]
     }
 
     pub fn into_voxels(mut self) -> Vec<f32> {

@@ -22,31 +22,54 @@ pub fn smoothed(field: &Field<'_>) -> Vec<f32> {
 }
 
 pub fn smooth(field: &Field<'_>, volume: &mut ScalarField) {
-    let [width, height, depth] = field.size;
     let taps = [0, 1, 2].map(|axis| field.taps(axis));
+    filter(Source::Stored(field), field.size, &taps, volume.reshaped(field.corner, field.size));
+}
+
+/// Smooths what has been smoothed before.
+pub fn blur(source: &ScalarField, taps: &[Vec<f32>; 3], volume: &mut ScalarField) {
+    filter(Source::Smoothed(source), source.size(), taps, volume.reshaped([0; 3], source.size()));
+}
+
+#[derive(Clone, Copy)]
+enum Source<'a, 'f> {
+    Stored(&'a Field<'f>),
+    Smoothed(&'a ScalarField),
+}
+
+impl Source<'_, '_> {
+    #[inline(always)]
+    fn read_row(self, y: usize, z: usize, out: &mut [f32]) {
+        match self {
+            Self::Stored(field) => field.normalise_row(y, z, out),
+            Self::Smoothed(volume) => out.copy_from_slice(volume.row(y, z)),
+        }
+    }
+}
+
+fn filter(source: Source<'_, '_>, size: [usize; 3], taps: &[Vec<f32>; 3], out: &mut [f32]) {
+    let ([width, height, depth], level) = (size, Level::new());
     // Each slab filters its neighbours' outer slices again, so there are few of them.
     let slab = depth.div_ceil(rayon::current_num_threads()).max(taps[2].len());
-    let level = Level::new();
-    volume.reshaped(field).par_chunks_mut(slab * width * height).enumerate().for_each(
-        |(i, out)| {
-            dispatch!(level, simd => smooth_slab(simd, field, &taps, i * slab, out));
-        },
-    );
+    out.par_chunks_mut(slab * width * height).enumerate().for_each(|(i, out)| {
+        dispatch!(level, simd => smooth_slab(simd, source, size, taps, i * slab, out));
+    });
 }
 
 /// Keeps the last few rows filtered along x, and the last few slices filtered along x and y.
 #[simd]
 fn smooth_slab<S: Simd>(
     simd: S,
-    field: &Field<'_>,
+    source: Source<'_, '_>,
+    size: [usize; 3],
     taps: &[Vec<f32>; 3],
     first_slice: usize,
     out: &mut [f32],
 ) {
-    let [width, height, depth] = field.size;
+    let [width, height, depth] = size;
     if taps.iter().all(|taps| taps.len() == 1) {
         for (row, out) in (first_slice * height..).zip(out.chunks_exact_mut(width)) {
-            field.normalise_row(row % height, row / height, out);
+            source.read_row(row % height, row / height, out);
         }
         return;
     }
@@ -65,7 +88,7 @@ fn smooth_slab<S: Simd>(
                 rows.next = 0;
                 for (y, out) in (top..height).zip(slice.chunks_exact_mut(width)) {
                     while let Some((y, row)) = rows.next_needed_for(y) {
-                        field.normalise_row(y, z, &mut padded[margin..margin + width]);
+                        source.read_row(y, z, &mut padded[margin..margin + width]);
                         let (first, last) = (padded[margin], padded[margin + width - 1]);
                         padded[..margin].fill(first);
                         padded[margin + width..].fill(last);

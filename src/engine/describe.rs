@@ -40,10 +40,12 @@ pub fn describe(
     let is_inner = |Bounds { low, high }: Bounds<usize>| {
         (0..grid.dimensions()).all(|axis| low[axis] > 1 && high[axis] + 2 < grid.size()[axis])
     };
+    let intensity = tally.and_then(|tally| tally.finite.intensity(source.rescale()));
     Object {
         label,
         name: prior.unwrap_or(&start.name).clone(),
         colour: start.colour,
+        parent: start.parent,
         status,
         confidence: if status.is_fitted() { outcome.verdict.confidence.into() } else { 0.0 },
         measures: measures.unwrap_or_default(),
@@ -53,7 +55,10 @@ pub fn describe(
         }),
         surface,
         voxels: tally.map_or(0, |tally| tally.voxels),
-        mean_intensity: tally.and_then(Tally::mean).map(|mean| source.rescale().apply(mean)),
+        mean_intensity: intensity.map(|intensity| intensity.mean),
+        intensity,
+        channels: Vec::new(),
+        is_clipped: status != Status::Kept && tally.is_some_and(|tally| tally.finite.is_clipped()),
         edge_support: outcome.verdict.support.into(),
         iterations: outcome.iterations,
         fourier,

@@ -1,9 +1,10 @@
 //! Whether a job is worth opening a GPU for.
 
+use crate::find::is_search;
 use crate::gpu::DeviceInfo;
 use crate::image::Grid;
 use crate::job::{Hint, Settings, Start};
-use crate::policy::{FindMethod, Policy};
+use crate::policy::Policy;
 
 // What a GPU costs was measured on an NVIDIA H100.
 /// The seconds that a process takes to open it and to load its kernels from the driver's cache.
@@ -32,7 +33,7 @@ pub struct Effort {
 impl Effort {
     pub fn of(grid: &Grid, starts: &[Start], settings: &Settings, threads: usize) -> Self {
         let work = seconds_on_one_thread(grid, starts, settings);
-        let is_divisible = starts.is_empty() || settings.detail > 1.0;
+        let is_divisible = is_search(starts) || settings.detail > 1.0;
         let busy = if is_divisible { f64::MAX } else { THREADS_PER_OBJECT * starts.len() as f64 };
         Self { work, on_cpu: work / busy.min(threads as f64) }
     }
@@ -60,8 +61,7 @@ fn seconds_on_one_thread(grid: &Grid, starts: &[Start], settings: &Settings) -> 
         _ => policy.seconds.mask,
     };
     let voxels = grid.voxel_count() as f64;
-    let finds_many =
-        starts.is_empty() && matches!(policy.find.method, FindMethod::Compact | FindMethod::Cells);
+    let finds_many = is_search(starts) && policy.finds_many(settings);
     let found = if finds_many { voxels / VOXELS_PER_OBJECT * of_start(None) } else { 0.0 };
     let fits = found + starts.iter().map(|start| of_start(Some(&start.hint))).sum::<f64>();
     // An outline has a twentieth of a mesh's vertices.

@@ -76,6 +76,8 @@ pub fn split_by_seeds<'a>(
                     .collect()
             };
             edited[at] = Some(Start {
+                is_guess: false,
+                parent: None,
                 hint: Hint::Mask(part),
                 label: seed.label.or(whole.label.filter(|_| index == 0)),
                 name: if seed.name.is_empty() { &whole.name } else { &seed.name }.clone(),

@@ -32,13 +32,15 @@ pub async fn leave_out_missing(
     let whole = source.grid().bounds();
     let is_suspect = |&at: &usize| {
         let Tally { voxels, finite, .. } = tallies[at];
-        voxels > 0 && stencils[at].1.rank != Stencil::GIVEN && (are_exposed[at] || finite < voxels)
+        voxels > 0
+            && stencils[at].1.rank != Stencil::GIVEN
+            && (are_exposed[at] || finite.count < voxels)
     };
     let region = |at: usize| (at, stencils[at].1.voxels.bounds().grown_within([GAP; 3], whole));
     let regions: Vec<_> = (0..stencils.len()).filter(is_suspect).map(region).collect();
     for_each_missing(backend, source, &regions, |object, [x, y, z]| {
         tallies[object].is_cut = are_exposed[object];
-        tallies[object].voxels = tallies[object].finite;
+        tallies[object].voxels = tallies[object].finite.count;
         if labels.get([x, y, z]) == stencils[object].0 {
             with_labels!(&mut *labels, array => array[[z, y, x]] = 0);
         }

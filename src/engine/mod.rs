@@ -7,6 +7,7 @@ pub mod device;
 mod effort;
 mod footprint;
 mod groups;
+mod intensity;
 mod keeping;
 mod missing;
 mod outcome;
@@ -44,11 +45,15 @@ pub struct Engine {
 
 /// What a job shares with others.
 #[derive(Default)]
-pub(crate) struct Company {
+pub(crate) struct Company<'a> {
     pub allowance: Allowance,
     /// The other jobs of its study, which share the cost of opening a GPU.
     pub other_jobs: usize,
+    pub relabel: Option<Relabel<'a>>,
 }
+
+/// Turns what a search has found in a frame into the starts of that frame's tracks.
+pub(crate) type Relabel<'a> = &'a (dyn Fn(Vec<Start>) -> Vec<Start> + Sync);
 
 #[derive(Debug)]
 enum Choice {
@@ -180,7 +185,7 @@ impl Engine {
     /// Like [`segment_watched`](Self::segment_watched), for one job of many.
     pub(crate) fn segment_within(
         &self,
-        company: Company,
+        company: Company<'_>,
         image: &Image<'_>,
         starts: &[Start],
         settings: &Settings,
@@ -200,7 +205,7 @@ impl Engine {
 
     async fn run(
         &self,
-        Company { allowance, other_jobs }: Company,
+        Company { allowance, other_jobs, relabel }: Company<'_>,
         source: Source<'_>,
         starts: &[Start],
         settings: &Settings,
@@ -237,7 +242,8 @@ impl Engine {
                 source.lend_to(&mut gpu);
                 *gpu.allowance() = allowance.clone();
                 Box::pin(async move {
-                    pipeline::segment(&mut gpu, &name, source, starts, settings, watch).await
+                    pipeline::segment(&mut gpu, &name, source, starts, relabel, settings, watch)
+                        .await
                 })
             });
             let falls_back = !matches!(self.choice, Choice::Gpu(_)) && source.volume().is_none();
@@ -250,7 +256,7 @@ impl Engine {
         }
         let mut cpu = Cpu::default();
         *cpu.allowance() = allowance;
-        pipeline::segment(&mut cpu, "CPU", &source, starts, settings, &mut watch).await
+        pipeline::segment(&mut cpu, "CPU", &source, starts, relabel, settings, &mut watch).await
     }
 }
 
@@ -273,6 +279,6 @@ fn task<'a>(
     let name = device.info().name;
     Task::new(device, async move |gpu| {
         source.lend_to(gpu);
-        pipeline::segment(gpu, &name, &source, starts, settings, unwatched).await
+        pipeline::segment(gpu, &name, &source, starts, None, settings, unwatched).await
     })
 }

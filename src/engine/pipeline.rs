@@ -10,17 +10,18 @@ use super::paint::{Labelled, paint};
 use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::tally::tallies;
-use super::{Source, footprint};
-use crate::find::completed;
+use super::{Relabel, Source, footprint};
+use crate::find::{self, Loader};
 use crate::fourier::WIDEST_BLUR;
 use crate::geometry::{Bitmap, Bounds, SpatialGrid};
 use crate::image::{Grid, Labels};
 use crate::job::{Model, Object, Progress, Segmentation, Settings, Shape, Start};
 use crate::kernel::{Backend, Field, Purpose};
-use crate::policy::Policy;
+use crate::policy::{FindMethod, Policy};
 use crate::start::{Given, Kind, PlacedStart, mask_of, survey};
 use crate::{Error, Result};
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
@@ -29,38 +30,89 @@ pub async fn segment(
     device: &str,
     source: &Source<'_>,
     starts: &[Start],
+    relabel: Option<Relabel<'_>>,
     settings: &Settings,
     watch: impl FnMut(Progress) -> ControlFlow<()>,
 ) -> Result<Segmentation> {
     let mut stopwatch = Stopwatch::start();
-    Policy::of(settings, source.grid())?;
+    let finds_many = Policy::of(settings, source.grid())?.finds_many(settings);
     let source = &source.view().unpadded()?;
     if settings.keep && !starts.iter().any(|start| start.hint.is_shape()) {
         return Err(Error::Conflict(
             "there is nothing to keep; give a label image or a mask as a start",
         ));
     }
-    let whole = match starts.iter().all(|start| is_kept(start, settings.keep)) && !starts.is_empty()
-    {
-        true => None,
-        false => Some(source.field(backend, settings.blur).await?),
-    };
     let given = &*split_by_seeds(starts, source.grid(), settings)?;
-    let found = completed(source.image(), source.grid(), given, settings, backend.allowance())?;
+    let unsearched = find::unsearched(given, settings, source.grid())?;
+    let is_all_kept =
+        !starts.is_empty() && starts.iter().all(|start| is_kept(start, settings.keep));
+    let whole = match is_all_kept {
+        true => None,
+        false => match source.field(backend, settings.blur).await {
+            // An empty well is a count of zero.
+            Err(Error::BlankImage) if finds_many && find::is_search(given) => None,
+            whole => Some(whole?),
+        },
+    };
+    let (found, is_loaded): (Cow<'_, [Start]>, _) = match (unsearched, &whole) {
+        (None, Some(whole)) => {
+            let mut image = Loader::new(backend, whole);
+            (find::search(&mut image, given, settings).await?.into(), image.holds_all())
+        }
+        (unsearched, _) => (unsearched.unwrap_or_default(), false),
+    };
+    let found: Cow<'_, [Start]> = match relabel {
+        Some(relabel) => relabel(found.into()).into(),
+        None => found,
+    };
     let starts = in_label_order(&found, |_| false)?;
     stopwatch.lap("find");
-    backend.allowance().claim(Purpose::Voxels, 0)?;
+    let held = whole.iter().filter(|_| is_loaded).map(footprint::of_field).sum();
+    backend.allowance().claim(Purpose::Voxels, held)?;
     backend.allowance().claim(Purpose::Starts, footprint::of_starts(&starts, source.grid()))?;
     let (mut outcomes, placed) =
         place(&starts, &in_label_order(given, |_| false)?, source.grid(), settings)?;
     if let Some(whole) = whole {
-        outcomes
-            .extend(fit_in_groups(backend, &whole, placed, settings, &mut stopwatch, watch).await?);
+        outcomes.extend(
+            fit_in_groups(backend, &whole, is_loaded, placed, settings, &mut stopwatch, watch)
+                .await?,
+        );
     }
-    let outcomes = outcomes.into_values().collect();
+    let (starts, outcomes) = without_wrong_guesses(starts, outcomes.into_values());
     let (objects, labels) = conclude(backend, source, &starts, outcomes).await?;
     stopwatch.lap("label");
+    warn_of_clipping(&objects);
     Ok(Segmentation { objects, labels, device: device.into(), stages: stopwatch.stages() })
+}
+
+/// What a search has guessed, and the fit has not borne out, is no object. If all are guesses with no label of
+/// their own, the others close ranks.
+fn without_wrong_guesses(
+    starts: Vec<(u32, &Start)>,
+    outcomes: impl Iterator<Item = Outcome>,
+) -> (Vec<(u32, &Start)>, Vec<Outcome>) {
+    let is_renumbered = starts.iter().all(|(_, start)| start.is_guess && start.label.is_none());
+    let kept = starts
+        .into_iter()
+        .zip(outcomes)
+        .filter(|((_, start), outcome)| !start.is_guess || outcome.verdict.status.is_fitted());
+    kept.zip(1..)
+        .map(|(((label, start), outcome), next)| {
+            ((if is_renumbered { next } else { label }, start), outcome)
+        })
+        .unzip()
+}
+
+fn warn_of_clipping(objects: &[Object]) {
+    let clipped = Vec::from_iter(objects.iter().filter(|object| object.is_clipped));
+    if let Some(first) = clipped.first() {
+        log::warn!(
+            "intensities are clipped in {} of {} objects, such as object {}, so these come out too large; image them with less light or gain",
+            clipped.len(),
+            objects.len(),
+            first.label
+        );
+    }
 }
 
 /// Checked starts, and the label of each.
@@ -83,6 +135,8 @@ pub fn place(
     let is_closed = matches!(settings.fourier.shape, Shape::Closed | Shape::Axial);
     let is_open = !is_closed || !settings.fourier.priors.is_empty();
     let keeps = settings.keep || given.iter().any(|(_, start)| start.is_edit());
+    // The growth of cells has the last word, so its masks are weighed as the user's are.
+    let given = if policy.find.method == FindMethod::Cells { starts } else { given };
     let (kept, starts): (Vec<_>, Vec<_>) =
         starts.iter().partition(|(_, start)| is_kept(start, keeps));
     let voxels =
@@ -94,7 +148,7 @@ pub fn place(
         let own = given.binary_search_by_key(&label, |&(label, _)| label).map(|at| given[at].1);
         let given = own
             .ok()
-            .filter(|own| own.hint.is_shape())
+            .filter(|own| own.hint.is_shape() && !own.is_guess)
             .map(|own| voxels(label, own).map(|voxels| Given::new(voxels, grid)));
         Ok(PlacedStart { given: given.transpose()?, ..target })
     })?;
@@ -188,10 +242,11 @@ pub async fn conclude(
 }
 
 /// Fits the targets as one group, or in halves for as long as a group's crop is too much for the
-/// memory or the device.
+/// memory or the device. The back end may hold the whole field already.
 pub async fn fit_in_groups(
     backend: &mut impl Backend,
     whole: &Field<'_>,
+    mut is_loaded: bool,
     Placements { mut targets, labels, extents }: Placements,
     settings: &Settings,
     stopwatch: &mut Stopwatch,
@@ -214,8 +269,11 @@ pub async fn fit_in_groups(
         let mut batch: Vec<PlacedStart> =
             group.everyone().map(|index| targets[index].clone()).collect();
         let field = field_for(&batch, whole, settings);
+        // Fourier models smooth their crop again and again, so theirs is worth loading anew.
+        is_loaded &= !field.gradient && settings.model == Model::Mesh;
+        let field = if is_loaded { whole.clone() } else { field };
         backend.allowance().claim(Purpose::Voxels, footprint::of_field(&field))?;
-        match backend.load_field(&field).await {
+        match if is_loaded { Ok(()) } else { backend.load_field(&field).await } {
             Err(error @ (Error::GpuLimit { .. } | Error::OutOfMemory)) => {
                 waiting.extend(group.halves(&targets, &extents).ok_or(error)?);
                 continue;
@@ -233,7 +291,12 @@ pub async fn fit_in_groups(
             watch(Progress { stage: "fitting", fraction })
         };
         let labels: Vec<u32> = group.everyone().map(|index| labels[index]).collect();
-        let outcomes = outcome::fit(backend, &field, &batch, &labels, settings, watch).await?;
+        let mut outcomes = outcome::fit(backend, &field, &batch, &labels, settings, watch).await?;
+        for (Outcome { verdict, shape, .. }, target) in outcomes.iter_mut().zip(&batch) {
+            shape
+                .iter()
+                .for_each(|(_, measures)| *verdict = verdict.if_plausible(measures, target, grid));
+        }
         let (cramped, finished): (Vec<_>, Vec<_>) = group
             .members
             .iter()

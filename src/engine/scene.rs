@@ -6,9 +6,9 @@ use super::pipeline::{self, Placements};
 use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::{Source, unwatched};
-use crate::find::completed;
+use crate::find::{self, Loader};
 use crate::geometry::Surface;
-use crate::gpu::{Canvas, Device, FieldCache, Gpu, LiveShapes, Runner, Surfaces};
+use crate::gpu::{Canvas, Device, FieldCache, Gpu, LiveShapes, Runner, Surfaces, Task};
 use crate::image::{Grid, Labels, Mask};
 use crate::job::{Hint, Object, Segmentation, Settings, Start};
 use crate::masks::merged;
@@ -107,15 +107,18 @@ impl Scene {
     /// Begins to fit some starts, and returns their labels in ascending order.
     ///
     /// A start with the label of an object replaces it: that is how to move or correct one. With no
-    /// start, this call finds the objects that the preset names, in an image on the host.
+    /// start, this call finds the objects that the preset names. Such a search submits its own commands and
+    /// waits for them, as does that of the presets for membranes, cells or a brain.
     ///
     /// With [`Settings::keep`], all finished objects keep their voxels from now on. Two or more seeds in one
     /// split it, if the scene [is settled](Self::is_settled).
     pub fn add(&mut self, starts: &[Start], settings: &Settings) -> Result<Vec<u32>> {
         let given = [starts, &self.seeded_by(starts, settings)].concat();
         let given = &*split_by_seeds(&given, self.grid(), settings)?;
-        let starts =
-            completed(self.source.image(), self.grid(), given, settings, &mut Default::default())?;
+        let starts = match find::unsearched(given, settings, self.grid())? {
+            Some(starts) => starts,
+            None => self.search(given, settings)?.into(),
+        };
         let starts = in_label_order(&starts, |label| self.contains(label))?;
         if let Some(&(label, _)) = starts.last().filter(|(label, _)| *label > Self::MAX_LABEL) {
             return Err(Error::BadStart { label, reason: "the labels of a scene end at 65,535" });
@@ -141,6 +144,17 @@ impl Scene {
             .collect();
         self.fits.push(Fit { job, live, starts });
         Ok(labels)
+    }
+
+    fn search(&self, starts: &[Start], settings: &Settings) -> Result<Vec<Start>> {
+        let search = async |gpu: &mut Gpu| {
+            self.source.lend_to(gpu);
+            match self.source.field(gpu, settings.blur).await {
+                Err(Error::BlankImage) if find::is_search(starts) => Ok(Vec::new()),
+                whole => find::search(&mut Loader::new(gpu, &whole?), starts, settings).await,
+            }
+        };
+        Task::new(&self.device, search).wait()
     }
 
     /// The voxels that a finished object owns, as a start with its label. Add it with a correction and
@@ -369,8 +383,10 @@ async fn fit(
         let (whole, stopwatch) =
             (source.field(&mut gpu, settings.blur).await?, &mut Stopwatch::start());
         outcomes.extend(
-            pipeline::fit_in_groups(&mut gpu, &whole, placed, &settings, stopwatch, unwatched)
-                .await?,
+            pipeline::fit_in_groups(
+                &mut gpu, &whole, false, placed, &settings, stopwatch, unwatched,
+            )
+            .await?,
         );
     }
     Ok(outcomes)

@@ -1,9 +1,10 @@
 //! The voxels that each object came to own.
 
 use super::Source;
+use super::intensity::Moments;
 use super::paint::Labelled;
 use crate::geometry::Index3;
-use crate::image::{Image, Labels, Voxel};
+use crate::image::{Image, Labels};
 use crate::kernel::{Backend, RowSpan};
 use crate::{Result, with_labels, with_voxels};
 use rayon::prelude::*;
@@ -15,32 +16,9 @@ const LONGEST_RUN: usize = 256;
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub voxels: u64,
-    pub finite: u64,
-    sum: f64,
+    pub finite: Moments,
     /// Whether missing data cuts the object.
     pub is_cut: bool,
-}
-
-impl Tally {
-    #[inline(always)]
-    fn add<T: Voxel>(&mut self, run: &[T]) {
-        self.voxels += run.len() as u64;
-        if size_of::<T>() < 4 {
-            // Integers add up side by side, and just as exactly.
-            self.finite += run.len() as u64;
-            self.sum +=
-                run.iter().map(|value| i64::from(value.to_f64() as i32)).sum::<i64>() as f64;
-            return;
-        }
-        let finite = run.iter().map(|value| value.to_f64()).filter(|value| value.is_finite());
-        (self.finite, self.sum) =
-            finite.fold((self.finite, self.sum), |(count, sum), value| (count + 1, sum + value));
-    }
-
-    /// The mean of the finite stored values.
-    pub fn mean(self) -> Option<f64> {
-        (self.finite > 0).then(|| self.sum / self.finite as f64)
-    }
 }
 
 /// One tally per stencil. Only those that have lost voxels need the labels.
@@ -74,8 +52,7 @@ pub async fn tallies(
     for ((object, run), summary) in owned.into_iter().zip(summaries) {
         let tally = &mut tallies[object];
         tally.voxels += u64::from(run.length);
-        tally.finite += u64::from(summary.count);
-        tally.sum += f64::from(summary.sum);
+        tally.finite.add(summary.into());
     }
     Ok(tallies)
 }
@@ -84,7 +61,10 @@ fn on_host(stencil: &Labelled, labels: Option<&Labels>, image: &Image<'_>) -> Ta
     let ([width, height, _], mut tally) = (image.grid().size(), Tally::default());
     with_voxels!(image.voxels(), array => {
         let voxels = array.as_slice().unwrap_or_default();
-        for_each_owned_run(stencil, labels, &mut |[y, z], columns| tally.add(&voxels[(z * height + y) * width..][columns]))
+        for_each_owned_run(stencil, labels, &mut |[y, z], columns| {
+            tally.voxels += columns.len() as u64;
+            tally.finite.add(Moments::of(&voxels[(z * height + y) * width..][columns]));
+        })
     });
     tally
 }

@@ -1,7 +1,8 @@
 //! Finds objects in an image, so that a fit needs no start from the user.
 //!
 //! Nothing here depends on the unit of length, the range of intensities or the number of threads.
-//! Voxels that are not finite are missing data, and a blank image holds no objects.
+//! Voxels that are not finite are missing data, and a blank image holds no objects. These functions run on the
+//! CPU; an [`Engine`](crate::Engine) that is given no start searches on its own device.
 //!
 //! ```
 //! use pellicle::{Grid, Settings, find, phantom::Nuclei};
@@ -11,182 +12,187 @@
 //! # Ok::<(), pellicle::Error>(())
 //! ```
 
-mod basins;
 mod brain;
-mod carve;
-mod flood;
-mod membranes;
-mod nuclei;
-mod packing;
-mod pyramid;
+mod cells;
+mod compact;
+mod ground;
+mod loader;
 mod raster;
-mod slab;
-mod snap;
-mod territories;
-mod tiles;
-mod typical;
-mod waist;
-mod zone;
+mod walls;
 
+pub use compact::Typical;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub use compact::candidates;
+pub(crate) use loader::Loader;
+
+use crate::cpu::Cpu;
 use crate::image::{Grid, Image, Mask};
 use crate::job::{Hint, Polarity, Settings, Start};
-use crate::kernel::{Allowance, Purpose, Window};
-use crate::policy::{FindMethod, FindPolicy, Policy};
+use crate::kernel::{Backend, Field, Window};
+use crate::policy::{FindMethod, Policy};
 use crate::{Error, Result};
-use membranes::Membranes;
-use rayon::prelude::*;
-use slab::Slab;
+use compact::Search;
+use raster::CellGrid;
 use std::borrow::Cow;
-use std::sync::Arc;
-use typical::ScaleSpace;
-use zone::Zone;
+
+/// The most memory that a flood takes for each voxel, as measured on real images.
+const FLOOD_BYTES: usize = 40;
 
 /// The starts that a fit with no start begins from. The settings' preset says what is sought:
 ///
-/// - With none, a mask per compact object: the bright or the dark ones, whichever have the better
-///   edges. They may touch, be textured, be unevenly lit and be cut by the border. They should be
+/// - With none, a mask per compact object: the bright or the dark ones, whichever are the likelier.
+///   They may touch, be textured, be unevenly lit and be cut by the border. They should be
 ///   roughly elliptical, and none under a third of the typical radius.
 /// - For nuclei, the same of bright objects.
 /// - For membranes, a mask per dark cell.
-/// - For a brain, a ball in its middle, with about half its radius.
+/// - For a brain, a box around it.
 ///
-/// [`Settings::object`] overrides whether objects are bright or dark.
+/// [`Settings::object`] overrides whether objects are bright or dark, and [`Settings::size`] how large.
 pub fn objects(image: &Image<'_>, settings: &Settings) -> Result<Vec<Start>> {
     improved(image, &[], settings)
 }
 
 /// The starts that a fit from some given ones begins from, with their order, labels and names.
 ///
-/// Between membranes each becomes a mask of its cell, unless it is invalid or wins no voxel. A click
-/// in a brain becomes a ball in its middle.
+/// Between membranes each becomes a mask of its cell, unless it is invalid or wins no voxel, and so does each
+/// nucleus with the preset for cells. A click in a brain becomes a box around it. [`Hint::Within`]
+/// becomes the objects that are found there.
 pub fn improved(image: &Image<'_>, starts: &[Start], settings: &Settings) -> Result<Vec<Start>> {
-    Ok(completed(Some(image), image.grid(), starts, settings, &mut Allowance::default())?.into())
+    if let Some(starts) = unsearched(starts, settings, image.grid())? {
+        return Ok(starts.into());
+    }
+    let found = on_cpu(image, settings, async |image| search(image, starts, settings).await)?;
+    Ok(found.unwrap_or_else(|| if is_search(starts) { Vec::new() } else { starts.into() }))
 }
 
-/// The same for an image that may be on the GPU alone.
-pub(crate) fn completed<'a>(
-    on_host: Option<&Image<'_>>,
-    grid: &Grid,
+/// What an image's compact objects are usually like. `None` if it holds none, or the preset seeks others.
+pub fn typical(image: &Image<'_>, settings: &Settings) -> Result<Option<Typical>> {
+    let policy = Policy::of(settings, image.grid())?;
+    if policy.find.method != FindMethod::Compact {
+        return Ok(None);
+    }
+    let mut search = Search::new(image.grid(), &[], settings, &policy.find);
+    Ok(on_cpu(image, settings, async |image| search.typical(image).await)?.flatten())
+}
+
+/// The compact objects that are like a typical one, though the image may hold few or none.
+pub fn objects_like(
+    image: &Image<'_>,
+    typical: Typical,
+    settings: &Settings,
+) -> Result<Vec<Start>> {
+    let policy = Policy::of(settings, image.grid())?;
+    let mut search = Search::new(image.grid(), &[], settings, &policy.find);
+    let masks = on_cpu(image, settings, async |image| search.masks(image, Some(typical)).await)?;
+    Ok(masks.into_iter().flatten().map(guess).collect())
+}
+
+/// `None` for a blank image.
+fn on_cpu<T>(
+    image: &Image<'_>,
+    settings: &Settings,
+    job: impl AsyncFnOnce(&mut Loader<'_, '_, Cpu>) -> Result<T>,
+) -> Result<Option<T>> {
+    let image = &image.view().unpadded()?;
+    let Ok(window) = Window::of(image) else { return Ok(None) };
+    let (mut cpu, whole) = (Cpu::default(), Field::whole(image, window, settings.blur));
+    pollster::block_on(job(&mut Loader::new(&mut cpu, &whole))).map(Some)
+}
+
+/// Whether some starts leave it to a search what the objects are.
+pub(crate) fn is_search(starts: &[Start]) -> bool {
+    starts.iter().all(|start| matches!(start.hint, Hint::Within(_)))
+}
+
+/// The starts that a fit begins from, unless it takes a [`search`] to tell.
+pub(crate) fn unsearched<'a>(
     starts: &'a [Start],
     settings: &Settings,
-    allowance: &mut Allowance,
-) -> Result<Cow<'a, [Start]>> {
-    let whole = Policy::of(settings, grid)?;
-    let (policy, polarity) = (&whole.find, settings.object.or(whole.find.polarity));
-    let mut image = || {
-        let image = on_host.ok_or(Error::Conflict(
-            "only an image on the host can be searched for objects, membranes or a brain; give balls, boxes or masks",
-        ))?;
-        allowance.claim(Purpose::Voxels, bytes(grid, policy.method, polarity)).map(|()| image)
-    };
-    Ok(match (starts, policy.method) {
-        _ if settings.keep || starts.iter().any(Start::is_edit) => starts.into(),
+    grid: &Grid,
+) -> Result<Option<Cow<'a, [Start]>>> {
+    let policy = Policy::of(settings, grid)?;
+    let (method, has_prior) = (policy.find.method, !settings.fourier.priors.is_empty());
+    if starts.iter().any(|start| matches!(start.hint, Hint::Within(_)))
+        && !(is_search(starts) && policy.finds_many(settings))
+    {
+        return Err(Error::Conflict(
+            "a mask to look within is for finding nuclei, cells between membranes or compact objects; give no other start, and no prior or other preset",
+        ));
+    }
+    Ok(match (starts, method) {
+        _ if settings.keep || starts.iter().any(Start::is_edit) => Some(starts.into()),
         // A prior finds its own object.
-        ([], _) if !settings.fourier.priors.is_empty() => vec![Start::around()].into(),
-        ([], FindMethod::Around) => vec![Start::around()].into(),
-        ([], FindMethod::Compact) => of_masks(compact(image()?, polarity, policy)?).into(),
-        (_, FindMethod::Cells) => cells(image()?, starts, polarity, &whole)?.into(),
-        ([], FindMethod::Head) => Vec::from_iter(brain(image()?, policy)?.map(Start::from)).into(),
+        ([], _) if has_prior || method == FindMethod::Around => Some(vec![Start::around()].into()),
+        ([], FindMethod::Cells) => {
+            return Err(Error::Conflict(
+                "cells are grown from their nuclei; find those first, and give their labels as starts",
+            ));
+        }
         // What stands out of a head's background is its skin.
-        ([around @ Start { hint: Hint::Around(corners), .. }], FindMethod::Head) => {
-            let hint = match corners {
-                Some(corners) => Some(Hint::Box(*corners)),
-                None => brain(image()?, policy)?,
-            };
-            Vec::from_iter(hint.map(|hint| Start { hint, ..around.clone() })).into()
+        ([around @ Start { hint: Hint::Around(Some(corners)), .. }], FindMethod::Head) => {
+            Some(vec![Start { hint: Hint::Box(*corners), ..around.clone() }].into())
         }
         // A click or a small ball sees one tissue, and a brain has three.
-        ([seed @ Start { hint: Hint::Seed { centre, radius: given }, .. }], FindMethod::Head)
-            if grid.contains((*centre).into()) && (given.is_none() || on_host.is_some()) =>
+        ([Start { hint: Hint::Seed { centre, .. }, .. }], FindMethod::Head)
+            if grid.contains((*centre).into()) =>
         {
-            let least = given.unwrap_or(0.0);
-            let hint = brain(image()?, policy)?.filter(|ball| {
-                matches!(*ball, Hint::Seed { radius: Some(radius), .. } if policy.head.seed_share * radius > least)
-            });
-            vec![Start { hint: hint.unwrap_or_else(|| seed.hint.clone()), ..seed.clone() }].into()
+            None
         }
-        _ => starts.into(),
+        ([Start { hint: Hint::Around(None), .. }], FindMethod::Head) => None,
+        (_, FindMethod::Basins | FindMethod::Cells) => None,
+        _ => (!is_search(starts)).then_some(starts.into()),
     })
 }
 
-fn compact(
-    image: &Image<'_>,
-    polarity: Option<Polarity>,
-    policy: &FindPolicy,
-) -> Result<Vec<Mask>> {
-    let scales = |image: &Image<'_>| {
-        let of = |side| {
-            window(image, side).map_or(Ok(None), |window| ScaleSpace::of(image, window, policy))
-        };
-        if let Some(side) = polarity {
-            return of(side);
-        }
-        Ok(match (of(Polarity::Bright)?, of(Polarity::Dark)?) {
-            (Some(bright), Some(dark)) => bright.or_stronger(dark),
-            (bright, dark) => bright.or(dark),
-        })
-    };
-    if let Some(slab) = Slab::of(image)?
-        && let Some(scales) = scales(&slab.picture)?
-        && slab.thickness < policy.typical.slab * scales.typical.radius
-    {
-        return Ok(nuclei::masks(&scales).into_iter().map(|mask| slab.extruded(mask)).collect());
-    }
-    if image.grid().voxel_count() > tiles::MOST_VOXELS {
-        return tiles::masks(image, tiles::MOST_VOXELS, scales);
-    }
-    Ok(scales(image)?.map_or_else(Vec::new, |scales| nuclei::masks(&scales)))
-}
-
-/// The cell of each start, or all cells if there is none.
-fn cells(
-    image: &Image<'_>,
+/// The starts that a fit begins from, where [`unsearched`] cannot tell.
+pub(crate) async fn search(
+    image: &mut Loader<'_, '_, impl Backend>,
     starts: &[Start],
-    polarity: Option<Polarity>,
-    whole: &Arc<Policy>,
+    settings: &Settings,
 ) -> Result<Vec<Start>> {
-    let walls = if polarity == Some(Polarity::Bright) { Polarity::Dark } else { Polarity::Bright };
-    let Some(window) = window(image, walls) else { return Ok(starts.to_vec()) };
-    let policy = &whole.find.cells;
-    let zones: Vec<_> =
-        starts.par_iter().map(|start| Zone::of(&start.hint, image.grid(), whole)).collect();
-    let membranes = Membranes::of(image, window, policy)?;
-    if starts.is_empty() {
-        return Ok(of_masks(membranes.cells(policy)));
+    let (grid, policy) = (image.whole.grid, Policy::of(settings, image.whole.grid)?);
+    let region = |start| {
+        if let &Start { hint: Hint::Within(ref mask), .. } = start { Some(mask) } else { None }
+    };
+    let region: Vec<&Mask> = starts.iter().filter_map(region).collect();
+    let given = if region.is_empty() { starts } else { &[] };
+    let is_dark = settings.object.or(policy.find.polarity) == Some(Polarity::Dark);
+    let masks = match policy.find.method {
+        FindMethod::Compact | FindMethod::Around => {
+            let masks =
+                Search::new(grid, &region, settings, &policy.find).masks(image, None).await?;
+            return Ok(masks.into_iter().map(guess).collect());
+        }
+        FindMethod::Head => return Ok(vec![brain::start(image, starts.first(), &policy).await?]),
+        FindMethod::Basins => {
+            let relief = image.read(CellGrid::of(grid), FLOOD_BYTES).await?.inverted_if(!is_dark);
+            walls::cells(relief, grid, given, &policy)?
+        }
+        FindMethod::Cells => {
+            let stain = image.read(CellGrid::of(grid), FLOOD_BYTES).await?.inverted_if(is_dark);
+            cells::grown(&stain, grid, given, &policy.find.cells)?
+        }
+    };
+    if given.is_empty() {
+        let is_within = |mask: &Mask| {
+            2 * mask.voxels().filter(|&voxel| region.iter().any(|part| part.holds(voxel))).count()
+                > mask.count()
+        };
+        return Ok(masks
+            .into_iter()
+            .flatten()
+            .filter(|mask| region.is_empty() || is_within(mask))
+            .map(guess)
+            .collect());
     }
-    let masks = territories::territories(membranes, &zones, policy);
-    let improved = starts.iter().zip(masks).map(|(start, mask)| Start {
+    let improved = given.iter().zip(masks).map(|(start, mask)| Start {
         hint: mask.map_or_else(|| start.hint.clone(), Hint::Mask),
         ..start.clone()
     });
     Ok(improved.collect())
 }
 
-fn brain(image: &Image<'_>, policy: &FindPolicy) -> Result<Option<Hint>> {
-    let Some(window) = window(image, Polarity::Bright) else { return Ok(None) };
-    Ok(brain::ball(image, window, &policy.head)?.map(|ball| ball.hint))
-}
-
-/// The most memory that a search takes, as measured on real images.
-fn bytes(grid: &Grid, method: FindMethod, polarity: Option<Polarity>) -> usize {
-    let voxels = grid.voxel_count();
-    match (method, polarity) {
-        (FindMethod::Head, _) => 6 * voxels,
-        (FindMethod::Cells, _) => 30 * voxels,
-        (_, Some(_)) => 22 * voxels.min(2 * tiles::MOST_VOXELS),
-        (_, None) => 32 * voxels.min(2 * tiles::MOST_VOXELS),
-    }
-}
-
-/// The window in which things of this polarity are bright; `None` for a blank image.
-fn window(image: &Image<'_>, polarity: Polarity) -> Option<Window> {
-    let Window { offset, scale } = Window::of(image).ok()?;
-    Some(match polarity {
-        Polarity::Bright => Window { offset, scale },
-        Polarity::Dark => Window { offset: offset + scale.recip(), scale: -scale },
-    })
-}
-
-fn of_masks(masks: Vec<Mask>) -> Vec<Start> {
-    masks.into_iter().map(|mask| Hint::Mask(mask).into()).collect()
+fn guess(mask: Mask) -> Start {
+    Start { is_guess: true, ..Hint::Mask(mask).into() }
 }

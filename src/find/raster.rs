@@ -2,11 +2,11 @@
 
 use crate::Result;
 use crate::cpu::smoothed;
-use crate::geometry::{Bounds, Vec3};
-use crate::image::{Grid, Image};
+use crate::geometry::{Bounds, Vec3, squared_distances};
+use crate::image::{Grid, Image, Mask};
 use crate::kernel::constants::PRESENT;
 use crate::kernel::{Field, Window};
-use ndarray::ArrayView3;
+use ndarray::{Array3, ArrayView3};
 use rayon::prelude::*;
 
 /// Cells that tile an image.
@@ -86,6 +86,46 @@ impl CellGrid {
         bounds.map(|corner| self.cell_at(corner).into()).voxels()
     }
 
+    /// So many cells from all over.
+    pub fn spread(&self, count: usize) -> impl Iterator<Item = usize> + use<> {
+        // Golden-ratio steps, since a fixed stride can fall in step with the rows.
+        let cells = self.count() as f64;
+        (0..count).map(move |i| ((i as f64 * 0.618_033_988_749_895).fract() * cells) as usize)
+    }
+
+    /// From each cell to the nearest of some.
+    pub fn distances(&self, is_one: impl Fn(usize) -> bool) -> Vec<f32> {
+        let [width, height, depth] = self.size;
+        let members = Array3::from_shape_fn((depth, height, width), |(z, y, x)| {
+            is_one(self.index([x, y, z]))
+        });
+        squared_distances(&members, self.step.cast().into())
+            .iter()
+            .map(|square| square.sqrt() as f32)
+            .collect()
+    }
+
+    /// The voxels of the owners from 1 to `count`, given the owner of each cell.
+    pub fn masks(&self, owners: &[u32], voxels: &Self, count: usize) -> Vec<Option<Mask>> {
+        let cells_of_voxels = [0, 1, 2].map(|axis| {
+            let cell = |voxel| self.cell_at(voxels.centre([voxel; 3]))[axis];
+            (0..voxels.size[axis]).map(cell).collect::<Vec<_>>()
+        });
+        let owner = |voxel: [usize; 3]| {
+            owners[self.index([0, 1, 2].map(|axis| cells_of_voxels[axis][voxel[axis]]))] as usize
+        };
+        let mut bounds = vec![Bounds::empty(); count];
+        Bounds::sized([0; 3], voxels.size).voxels().for_each(|voxel| {
+            if let Some(all) = bounds.get_mut(owner(voxel).wrapping_sub(1)) {
+                *all = all.union(Bounds::around([voxel]));
+            }
+        });
+        let masks = bounds.into_par_iter().enumerate().map(|(index, bounds)| {
+            (!bounds.is_empty()).then(|| Mask::from_fn(bounds, |voxel| owner(voxel) == index + 1))
+        });
+        masks.collect()
+    }
+
     /// Visits the index of each cell that shares a face with one, and the axis that leads there.
     #[inline]
     pub fn for_neighbours(&self, index: usize, mut visit: impl FnMut(usize, usize)) {
@@ -110,23 +150,30 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// An image in a window, blurred by a Gaussian.
-    pub fn of(image: &Image<'_>, window: Window, sigma: f32) -> Self {
-        let mut values = smoothed(&Field::whole(image, window, sigma.into()));
+    /// Of values as kernels have them.
+    pub fn of_field(layout: CellGrid, mut values: Vec<f32>) -> Self {
         values.par_chunks_mut(1 << 16).for_each(|chunk| {
             for value in chunk {
                 *value = if *value > PRESENT { *value } else { f32::NAN };
             }
         });
-        Self { layout: CellGrid::of(image.grid()), values }
+        Self { layout, values }
+    }
+
+    /// Turns the standard range upside down, if asked to.
+    pub fn inverted_if(mut self, is_wanted: bool) -> Self {
+        if is_wanted {
+            self.values.par_iter_mut().for_each(|value| *value = 1.0 - *value);
+        }
+        self
     }
 
     pub fn blurred(&self, sigma: f32) -> Result<Self> {
         let grid = Grid::new(self.layout.size, self.layout.step.cast().into())?;
         let array = ArrayView3::from_shape(grid.shape(), &self.values).expect("a value per cell");
-        let sigma = sigma / grid.voxel_size() as f32;
-        let blurred = Self::of(&Image::new(array, grid)?, Window::IDENTITY, sigma);
-        Ok(Self { layout: self.layout, ..blurred })
+        let sigma = f64::from(sigma) / grid.voxel_size();
+        let values = smoothed(&Field::whole(&Image::new(array, grid)?, Window::IDENTITY, sigma));
+        Ok(Self::of_field(self.layout, values))
     }
 
     /// Halves the resolution along each axis whose cells are no longer than `finest`.
@@ -154,17 +201,6 @@ impl Raster {
         self.among_cells(point.component_div(&self.layout.step).add_scalar(-0.5))
     }
 
-    /// The values at evenly spaced points.
-    #[inline]
-    pub fn along(&self, first: Vec3, step: Vec3, values: &mut [f32]) {
-        let mut place = first.component_div(&self.layout.step).add_scalar(-0.5);
-        let step = step.component_div(&self.layout.step);
-        for value in values {
-            *value = self.among_cells(place);
-            place += step;
-        }
-    }
-
     #[inline(always)]
     fn among_cells(&self, place: Vec3) -> f32 {
         let CellGrid { size, flat, .. } = self.layout;
@@ -187,9 +223,7 @@ impl Raster {
 
     /// A few thousand values from all over.
     pub fn spread(&self) -> impl Iterator<Item = f32> {
-        // Golden-ratio steps, since a fixed stride can fall in step with the rows.
-        let shares = (0..1 << 12).map(|i| (f64::from(i) * 0.618_033_988_749_895).fract());
-        shares.map(|share| self.values[(share * self.values.len() as f64) as usize])
+        self.layout.spread(1 << 12).map(|index| self.values[index])
     }
 
     /// The cells above `floor` that are higher than all that touch them. Of equals, the last wins.

@@ -33,6 +33,18 @@ pub fn depth_of(content: f32, boundary: f32, dimensions: u32) -> f32 {
     dimensions as f32 * content / boundary
 }
 
+/// The shift and the strain of the unit ball that best follow some pulls along even directions, given the
+/// mean of pull · direction and of pull · direction · directionᵀ.
+#[inline(always)]
+pub fn harmonics(first: Vec3, second: Matrix3<f32>, is_flat: bool) -> (Vec3, Matrix3<f32>) {
+    let dimensions = if is_flat { 2.0 } else { 3.0 };
+    let identity = Matrix3::from_diagonal(&Vec3::new(1.0, 1.0, dimensions - 2.0));
+    (
+        first * dimensions,
+        (second * (dimensions + 2.0) - identity * second.trace()) * (dimensions / 2.0),
+    )
+}
+
 impl Ellipsoid {
     /// A ball, or a disc.
     pub fn ball(centre: Vec3, radius: f32, is_flat: bool) -> Self {
@@ -69,7 +81,7 @@ impl Ellipsoid {
     }
 
     /// `None` if the axes turn it inside out. Those of a flat one have 1 for z.
-    fn with_axes(centre: Vec3, mut axes: Matrix3<f32>, is_flat: bool) -> Option<Self> {
+    pub fn with_axes(centre: Vec3, mut axes: Matrix3<f32>, is_flat: bool) -> Option<Self> {
         let volume = Some(axes.determinant()).filter(|&volume| volume > 0.0)?;
         let mut inverse = axes.try_inverse()?;
         if is_flat {
@@ -80,11 +92,41 @@ impl Ellipsoid {
         Some(Self { centre, radii, radius, axes, inverse })
     }
 
-    /// Moves and strains it, both in its own space; `None` if that turns it inside out.
-    pub fn deformed(&self, shift: Vec3, strain: Matrix3<f32>) -> Option<Self> {
+    /// The images of the unit vectors; that of z is zero for a flat one.
+    pub fn axes(&self) -> Matrix3<f32> {
+        self.axes
+    }
+
+    /// Moves and strains it after the pulls, in reaches, along some directions that are spread evenly.
+    pub fn pulled(&self, pulls: impl ExactSizeIterator<Item = (Vec3, f32)>) -> Option<Self> {
+        let (count, mut shift, mut moments) = (pulls.len() as f32, Vec3::zeros(), Matrix3::zeros());
+        for (direction, pull) in pulls {
+            shift += direction * (pull / count);
+            moments += direction * direction.transpose() * (pull / count);
+        }
+        let (shift, strain) = harmonics(shift, moments, self.is_flat());
         let mut axes = self.axes + self.axes * strain;
         axes.m33 += f32::from(self.is_flat());
         Self::with_axes(self.point(shift), axes, self.is_flat())
+    }
+
+    /// The two that fill it side by side, across each of its principal axes in turn.
+    pub fn halves(&self) -> impl Iterator<Item = Self> {
+        let (own, principal) = (*self, (self.axes.transpose() * self.axes).symmetric_eigen());
+        let directions = (0..3).map(move |axis| principal.eigenvectors.column(axis).into_owned());
+        let directions = directions.filter(move |along| !own.is_flat() || along.z.abs() < 0.5);
+        directions.flat_map(move |along| {
+            let mut axes = own.axes * (Matrix3::identity() * 0.9 - along * along.transpose() * 0.4);
+            axes.m33 += f32::from(own.is_flat());
+            [-0.5, 0.5].into_iter().filter_map(move |side| {
+                Self::with_axes(own.point(side * along), axes, own.is_flat())
+            })
+        })
+    }
+
+    /// The same one somewhere else.
+    pub fn shifted(&self, shift: Vec3) -> Self {
+        Self { centre: self.centre + shift, ..*self }
     }
 
     /// The one along the axes whose bounds are this many times as large.
@@ -124,13 +166,13 @@ impl Ellipsoid {
         self.centre + self.axes * own
     }
 
-    /// The outward normal at the point in a direction, and the distance from the centre to the
-    /// tangent there.
+    /// The numbers of steps from a point between which a line is inside.
     #[inline]
-    pub fn tangent(&self, direction: Vec3) -> (Vec3, f32) {
-        let normal = self.inverse.tr_mul(&direction);
-        let distance = normal.norm().recip();
-        (normal * distance, distance)
+    pub fn chord(&self, point: Vec3, step: Vec3) -> Option<[f32; 2]> {
+        let (point, step) = (self.inverse * (point - self.centre), self.inverse * step);
+        let middle = -point.dot(&step) / step.norm_squared();
+        let square = (1.0 - (point + middle * step).norm_squared()) / step.norm_squared();
+        (square > 0.0).then(|| [middle - square.sqrt(), middle + square.sqrt()])
     }
 
     /// 0 at the centre and 1 on the boundary.

@@ -5,6 +5,7 @@ mod distance;
 mod ellipsoid;
 mod intersection;
 pub mod isosurface;
+pub mod matching;
 mod measures;
 pub mod net;
 mod overlaps;
@@ -18,7 +19,7 @@ mod topology;
 
 pub use bitmap::Bitmap;
 pub use distance::squared_distances;
-pub use ellipsoid::{CONCENTRIC, Ellipsoid, NESTING_SLACK, ball_radius, depth_of};
+pub use ellipsoid::{CONCENTRIC, Ellipsoid, NESTING_SLACK, ball_radius, depth_of, harmonics};
 pub use measures::Measures;
 pub use pellicle_image::Bounds;
 pub use pieces::Pieces;

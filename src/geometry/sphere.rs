@@ -4,7 +4,7 @@ use super::{Cells, Vec3};
 use std::collections::HashMap;
 use std::f32::consts::TAU;
 
-/// A few dozen unit vectors.
+/// 32 unit vectors in the plane, or 64 in space.
 pub fn directions(is_flat: bool) -> Vec<Vec3> {
     let around = |turns: f32, z: f32| {
         let (sin, cos) = (TAU * turns).sin_cos();
@@ -13,7 +13,7 @@ pub fn directions(is_flat: bool) -> Vec<Vec3> {
     if is_flat {
         (0..32).map(|i| around(i as f32 / 32.0, 0.0)).collect()
     } else {
-        (0..80).map(|i| around(i as f32 * 0.618_034, (i as f32 + 0.5) / 40.0 - 1.0)).collect()
+        (0..64).map(|i| around(i as f32 * 0.618_034, (i as f32 + 0.5) / 32.0 - 1.0)).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The [`Backend`] on a GPU.
 
 use super::field::{self, BoundField, FieldCache};
+use super::finding::Pyramid;
 use super::integral::Tables;
 use super::live_shapes::LiveShapes;
 use super::receipt::Token;
@@ -9,9 +10,9 @@ use super::schedule::Schedule;
 use super::stored::{self, StoredCrop};
 use super::{Volume, network, probe};
 use crate::kernel::{
-    Allowance, Backend, Courses, Field, FinishedMesh, Lattice, LiveShape, Look, Lookout,
-    ObjectSpace, Objects, Profile, RowSpan, SeriesModel, SpanStatistics, Standing, Sums,
-    Surroundings,
+    Allowance, Backend, Blob, Courses, Field, FinishedMesh, Lattice, LiveShape, Look, Lookout,
+    ObjectSpace, Objects, Octave, Oval, Profile, RowSpan, SeriesModel, Sieve, Snap, Snapped,
+    SpanStatistics, Standing, Sums, Surroundings,
 };
 use crate::{Error, Result};
 
@@ -27,6 +28,7 @@ pub struct Gpu {
     scene: Option<(FieldCache, LiveShapes)>,
     crop: Option<StoredCrop>,
     field: Option<BoundField>,
+    pyramid: Option<Pyramid>,
     schedule: Option<Schedule>,
     tables: Tables,
     #[cfg(any(feature = "bench", feature = "internals"))]
@@ -42,6 +44,7 @@ impl Gpu {
             scene: None,
             crop: None,
             field: None,
+            pyramid: None,
             schedule: None,
             tables: Tables::default(),
             #[cfg(any(feature = "bench", feature = "internals"))]
@@ -85,15 +88,12 @@ impl Gpu {
     }
 
     pub(super) fn field(&self) -> Result<&wgpu::BindGroup> {
-        self.field
-            .as_ref()
-            .map(|field| &field.group)
-            .ok_or_else(|| Error::gpu("no image is loaded"))
+        Ok(&loaded(self.field.as_ref())?.group)
     }
 }
 
-fn loaded<T>(schedule: Option<T>) -> Result<T> {
-    schedule.ok_or_else(|| Error::gpu("no objects are loaded"))
+fn loaded<T>(part: Option<T>) -> Result<T> {
+    part.ok_or_else(|| Error::gpu("a kernel's input has not been loaded"))
 }
 
 impl Backend for Gpu {
@@ -102,7 +102,7 @@ impl Backend for Gpu {
     }
 
     async fn load_field(&mut self, field: &Field<'_>) -> Result<()> {
-        (self.crop, self.field, self.schedule) = (None, None, None);
+        (self.crop, self.field, self.pyramid, self.schedule) = Default::default();
         self.recorder.release();
         let Some((cache, _)) = self.scene.clone() else { return self.smooth_again(field).await };
         self.field = cache.find(field).await;
@@ -135,6 +135,24 @@ impl Backend for Gpu {
 
     async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>> {
         probe::survey(&self.recorder, self.field()?, lookouts).await
+    }
+
+    async fn load_octaves(&mut self, octaves: &[Octave]) -> Result<()> {
+        self.pyramid = None;
+        self.recorder.release();
+        if !octaves.is_empty() {
+            self.pyramid =
+                Some(Pyramid::of(&self.recorder, loaded(self.field.as_ref())?, octaves).await?);
+        }
+        Ok(())
+    }
+
+    async fn blobs(&mut self, sieves: &[Sieve]) -> Result<Vec<[Vec<Blob>; 2]>> {
+        loaded(self.pyramid.as_ref())?.blobs(&self.recorder, sieves).await
+    }
+
+    async fn snap(&mut self, ovals: &[(Snap, Vec<Oval>)]) -> Result<Vec<Snapped>> {
+        loaded(self.pyramid.as_ref())?.snap(&self.recorder, ovals).await
     }
 
     async fn look(&mut self, looks: &[Look], masks: &[f32]) -> Result<Vec<Vec<f32>>> {

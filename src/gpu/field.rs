@@ -18,7 +18,38 @@ use wgpu::{BindGroup, BindingResource, TextureFormat};
 #[derive(Clone)]
 pub struct BoundField {
     pub group: BindGroup,
-    _leases: (Array, [Folded; 2]),
+    pub(super) smoothed: Folded,
+    leases: (Array, Option<Folded>),
+}
+
+impl BoundField {
+    /// Of a crop's smoothed voxels, and perhaps their gradient.
+    pub(super) fn new(
+        recorder: &Recorder,
+        corner: [usize; 3],
+        size: [usize; 3],
+        smoothed: Folded,
+        slopes: Option<Folded>,
+    ) -> Result<Self> {
+        let crop =
+            Crop { corner: index(corner), size: index(size), fold: smoothed.fold, ..Crop::ZERO };
+        let crop = recorder.array_of(&[crop])?;
+        let resources = Self::resources(&crop, &smoothed, slopes.as_ref().unwrap_or(&smoothed));
+        let group = recorder.bind(&recorder.pipelines()?.field, (0..).zip(resources))?;
+        Ok(Self { group, smoothed, leases: (crop, slopes) })
+    }
+
+    fn resources<'a>(
+        crop: &'a Array,
+        smoothed: &'a Folded,
+        slopes: &'a Folded,
+    ) -> [BindingResource<'a>; 3] {
+        [
+            crop.binding(),
+            BindingResource::TextureView(&smoothed.view),
+            BindingResource::TextureView(&slopes.view),
+        ]
+    }
 }
 
 /// The field that was loaded last, so that later fits of the same image need not smooth it again.
@@ -64,36 +95,21 @@ pub async fn prepare(
     stored: &StoredCrop,
 ) -> Result<BoundField> {
     let smoothed = smooth(recorder, field, stored).await?;
-    let crop = Crop {
-        corner: index(field.corner),
-        size: index(field.size),
-        fold: smoothed.fold,
-        ..Crop::ZERO
-    };
-    let crop = recorder.array_of(&[crop])?;
-    let slopes = if field.gradient {
-        recorder.texture(field.size, TextureFormat::Rgba32Float)?
-    } else {
-        smoothed.clone()
-    };
-    if field.gradient {
-        recorder.pace(6 * field.size.iter().product::<usize>() as u64).await?;
+    if !field.gradient {
+        return BoundField::new(recorder, field.corner, field.size, smoothed, None);
     }
-    let resources = [
-        crop.binding(),
-        BindingResource::TextureView(&smoothed.view),
-        BindingResource::TextureView(&slopes.view),
-    ];
-    if field.gradient {
-        let [x, y, z] = field.voxels_per_unit().map(|scale| scale as f32);
-        let (scales, marches) =
-            (recorder.array_of(&[x, y, z, 0.0])?, field.size[2].div_ceil(MARCH as usize));
-        recorder.launch(
-            GRADIENT,
-            (0..).zip(resources.iter().cloned().chain([scales.binding()])),
-            tiles(field, marches),
-        )?;
-    }
-    let group = recorder.bind(&recorder.pipelines()?.field, (0..).zip(resources))?;
-    Ok(BoundField { group, _leases: (crop, [smoothed, slopes]) })
+    let slopes = recorder.texture(field.size, TextureFormat::Rgba32Float)?;
+    recorder.pace(6 * field.size.iter().product::<usize>() as u64).await?;
+    let bound =
+        BoundField::new(recorder, field.corner, field.size, smoothed, Some(slopes.clone()))?;
+    let [x, y, z] = field.voxels_per_unit().map(|scale| scale as f32);
+    let scales = recorder.array_of(&[x, y, z, 0.0])?;
+    let resources = BoundField::resources(&bound.leases.0, &bound.smoothed, &slopes);
+    let marches = tiles(field.size, field.size[2].div_ceil(MARCH as usize));
+    recorder.launch(
+        GRADIENT,
+        (0..).zip(resources.into_iter().chain([scales.binding()])),
+        marches,
+    )?;
+    Ok(bound)
 }

@@ -149,7 +149,7 @@ shared_structs! {
     pub struct Blur {
         /// Its corner is where it begins among the stored voxels.
         pub crop: Crop,
-        /// One voxel along the axis, if it takes one at a time.
+        /// One voxel along the axis, if it takes one at a time; or an octave's shrinkage.
         pub axis: Index3,
         /// The slices of the crop that it fills.
         pub first_slice: u32,

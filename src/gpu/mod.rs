@@ -11,6 +11,7 @@ mod copies;
 mod device;
 mod export;
 mod field;
+mod finding;
 mod integral;
 mod iteration;
 mod label_texture;

@@ -42,6 +42,9 @@ pub const PREPARE: EntryPoint = EntryPoint(shaders::PREPARE, "prepare", Groups::
 pub const EXPORT: EntryPoint = EntryPoint(shaders::EXPORT, "main", Groups::Own);
 pub const SMOOTH_NEXT_AXIS: EntryPoint = EntryPoint(shaders::SMOOTH_AXIS, "next_axis", Groups::Own);
 pub const GRADIENT: EntryPoint = EntryPoint(shaders::GRADIENT, "main", Groups::Own);
+pub const SHRINK: EntryPoint = EntryPoint(shaders::SHRINK, "main", Groups::Own);
+pub const BLOBS: EntryPoint = EntryPoint(shaders::BLOBS, "main", Groups::Own);
+pub const SNAP: EntryPoint = EntryPoint(shaders::SNAP, "main", Groups::Reading(2));
 pub const PROBE: EntryPoint = EntryPoint(shaders::PROBE, "main", Groups::Reading(1));
 pub const DRAW_CHANNELS: EntryPoint =
     EntryPoint(shaders::CHANNELS_OF_LOOK, "draw", Groups::Reading(2));
@@ -58,12 +61,13 @@ pub const FILL_ROWS: EntryPoint = EntryPoint(shaders::RASTERISE, "fill_rows", Gr
 pub const REARRANGE: EntryPoint = EntryPoint(shaders::REARRANGE, "main", Groups::Own);
 pub const DRAW: EntryPoint = EntryPoint(shaders::DRAW, "main", Groups::Own);
 
-/// What nearly every fit of meshes runs.
+/// What nearly every search and every fit of meshes runs.
 pub fn usual(fuses: bool) -> Vec<EntryPoint> {
     let meshes = resident(&Kernel::ALL, &Kernel::ALL, fuses).into_iter().map(|(entry, _)| entry);
     meshes
         .chain([DRAW_CHANNELS, MAKE_VIEWS, CONVOLVE, READ_OUT])
         .chain([SURVEY, JUDGE, PREPARE, ENTER, EXPORT, MARK_CROSSINGS, FILL_ROWS, PROBE])
+        .chain([BLOBS, SNAP])
         .collect()
 }
 

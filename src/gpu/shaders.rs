@@ -86,6 +86,9 @@ with_mesh_kernels! {
     SMOOTH_AXIS: "smooth_axis" = ["stored/mod", "common/fold", "common/blur", "smooth_axis"];
     SUMMARISE: "summarise" = ["stored/mod", "common/fold", "summarise"];
     GRADIENT: "gradient" = ["common/fold", "gradient"];
+    SHRINK: "shrink" = ["stored/mod", "common/fold", "common/blur", "shrink"];
+    BLOBS: "blobs" = ["common/fold", "blobs"];
+    SNAP: "snap" = ["workgroup/mod", "common/fold", "common/field", "snap"];
     PROBE: "probe" = ["common/fold", "common/field", "probe"];
     SURVEY: "survey" = ["workgroup/mod", "workgroup/quantile", "common/fold", "common/field", "survey"];
     CHANNELS_OF_LOOK: "channels" = ["workgroup/mod", "common/fold", "common/field", "network/channels"];
@@ -224,7 +227,7 @@ fn structs() -> Vec<(String, usize, Vec<Member>)> {
     describe! {
         Vertex, Ring, Ray, Report, Lattice, ObjectSpace, Meshing, Evidence, Position, Occupant, Pin,
         Search, Stiffness, Plan, Level, ObjectStart, FirstShape, Course, Rules, Track, Standing,
-        Lookout, Surroundings, MapPlace, Mark, Look, Layer, PlacedLayer, Integrand, RowSpan, SpanStatistics, SlotJob, Place, PlacedTrack,
+        Lookout, Surroundings, Oval, Snap, Rim, Snapped, MapPlace, Mark, Look, Layer, PlacedLayer, Integrand, RowSpan, SpanStatistics, SlotJob, Place, PlacedTrack,
         PlacedStanding, Entry, Original, Cluster, Judging, Fold, Crop, Blur, Probe, Export, Stretch,
         PlacedModel, Encoding, DrawnMesh, SurfaceVertex
     }

@@ -1,7 +1,7 @@
 //! An image with its starts, as read from files.
 
 use super::{Error, ImageHeader, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
-use super::{StartRequest, Target, is_image, parse_starts};
+use super::{StartRequest, Target, channels, is_image, parse_starts};
 use crate::image::{Grid, Image};
 use crate::job::{Hint, Start};
 use crate::with_voxels;
@@ -20,10 +20,48 @@ const CHECKED_STRETCHES: (usize, usize) = (61, 256 << 10);
 pub struct Reading {
     /// The channel, from 0.
     pub channel: Option<usize>,
+    /// The channel's name in the file, in place of its number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel_name: Option<String>,
+    /// Whether the slices of a plain stack are time points.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stack_is_time: bool,
     /// The time point, from 0.
     pub frame: Option<usize>,
     /// Replaces the file's voxel size along x, y and, in 3D, z.
     pub spacing: Option<Vec<f64>>,
+}
+
+impl Reading {
+    /// The same with a channel as a person gives it: its number, or else its name.
+    pub fn with_channel(self, text: &str) -> Self {
+        let channel = text.trim().parse().ok();
+        Self { channel, channel_name: channel.is_none().then(|| text.into()), ..self }
+    }
+
+    fn header(&self, path: &Path, selection: Selection) -> Result<ImageHeader> {
+        if self.stack_is_time {
+            ImageHeader::open_as_movie(path, selection)
+        } else {
+            ImageHeader::open(path, selection)
+        }
+    }
+
+    /// That of the first channel and frame, which tells what there is to choose from.
+    pub(crate) fn first_header(&self, path: &Path) -> Result<ImageHeader> {
+        self.header(path, Selection { channel: Some(0), frame: Some(0) })
+    }
+
+    /// The channel and the frame that it means in a file.
+    pub fn selection(&self, path: impl AsRef<Path>) -> Result<Selection> {
+        let path = path.as_ref();
+        let named =
+            |name: &String| channels::named(name, &self.first_header(path)?.channel_names(), path);
+        Ok(Selection {
+            channel: self.channel_name.as_ref().map(named).transpose()?.or(self.channel),
+            frame: self.frame,
+        })
+    }
 }
 
 /// What one segmentation reads.
@@ -48,6 +86,9 @@ pub struct Input<'a> {
     pub files: Vec<PathBuf>,
     /// How long the reading took.
     pub reading_time: Duration,
+    /// How many the file has, and the number of the one that was read.
+    pub(super) channels: usize,
+    pub(super) channel: Option<usize>,
     file_grid: Grid,
     itk_grid: Option<Grid>,
 }
@@ -57,6 +98,7 @@ pub(crate) struct Unread {
     pub header: ImageHeader,
     path: PathBuf,
     reading: Reading,
+    channel: Option<usize>,
     file_grid: Grid,
     reading_time: Duration,
 }
@@ -64,8 +106,8 @@ pub(crate) struct Unread {
 impl Unread {
     pub fn open(path: &Path, reading: Reading) -> Result<Self> {
         let began = Instant::now();
-        let selection = Selection { channel: reading.channel, frame: reading.frame };
-        let mut header = ImageHeader::open(path, selection)?;
+        let selection = reading.selection(path)?;
+        let mut header = reading.header(path, selection)?;
         let file_grid = header.grid().clone();
         if let Some(spacing) = &reading.spacing {
             header = header.with_spacing(spacing)?;
@@ -74,18 +116,21 @@ impl Unread {
             header,
             path: path.to_owned(),
             reading,
+            channel: selection.channel,
             file_grid,
             reading_time: began.elapsed(),
         })
     }
 
     pub fn read(self, mapping: Option<&mut Mapping>) -> Result<Input<'_>> {
-        let (began, Self { header, path, reading, file_grid, reading_time }) =
+        let (began, Self { header, path, reading, channel, file_grid, reading_time }) =
             (Instant::now(), self);
         Ok(Input {
             files: [header.files(), std::slice::from_ref(&path)].concat(),
             template: header.template(),
             itk_grid: header.itk_grid().cloned(),
+            channels: header.channels(),
+            channel,
             image: header.read(mapping)?,
             path,
             reading,
@@ -120,8 +165,11 @@ impl<'a> Input<'a> {
         let slicer_grid = self.itk_grid.as_ref().unwrap_or(&self.file_grid);
         let target = Target { grid: self.image.grid(), slicer_grid, space: request.space };
         let mut others = Vec::new();
-        if let Some(path) = &request.from {
-            let from_file = if is_image(path) {
+        let files = [(&request.from, false), (&request.within, true)];
+        for (path, is_region) in
+            files.into_iter().filter_map(|(path, is_region)| Some((path.as_ref()?, is_region)))
+        {
+            let from_file = if is_region || is_image(path) {
                 self.read_labels(path)
             } else {
                 read_text_or_mesh(path, &target)
@@ -130,7 +178,10 @@ impl<'a> Input<'a> {
                 let reason = "it marks no object in the image; check that it is the right file";
                 return Err(Error::unsuitable(path, reason));
             }
-            others = from_file.starts;
+            others.extend(from_file.starts.into_iter().map(|start| match start.hint {
+                Hint::Mask(mask) if is_region => Hint::Within(mask).into(),
+                _ => start,
+            }));
             self.files.extend(from_file.files.into_iter().chain([path.clone()]));
             self.start_checksum = from_file.checksum.sum();
         }

@@ -1,5 +1,6 @@
 //! Reading and writing files.
 
+mod channels;
 mod input;
 mod mesh;
 mod path;
@@ -7,14 +8,13 @@ mod prior;
 mod space;
 mod starts;
 
-#[cfg(feature = "report")]
 pub(crate) use input::Unread;
 pub use input::{Input, Reading};
 pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
 pub(crate) use path::whole_path;
 pub use pellicle_image::io::{
     Error, ErrorKind, ImageFile, ImageHeader, InFile, LabelImage, LabelTemplate, Mapping, Result,
-    Selection, is_image, masks_of, read_image,
+    Selection, is_image, masks_of, read_image, write_label_frames,
 };
 pub use prior::{read_prior, write_prior};
 pub use space::Space;

@@ -11,7 +11,7 @@ pub use fourier::{
     Shape,
 };
 pub use prior::{Pose, Prior};
-pub use segmentation::{Object, Progress, Segmentation, Stage, Status};
+pub use segmentation::{Intensity, Object, Progress, Segmentation, Stage, Status};
 pub use settings::{Model, Polarity, Preset, Settings};
 pub(crate) use start::FLAT;
 pub use start::{Hint, MAX_OBJECTS, Start};

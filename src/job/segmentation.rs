@@ -46,6 +46,19 @@ impl Status {
     }
 }
 
+/// The real values of an object's finite voxels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Intensity {
+    /// Their mean.
+    pub mean: f64,
+    /// Their sum.
+    pub sum: f64,
+    /// Their standard deviation, as of a whole population.
+    pub sd: f64,
+    /// The highest.
+    pub max: f64,
+}
+
 /// What was found from one start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
@@ -55,6 +68,8 @@ pub struct Object {
     pub name: String,
     /// The start's red, green and blue, if it has any.
     pub colour: Option<[u8; 3]>,
+    /// In a series, the label of the object that divided into this one.
+    pub parent: Option<u32>,
     /// How far to trust the result.
     pub status: Status,
     /// The Dice to expect of it, from 0 to 1. One that is kept is taken at its word.
@@ -69,6 +84,12 @@ pub struct Object {
     pub voxels: u64,
     /// The mean real value of its finite voxels, if it has any.
     pub mean_intensity: Option<f64>,
+    /// That and more, in the image that was fitted.
+    pub intensity: Option<Intensity>,
+    /// The same in each image that has been [measured](Segmentation::measure_channel) since.
+    pub channels: Vec<Option<Intensity>>,
+    /// Whether a quarter or more of its voxels are saturated. Its edge then seems to lie further out than it does.
+    pub is_clipped: bool,
     /// The share of the boundary that an edge supports, from 0 to 1.
     pub edge_support: f64,
     /// The iterations that led to this surface.

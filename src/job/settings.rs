@@ -29,6 +29,8 @@ pub enum Preset {
     Membranes,
     /// The method as its authors published it
     Published,
+    /// A whole cell around each nucleus that is given as a start
+    Cells,
 }
 
 /// How an object differs from what surrounds it.
@@ -56,6 +58,8 @@ pub struct Settings {
     pub detail: f64,
     /// Counts only edges of this polarity; `None` decides at each vertex.
     pub object: Option<Polarity>,
+    /// The diameter of a typical object, in the image's unit, for a search that would guess it wrong.
+    pub size: Option<f64>,
     /// The width of the Gaussian that smooths the image, in voxels: 0 to 8.
     pub blur: f64,
     /// Multiplies the number of iterations after which a fit gives up: 0.1 to 100.
@@ -78,6 +82,7 @@ impl Default for Settings {
             smoothness: 1.0,
             detail: 1.0,
             object: None,
+            size: None,
             blur: 0.5,
             patience: 1.0,
             keep: false,
@@ -100,6 +105,11 @@ impl Settings {
         if order.is_some() && !priors.is_empty() {
             return Err(Error::Conflict(
                 "a prior brings its own order; give the order when you train it",
+            ));
+        }
+        if self.size.is_some_and(|size| !(size.is_finite() && size > 0.0)) {
+            return Err(Error::Conflict(
+                "a size is a diameter in the image's unit; give a positive number",
             ));
         }
 

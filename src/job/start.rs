@@ -39,6 +39,9 @@ pub enum Hint {
     Mask(Mask),
     /// A closed mesh or outline, which stands for the mask of its voxels.
     Surface(Surface),
+    /// Where to look: it stands for the objects that are found with their middle in this mask. A job with
+    /// such starts has no others.
+    Within(Mask),
 }
 
 impl Hint {
@@ -54,7 +57,9 @@ impl Hint {
             Self::Box(corners) | Self::Around(Some(corners)) => Bounds::around(*corners),
             Self::Around(None) => return None,
             Self::Line { points, .. } => Bounds::around(points.iter().copied()),
-            Self::Mask(mask) => mask.bounds().map(|corner| corner.cast()).grown(0.5),
+            Self::Mask(mask) | Self::Within(mask) => {
+                mask.bounds().map(|corner| corner.cast()).grown(0.5)
+            }
             Self::Surface(surface) => Bounds::around(surface.points.iter().copied()),
         })
     }
@@ -88,18 +93,32 @@ pub struct Start {
     pub name: String,
     /// Its red, green and blue; they are carried to the result.
     pub colour: Option<[u8; 3]>,
+    /// The label of the object that divided into it; it is carried to the result.
+    pub parent: Option<u32>,
     /// Points that the object must hold, to mend a part that is missing.
     pub inside: Vec<[f64; 3]>,
     /// Points that the object must not hold, to mend a leak.
     pub outside: Vec<[f64; 3]>,
     /// Points that its boundary must pass through.
     pub through: Vec<[f64; 3]>,
+    /// Whether its mask is only a first guess, as those of a search are. The fit then always takes its place.
+    pub is_guess: bool,
 }
 
 impl From<Hint> for Start {
     fn from(hint: Hint) -> Self {
-        let (inside, outside, through) = Default::default();
-        Self { hint, label: None, name: String::new(), colour: None, inside, outside, through }
+        let (inside, outside, through, is_guess) = Default::default();
+        Self {
+            hint,
+            label: None,
+            name: String::new(),
+            colour: None,
+            parent: None,
+            inside,
+            outside,
+            through,
+            is_guess,
+        }
     }
 }
 

@@ -216,6 +216,22 @@ super::shared::shared_constants! {
     pub const ADDS_SOURCE: u32 = 1;
     pub const ADDS_REPEATED: u32 = 2;
 
+    /// The rays of an ellipsoid that is snapped to an edge, and the rounds of one pass. An ellipse has half the rays.
+    pub const SNAP_RAYS: usize = 64;
+    pub const SNAP_ROUNDS: usize = 4;
+    /// Their samples lie this share of the way to the boundary apart, and at least this share of a cell.
+    pub const SNAP_STEP: f32 = 0.09;
+    pub const LEAST_SNAP_CELLS: f32 = 0.3;
+    /// Those that measure its rim reach from the middle to twice the boundary.
+    pub const RIM_STEP: f32 = 0.125;
+    /// The fall at its boundary is taken over this share of its radius to either side.
+    pub const RIM_SPAN: f32 = 0.1;
+    /// No round strains it more, and with a smaller determinant it has collapsed.
+    pub const MOST_STRAIN: f32 = 0.45;
+    pub const LEAST_OVAL: f32 = 0.01;
+    /// Keeps a division by a power of a fall finite.
+    pub const FAINTEST_POWER: f32 = 1e-30;
+
     /// A direction in which no symmetric mesh has a vertex.
     pub const STAR_RAY_X: f32 = 0.53;
     pub const STAR_RAY_Y: f32 = 0.31;

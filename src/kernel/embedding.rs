@@ -23,6 +23,10 @@ shared_structs! {
         pub low: f32,
         /// The highest.
         pub high: f32,
+        /// The sum of their squared differences from their mean.
+        pub scatter: f32,
+        /// How many are the highest.
+        pub at_high: u32,
     }
 }
 

@@ -102,6 +102,17 @@ fn percentiles(sorted: &[f64]) -> Option<(f64, f64)> {
     Some((*sorted.get(tail)?, sorted[sorted.len() - 1 - tail]))
 }
 
+/// The weights of a Gaussian, out to at most so many cells on either side.
+pub fn gaussian(sigma: f64, longest: usize) -> Vec<f32> {
+    let radius = ((3.0 * sigma + 0.25) as usize).min(longest) as isize;
+    if radius == 0 {
+        return vec![1.0];
+    }
+    let weights = (-radius..=radius).map(|i| (-0.5 * (i as f64 / sigma).powi(2)).exp());
+    let total: f64 = weights.clone().sum();
+    weights.map(|weight| (weight / total) as f32).collect()
+}
+
 /// A crop of an image, and how to turn it into the field that kernels sample.
 #[derive(Clone, Debug)]
 pub struct Field<'a> {
@@ -150,15 +161,8 @@ impl<'a> Field<'a> {
 
     /// The Gaussian's weights along an axis. Their number is odd and their sum is 1.
     pub fn taps(&self, axis: usize) -> Vec<f32> {
-        let sigma = self.sigma * self.voxels_per_unit()[axis];
-        let longest = self.grid.size()[axis] - 1;
-        let radius = ((3.0 * sigma + 0.25) as usize).min(longest) as isize;
-        if radius == 0 || (axis == 2 && self.framewise) {
-            return vec![1.0];
-        }
-        let weights = (-radius..=radius).map(|i| (-0.5 * (i as f64 / sigma).powi(2)).exp());
-        let total: f64 = weights.clone().sum();
-        weights.map(|weight| (weight / total) as f32).collect()
+        let longest = if axis == 2 && self.framewise { 0 } else { self.grid.size()[axis] - 1 };
+        gaussian(self.sigma * self.voxels_per_unit()[axis], longest)
     }
 
     /// Fills `out` with the standard values of a row of the crop.

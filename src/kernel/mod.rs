@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "fields of padding have nothing to say")]
 
 mod allowance;
+mod blobs;
 pub mod constants;
 mod embedding;
 mod field;
@@ -19,12 +20,14 @@ mod rings;
 mod schedule;
 mod shared;
 mod slot;
+mod snapping;
 mod space;
 mod state;
 
 #[cfg(feature = "report")]
 pub use allowance::Share;
 pub use allowance::{Allowance, Purpose};
+pub use blobs::{Blob, Octave, Sieve};
 pub use embedding::{LiveGeometry, LiveShape, RowSpan, SpanStatistics};
 pub use field::{Field, Window};
 pub use integral::{BasisTable, Integrand, Profile, SeriesModel, Sums};
@@ -40,6 +43,7 @@ pub use schedule::{
 pub use shared::{Member, Shared};
 pub(crate) use shared::{shared_constants, shared_structs};
 pub use slot::{Ray, Ring, Slot, Trellis, Vertex};
+pub use snapping::{Oval, Rim, Snap, Snapped};
 pub use space::ObjectSpace;
 pub use state::{Regions, Report};
 
@@ -105,6 +109,15 @@ pub trait Backend {
 
     /// The image around each lookout.
     async fn survey(&mut self, lookouts: &[Lookout]) -> Result<Vec<Surroundings>>;
+
+    /// Shrinks the field, which is the first octave, to each of the others. With none, frees them.
+    async fn load_octaves(&mut self, octaves: &[Octave]) -> Result<()>;
+
+    /// The blobs at the two scales of each sieve, in the order of their cells.
+    async fn blobs(&mut self, sieves: &[Sieve]) -> Result<Vec<[Vec<Blob>; 2]>>;
+
+    /// Snaps the ovals of each octave to the edges around them.
+    async fn snap(&mut self, ovals: &[(Snap, Vec<Oval>)]) -> Result<Vec<Snapped>>;
 
     /// The network's logit at each cell of each look. `masks` holds the values of those that have one.
     async fn look(&mut self, looks: &[Look], masks: &[f32]) -> Result<Vec<Vec<f32>>>;

@@ -40,7 +40,8 @@ pub fn refinement(
             (position.volume, position.radius) =
                 (policy.mask_volume, mesh.radius.max(coarse.radius));
             let is_wall = coarse.radius > policy.wall_radius * mesh.radius;
-            if is_wall { &policy.of_wall } else { &policy.of_mask }
+            let of_guess = policy.of_guess.as_ref().filter(|_| target.given.is_none());
+            of_guess.unwrap_or(if is_wall { &policy.of_wall } else { &policy.of_mask })
         }
         Kind::Box => {
             (position.extent, position.leeway) = (policy.box_extent * freedom, policy.box_leeway);

@@ -12,12 +12,13 @@ use crate::{Error, Result};
 use std::sync::{Arc, OnceLock};
 
 /// What each preset lays over the default.
-const PRESETS: [(Option<Preset>, &str); 5] = [
+const PRESETS: [(Option<Preset>, &str); 6] = [
     (None, ""),
     (Some(Preset::Brain), include_str!("brain.toml")),
     (Some(Preset::Nuclei), include_str!("nuclei.toml")),
     (Some(Preset::Membranes), include_str!("membranes.toml")),
     (Some(Preset::Published), include_str!("published.toml")),
+    (Some(Preset::Cells), include_str!("cells.toml")),
 ];
 
 /// The policy that some settings choose for a picture or a volume, as TOML with its layers merged.
@@ -74,6 +75,12 @@ impl Policy {
             .map_or_else(|| Ok(policy.into()), |rule| Err(Error::BadTuning(rule.into())))
     }
 
+    /// Whether a search with some settings finds any number of objects, and not just one.
+    pub fn finds_many(&self, settings: &Settings) -> bool {
+        matches!(self.find.method, FindMethod::Compact | FindMethod::Basins)
+            && settings.fourier.priors.is_empty()
+    }
+
     /// What the code relies on, and a tuning could break.
     fn broken_rule(&self) -> Option<&'static str> {
         let FourierPolicy { order, orders, poses, .. } = &self.fourier;
@@ -128,6 +135,11 @@ impl MeshPolicy {
             &own.of_wall,
             &own.of_around,
         ];
-        growing.into_iter().chain(refining).flatten().chain([&self.edges, &self.polish.level])
+        growing
+            .into_iter()
+            .chain(refining)
+            .chain(&own.of_guess)
+            .flatten()
+            .chain([&self.edges, &self.polish.level])
     }
 }

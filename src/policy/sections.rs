@@ -3,6 +3,7 @@
 
 use crate::job::{Measure, Objective, Polarity, Shape};
 pub use crate::kernel::Level;
+use crate::kernel::constants::SNAP_ROUNDS;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -28,14 +29,14 @@ macro_rules! choices {
 choices! {
     Asking { Always, InDoubt, Never }
     GrowthMethod { Free, Blob, Direct }
-    FindMethod { Compact, Cells, Head, Around }
+    FindMethod { Compact, Basins, Cells, Head, Around }
 }
 
 sections! {
     Policy {
         name: String; levels: BTreeMap<String, Level>; start: StartPolicy;
         proposal: ProposalPolicy; mesh: MeshPolicy; trust: TrustPolicy;
-        status: StatusPolicy; find: FindPolicy; fourier: FourierPolicy; seconds: Seconds;
+        status: StatusPolicy; find: FindPolicy; track: TrackPolicy; fourier: FourierPolicy; seconds: Seconds;
     }
     Seconds { ball, boxed, mask: f64; }
 
@@ -67,6 +68,7 @@ sections! {
     BlobGrowth { hold, extent_share, ramp_share: f32; }
     Refining {
         of_proposed, of_redrawn, of_mended, of_grown, of_mask, of_wall, of_around: Vec<Level>;
+        of_guess: Option<Vec<Level>>;
         wall_radius, depth, core_depth, anchor_depth, anchor, anchor_around, contact, mask_volume, redrawn_volume,
         box_extent, box_leeway, part_depths, scattered, last_tolerance, last_finest: f32;
     }
@@ -74,47 +76,46 @@ sections! {
     Settling { still: Stillness; restless: f32; }
     Stillness { moving, trembling, swept, reached: f32; }
 
-    #[cfg_attr(not(feature = "report"), allow(dead_code, reason = "only a study tracks"))]
     TrustPolicy { masks, without_edges: bool; correction_reach: f32; following: Vec<String>; clear: ClearEdge; doubt: Doubt; parts: Parts; }
     ClearEdge { support, evenness: f32; }
     Bases { clear, network, alone: f32; }
     Doubt { base: Bases; gain, faintest, roughness, smooth, suspicion, least_dice, resizing, change: f32; }
     Parts { gain, clear, width, neck, faint, plain: f32; }
 
-    StatusPolicy { no_support, least_radius, doubtful: f32; ground: Ground; noise: Noise; with_map, without_map: Odds; }
+    StatusPolicy { no_support, least_radius, doubtful: f32; ground: Ground; plausible: Option<Plausible>; noise: Noise; with_map, without_map: Odds; }
+    Plausible { filling: [f32; 2]; plumpness, otherwise: f32; most_litres: f64; }
     Ground { exposed, doubtful_volume, volume: f32; }
     Noise { significance, least_significance, most_texture, evenness: f32; }
     Odds { base, sureness, consensus, evenness, support, significance, thinness, bounded: f32; }
 
+    TrackPolicy { searches: bool; nearly_all, reach, pace, unexplained, gap, hiding: f32; paces: [f32; 2]; going: Going; dividing: Dividing; }
+    Going { place, size, brightness: Likeness; }
+    Dividing { base: f32; place, apart, size, light, sister_size, sister_light: Likeness; }
+    Likeness { usual, weight: f32; }
+
+    #[cfg_attr(not(feature = "io"), allow(dead_code, reason = "only a file has colours"))]
     FindPolicy {
-        method: FindMethod; polarity: Option<Polarity>; snapping: Snapping; typical: Voting;
-        nuclei: Selection; carving: Carving; cells: Flooding; head: HeadPolicy;
+        seeks_stain: bool;
+        method: FindMethod; polarity: Option<Polarity>; compact: Compact; basins: Flooding; cells: Growing; head: HeadPolicy;
     }
-    Snapping {
-        lift, least_height, step, blur, rounding, rounding_rate, spreading, least_seen, longest: f32;
+    Compact {
+        tile_bits: u32; lift: Lifts; wide, narrow: [f32; SNAP_ROUNDS]; sizes: [f32; 2]; vote: Voting; splitting: Splitting; plain: Evident;
+        largest, least_height, cell, rounding, least_seen, longest, hot_pixel, slab, lowest_blob, pale, spread, hopeless, least_odds, large, shrinking, most_overlap, holds_centre: f32;
     }
-    Voting {
-        white_noise, blurred_noise, lead, faintest, crisp_share, hot_pixel, full_contrast, same_size,
-        slab: f32; crisp: CrispEdge; own_level: [f32; 2];
-    }
-    CrispEdge { radius, alignment: f32; }
-    Selection {
-        lowest_blob, least_likeness, seen_exponent, most_overlap, holds_centre: f32;
-        sizes: [f32; 2]; merit: Exponents; significance: Significance;
-    }
-    Exponents { smaller, larger, contrast, seen: f32; }
-    Significance { share, least, most: f32; }
-    Carving { blur, level, outward, inward: f32; sides: [f32; 2]; joining: Joining; }
-    Joining { reach, blur, waist, seam, widest: f32; }
+    Evident { odds, spread, radius: f32; }
+    Lifts { bright, dark: f32; }
+    Voting { per_contrast, darkest, sure, per_size, per_chance, same_size, alike, least_share: f32; }
+    Splitting { size: f32; gains: [f32; 2]; }
+    Growing { radius_of_room, blur, near, far, reach, stained, level, noises, gap, change: f32; }
     Flooding {
         pit_loss, quiet, least_averaging, sparse, sharpening, ripple, least_wall, clear_wall,
-        least_likeness, much_alike: f32; sizes: [f32; 2]; box_zone: BoxZone; mask_zone: MaskZone;
+        least_likeness, much_alike: f32; sizes: [f32; 2]; ground: OpenGround; box_zone: BoxZone; mask_zone: MaskZone;
     }
+    OpenGround { level, noises, gap, width, size: f32; }
     BoxZone { sure, reach: f32; }
     MaskZone { blur, sure, reach: f32; }
     HeadPolicy {
-        tissue_level, texture_blur, unevenness, brightness, mass_blur, peak, inner, gap_level,
-        ray_spread, ball: f32; seed_share: f64;
+        tissue_level, closing, solid, deep, places, outer, dimmest_scalp, roundness, nearness, bare, cut_off, per_radius, margin, large_seed: f32; first_balls: [f32; 3];
     }
 
     FourierPolicy {

@@ -166,6 +166,7 @@ impl<'a> Record<'a> {
             reading: input.reading.clone(),
             starts: StartRequest {
                 from: input.request.from.as_deref().map(whole),
+                within: input.request.within.as_deref().map(whole),
                 ..input.request.clone()
             },
             start_checksum: input.start_checksum,

@@ -34,16 +34,26 @@ impl Summary {
         Self { by_status, confidence: (1e3 * confidence.clamp(0.0, 1.0)).round() as u64 }
     }
 
-    /// Counts the objects, and fails if none of them was fitted in the image at this path.
+    /// Counts the objects, and fails if there are some and none of them was fitted in the image at this path.
+    /// A search may find none.
     pub fn of_fitted(objects: &[Object], image: &Path) -> io::Result<Self> {
         let summary = Self::of(objects);
-        if summary.has_fitted() {
+        if summary.has_fitted() || objects.is_empty() {
             return Ok(summary);
         }
         let reason = format!(
             "nothing was found ({summary}); put a seed well inside an object, or a box around it"
         );
         Err(io::Error::unsuitable(image, reason))
+    }
+
+    /// How many objects have a surface, and how many of those are doubtful.
+    pub fn fitted(&self) -> [usize; 2] {
+        let fitted = || self.counts().filter(|(status, _)| status.is_fitted());
+        [
+            fitted().map(|(_, count)| count).sum(),
+            fitted().filter(|(status, _)| status.is_doubtful()).map(|(_, count)| count).sum(),
+        ]
     }
 
     /// Takes statuses and confidences as `objects.csv` spells them; `None` if a status is unknown.

@@ -1,7 +1,7 @@
 //! `objects.csv`: a row of measurements per object.
 
 use crate::image::Grid;
-use crate::job::{Object, Status};
+use crate::job::{Intensity, Object, Status};
 use Cell::{Boolean, Colour, Empty, Integer, Number, Text};
 use std::fmt;
 use std::io::{self, Write};
@@ -27,7 +27,7 @@ pub enum Cell<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column<'a> {
     /// The name in the header of `objects.csv`.
-    pub name: &'static str,
+    pub name: String,
     /// One cell per object.
     pub cells: Vec<Cell<'a>>,
 }
@@ -63,24 +63,61 @@ const COLUMNS: [ColumnSpec; 22] = [
     ("confidence", "confidence", |object, _| Number(object.confidence)),
 ];
 
-/// It is there only if some object has one.
-const COLOUR: ColumnSpec = ("colour", "colour", |object, _| Colour(object.colour));
+/// Each is there only if some object has something to say in it.
+const OPTIONAL: [ColumnSpec; 3] = [
+    ("colour", "colour", |object, _| Colour(object.colour)),
+    ("clipped", "clipped", |object, _| Boolean(object.is_clipped)),
+    (PARENT, PARENT, |object, _| object.parent.map_or(Empty, |label| Integer(label.into()))),
+];
+pub(crate) const PARENT: &str = "parent";
+
+/// How the names of an intensity's columns begin, and their values.
+type Statistic = (&'static str, fn(Intensity) -> f64);
+const STATISTICS: [Statistic; 4] = [
+    ("mean", |own| own.mean),
+    ("sum", |own| own.sum),
+    ("sd", |own| own.sd),
+    ("max", |own| own.max),
+];
 
 /// The columns of `objects.csv` for the objects of an image on `grid`, in order.
 pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a>> {
     let column = |&(in_3d, in_2d, cell): &ColumnSpec| {
         let name = if grid.dimensions() == 3 { in_3d } else { in_2d };
         let cells = || objects.iter().map(|object| cell(object, grid)).collect();
-        (!name.is_empty()).then(|| Column { name, cells: cells() })
+        (!name.is_empty()).then(|| Column { name: name.into(), cells: cells() })
     };
-    let has_colours = objects.iter().any(|object| object.colour.is_some());
-    COLUMNS.iter().chain(has_colours.then_some(&COLOUR)).filter_map(column).collect()
+    let measure = |channel: Option<usize>, &(name, value): &Statistic| {
+        let own = |object: &Object| {
+            channel.map_or(object.intensity, |channel| *object.channels.get(channel)?)
+        };
+        Column {
+            name: format!(
+                "{name}_intensity{}",
+                channel.map(|channel| format!("_{channel}")).unwrap_or_default()
+            ),
+            cells: objects
+                .iter()
+                .map(|object| own(object).map_or(Empty, |own| Number(value(own))))
+                .collect(),
+        }
+    };
+    let has_news = |column: &Column| {
+        column.cells.iter().any(|cell| !matches!(cell, Colour(None) | Boolean(false) | Empty))
+    };
+    let mut columns = Vec::from_iter(COLUMNS.iter().filter_map(column));
+    columns.extend(STATISTICS[1..].iter().map(|statistic| measure(None, statistic)));
+    for channel in 0..objects.first().map_or(0, |object| object.channels.len()) {
+        columns.extend(STATISTICS.iter().map(|statistic| measure(Some(channel), statistic)));
+    }
+    columns.extend(OPTIONAL.iter().filter_map(column).filter(has_news));
+    columns
 }
 
 /// Writes the objects of an image on `grid` as CSV.
 pub fn write_table(objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
     let columns = table_columns(objects, grid);
-    write_rows([columns.iter().map(|column| column.name)], out)?;
+    write_rows([columns.iter().map(|column| &column.name)], out)?;
     let row = |row: usize| columns.iter().map(move |column| column.cells[row].to_string());
     write_rows((0..objects.len()).map(row), out)
 }

@@ -158,7 +158,7 @@ impl PlacedStart {
                 let whole = placer.whole().corners().map(Into::into);
                 placer.boxed(corners.unwrap_or(whole), Kind::Around(Background::default()))
             }
-            Hint::Mask(_) | Hint::Surface(_) => {
+            Hint::Mask(_) | Hint::Surface(_) | Hint::Within(_) => {
                 Ok(placer.mask(&*mask_of(hint, placer.label, grid)?))
             }
         }

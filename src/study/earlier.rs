@@ -72,6 +72,7 @@ pub(super) fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
         is_same = if is_away {
             let by_name = |request: &StartRequest| StartRequest {
                 from: request.from.as_ref().and_then(|path| Some(path.file_name()?.into())),
+                within: request.within.as_ref().and_then(|path| Some(path.file_name()?.into())),
                 ..request.clone()
             };
             is_same

@@ -15,8 +15,9 @@ pub(super) struct Inputs(HashMap<PathBuf, Vec<PathBuf>>);
 
 impl Inputs {
     pub fn of(batch: &Batch, items: &[Item]) -> Self {
-        let named =
-            items.iter().flat_map(|item| item.request.from.iter().chain([&item.entry.path]));
+        let named = items.iter().flat_map(|item| {
+            item.request.from.iter().chain(&item.request.within).chain([&item.entry.path])
+        });
         let named: HashSet<_> = named.chain(&batch.files).collect();
         let files: Vec<_> =
             named.into_par_iter().flat_map_iter(|path| with_data_files(path)).collect();

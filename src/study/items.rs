@@ -2,7 +2,7 @@
 
 use super::ledger::{self, Ledger};
 use super::{Batch, Outcome};
-use crate::io::{self, Entry, ImageFile, Reading, StartRequest, whole_path};
+use crate::io::{self, Entry, Reading, StartRequest, whole_path};
 use crate::report::Summary;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -29,13 +29,24 @@ pub(super) struct Item<'a> {
 impl Item<'_> {
     pub fn outcome(&self, result: io::Result<Summary>) -> Outcome {
         let (image, folder) = (self.entry.name.clone(), self.folder.clone());
-        Outcome { image, channel: self.reading.channel, frame: self.frame, folder, result }
+        Outcome {
+            image,
+            channel: self.reading.channel,
+            channel_name: self.reading.channel_name.clone(),
+            frame: self.frame,
+            folder,
+            result,
+        }
     }
 
     /// Fails if the frames of a tracked file could not be counted, so that its first frame does not
     /// pass for all of it.
     pub fn check_frames(&self) -> io::Result<()> {
-        if self.frames == 0 { ImageFile::count_frames(&self.entry.path).map(drop) } else { Ok(()) }
+        if self.frames == 0 {
+            self.reading.first_header(&self.entry.path).map(drop)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -45,24 +56,27 @@ pub(super) fn of(batch: &Batch) -> Vec<Item<'_>> {
     let earlier = Ledger::read(&batch.path).ok().flatten().unwrap_or_default();
     // A movie that is away keeps the frames that it had.
     let remembered = |entry: &Entry| {
-        let (channel, first) = chosen(batch, entry);
-        match earlier.count_tracked(&whole_path(&entry.path), channel) {
-            count @ 2.. => first.unwrap_or(0).saturating_add(count),
+        let reading = chosen(batch, entry);
+        match earlier.count_tracked(&whole_path(&entry.path), &reading) {
+            count @ 2.. => reading.frame.unwrap_or(0).saturating_add(count),
             _ => 0,
         }
     };
     let count = |entry: &&Entry| match batch.track {
-        true => ImageFile::count_frames(&entry.path).unwrap_or_else(|_| remembered(entry)),
+        true => batch
+            .reading
+            .first_header(&entry.path)
+            .map_or_else(|_| remembered(entry), |header| header.frames()),
         false => 1,
     };
     let counts: Vec<_> = entries.par_iter().map(count).collect();
     let mut items = Vec::<Item>::new();
     for (entry, frames) in entries.into_iter().zip(counts) {
-        let (channel, frame) = chosen(batch, entry);
+        let frame = chosen(batch, entry).frame;
         let item = |frame| Item {
             entry,
             whole_path: whole_path(&entry.path),
-            reading: Reading { channel, frame, spacing: batch.reading.spacing.clone() },
+            reading: Reading { frame, ..chosen(batch, entry) },
             request: request(&entry.starts, &batch.starts),
             frame,
             frames,
@@ -105,7 +119,8 @@ fn distinct(batch: &Batch) -> Vec<&Entry> {
         if path == own && ledger::is_in(&own) {
             return false;
         }
-        let is_new = seen.insert((path, chosen(batch, entry)));
+        let Reading { channel, channel_name, frame, .. } = chosen(batch, entry);
+        let is_new = seen.insert((path, channel, channel_name, frame));
         if !is_new {
             log::warn!("{} is listed more than once, and is segmented once", entry.name);
         }
@@ -114,8 +129,12 @@ fn distinct(batch: &Batch) -> Vec<&Entry> {
     batch.entries.iter().filter(is_new).collect()
 }
 
-fn chosen(batch: &Batch, entry: &Entry) -> (Option<usize>, Option<usize>) {
-    (entry.channel.or(batch.reading.channel), entry.frame.or(batch.reading.frame))
+fn chosen(batch: &Batch, entry: &Entry) -> Reading {
+    let common = Reading { frame: entry.frame.or(batch.reading.frame), ..batch.reading.clone() };
+    match (entry.channel, entry.channel_name.clone()) {
+        (None, None) => common,
+        (channel, channel_name) => Reading { channel, channel_name, ..common },
+    }
 }
 
 /// An entry's own starts replace the batch's, but not the options that qualify them.
@@ -124,6 +143,6 @@ fn request(own: &StartRequest, common: &StartRequest) -> StartRequest {
         radius: own.radius.or(common.radius),
         space: own.space.or(common.space),
         around: own.around || common.around && own.from.is_none(),
-        ..if own.is_empty() { common } else { own }.clone()
+        ..if own.is_empty() && own.within.is_none() { common } else { own }.clone()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::items::Item;
 use super::{CONTACT_SHEET, Outcome};
-use crate::io::{ErrorKind, InFile, Result};
+use crate::io::{ErrorKind, InFile, Reading, Result};
 use crate::report::folder::TABLE;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
@@ -19,6 +19,9 @@ pub(super) struct Ledger {
     format: u64,
     #[serde(default)]
     pub images: Vec<Line>,
+    /// The files that it writes beside the folders, but for those that every version has written.
+    #[serde(default)]
+    pub summaries: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +38,8 @@ pub(super) struct Line {
 pub(super) struct Key {
     pub path: String,
     channel: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    channel_name: Option<String>,
     frame: Option<usize>,
 }
 
@@ -45,7 +50,7 @@ pub(super) fn is_in(folder: &Path) -> bool {
 
 impl Ledger {
     /// The items, with the errors of as many as have an outcome.
-    pub fn new(items: &[Item], outcomes: &[Outcome]) -> Self {
+    pub fn new(items: &[Item], outcomes: &[Outcome], summaries: Vec<String>) -> Self {
         let error =
             |index| outcomes.get(index).and_then(|done: &Outcome| done.result.as_ref().err());
         let line = |(index, item): (usize, &Item)| Line {
@@ -53,7 +58,7 @@ impl Ledger {
             folder: item.folder.clone(),
             error: error(index).map(ToString::to_string),
         };
-        Self { format: FORMAT, images: items.iter().enumerate().map(line).collect() }
+        Self { format: FORMAT, images: items.iter().enumerate().map(line).collect(), summaries }
     }
 
     /// `None` if the folder has no such file, or has another program's.
@@ -77,13 +82,22 @@ impl Ledger {
     }
 
     /// How many frames of a file's channel were tracked.
-    pub fn count_tracked(&self, path: &Path, channel: Option<usize>) -> usize {
+    pub fn count_tracked(&self, path: &Path, reading: &Reading) -> usize {
         let keys = self.images.iter().map(|line| &line.key);
-        keys.filter(|key| Path::new(&key.path) == path && key.channel == channel).count()
+        keys.filter(|key| {
+            Path::new(&key.path) == path
+                && (key.channel, &key.channel_name) == (reading.channel, &reading.channel_name)
+        })
+        .count()
     }
 
     pub fn key(item: &Item) -> Key {
         let path = item.whole_path.to_string_lossy().into_owned();
-        Key { path, channel: item.reading.channel, frame: item.reading.frame }
+        Key {
+            path,
+            channel: item.reading.channel,
+            channel_name: item.reading.channel_name.clone(),
+            frame: item.reading.frame,
+        }
     }
 }

@@ -6,6 +6,7 @@ mod earlier;
 mod inputs;
 mod items;
 mod ledger;
+mod lineage;
 mod names;
 mod outdated;
 mod plan;
@@ -63,6 +64,8 @@ pub struct Outcome {
     pub image: String,
     /// The channel, if one was chosen.
     pub channel: Option<usize>,
+    /// Or its name.
+    pub channel_name: Option<String>,
     /// The frame of the file, or the image's place in its series.
     pub frame: Option<usize>,
     /// The name of its folder within the batch's.
@@ -112,10 +115,17 @@ impl Batch {
 }
 
 impl Outcome {
+    fn channel_text(&self) -> Option<String> {
+        self.channel_name.clone().or(self.channel.map(|channel| channel.to_string()))
+    }
+
     /// The image's name, with its channel and frame.
     pub fn title(&self) -> String {
-        let part = |what, index: Option<usize>| index.map(|index| format!(", {what} {index}"));
-        let parts = [part("channel", self.channel), part("frame", self.frame)];
+        let part = |what, text: Option<String>| text.map(|text| format!(", {what} {text}"));
+        let parts = [
+            part("channel", self.channel_text()),
+            part("frame", self.frame.map(|frame| frame.to_string())),
+        ];
         parts.into_iter().flatten().fold(self.image.clone(), |title, part| title + &part)
     }
 }

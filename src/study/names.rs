@@ -2,13 +2,16 @@
 
 use super::items::Item;
 use super::ledger::OWN_FILES;
+use super::lineage::{STACK, TRACKS};
+use super::tables::COUNTS;
 use crate::report::file_names::{is_safe, plain};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path};
 
 /// An item keeps the folder that it had, so a study can grow. Others are named after their files.
 pub(super) fn assign(items: &mut [Item], kept: Vec<Option<&str>>) {
-    let mut taken: HashSet<String> = OWN_FILES.map(str::to_owned).into();
+    let mut taken: HashSet<String> =
+        OWN_FILES.iter().chain(&[COUNTS, STACK, TRACKS]).map(|&name| name.into()).collect();
     let mut claim = |name: &str| taken.insert(name.to_lowercase());
     let wanted = wanted(items);
     for (item, kept) in items.iter_mut().zip(kept) {
@@ -41,6 +44,7 @@ fn wanted(items: &[Item]) -> Vec<String> {
             parts.push(stem);
         }
         parts.extend(item.entry.channel.map(|channel| format!("channel_{channel}")));
+        parts.extend(item.entry.channel_name.clone());
         let digits = item.frames.saturating_sub(1).to_string().len().max(3);
         let frame = if item.frames > 1 { item.frame } else { item.entry.frame };
         parts.extend(frame.map(|frame| format!("frame_{frame:0digits$}")));

@@ -4,6 +4,7 @@ use super::earlier::{self, Found};
 use super::inputs::Inputs;
 use super::items::{self, Item};
 use super::ledger::{LEDGER, Ledger, OWN_FILES};
+use super::lineage::{self, Lineage};
 use super::{Batch, CONTACT_SHEET, Outcome, contact_sheet, names, tables, workers};
 use crate::engine::Engine;
 use crate::io::{Error, InFile, Result, whole_path};
@@ -13,6 +14,7 @@ use crate::report::{Summary, replacing};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
+use std::io::BufWriter;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -27,6 +29,8 @@ pub struct Plan<'a> {
     /// For each item, the objects that an earlier run has found.
     finished: Vec<Option<Summary>>,
     inputs: Inputs,
+    /// The files beside the folders that an earlier run has written, and this one does not.
+    stale: Vec<String>,
     _lock: Option<File>,
 }
 
@@ -40,11 +44,24 @@ impl<'a> Plan<'a> {
         fs::create_dir_all(path).in_file(path)?;
         let lock = lock(path)?;
         let earlier = Ledger::read(path)?;
-        check_own_files(batch, &items, earlier.is_some())?;
+        check_own_files(batch, &items, &OWN_FILES, earlier.is_some())?;
         let is_sweepable = lock.is_some() && earlier.is_some();
         let earlier = earlier.unwrap_or_default();
         let kept = earlier::folders(batch, &items, &earlier);
         names::assign(&mut items, kept);
+        let summaries = summaries(batch, &items);
+        for name in &summaries {
+            check_own_files(batch, &items, &[name], earlier.summaries.contains(name))?;
+        }
+        let is_stale = |name: &&String| {
+            let is_ours = names::is_plain(name)
+                && [lineage::STACK, lineage::TRACKS].iter().any(|end| name.ends_with(end));
+            is_ours
+                && !summaries.contains(name)
+                && path.join(name).is_file()
+                && check_own_files(batch, &items, &[name], true).is_ok()
+        };
+        let stale = earlier.summaries.iter().filter(is_stale).cloned().collect();
 
         let series: Vec<_> = items::series(&items).collect();
         let found: Vec<_> =
@@ -60,8 +77,8 @@ impl<'a> Plan<'a> {
             |found| if let Found::Finished(summary) = found { Some(summary) } else { None };
         let finished = found.into_iter().map(finished).collect();
         let inputs = Inputs::of(batch, &items);
-        let plan = Self { batch, items, finished, inputs, _lock: lock };
-        plan.publish(&[LEDGER], &[])?;
+        let plan = Self { batch, items, finished, inputs, stale, _lock: lock };
+        plan.publish(&[])?;
         Ok(plan)
     }
 
@@ -99,24 +116,53 @@ impl<'a> Plan<'a> {
         )
         .in_file(&self.batch.path)?;
         let outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
-        self.publish(&OWN_FILES, &outcomes)?;
+        self.publish(&outcomes)?;
         Ok(outcomes)
     }
 
-    /// Puts some of the batch's own files in place, each in one step.
-    fn publish(&self, names: &[&str], outcomes: &[Outcome]) -> Result<()> {
-        let path = &self.batch.path;
-        let staging = Staging::new(path)?;
-        for &name in names {
-            write_file(&staging.path(name), |out| match name {
-                TABLE => tables::combine(path, outcomes, out),
-                CONTACT_SHEET => contact_sheet::write(path, outcomes, out),
-                _ => Ledger::new(&self.items, outcomes).write(out),
-            })
-            .in_file(&path.join(name))?;
+    /// Puts the batch's own files in place, each in one step. Before there are outcomes, that is the ledger alone.
+    fn publish(&self, outcomes: &[Outcome]) -> Result<()> {
+        let (Self { batch, items, .. }, path) = (self, &self.batch.path);
+        let (staging, mut names) = (Staging::new(path)?, Vec::new());
+        let mut write = |name: &str, fill: &dyn Fn(&mut BufWriter<File>) -> std::io::Result<()>| {
+            names.push(name.to_owned());
+            write_file(&staging.path(name), fill).in_file(&path.join(name))
+        };
+        write(LEDGER, &|out| Ledger::new(items, outcomes, summaries(batch, items)).write(out))?;
+        let mut stacks = Vec::new();
+        if !outcomes.is_empty() {
+            write(TABLE, &|out| tables::combine(batch, items, outcomes, out))?;
+            write(tables::COUNTS, &|out| tables::counts(items, outcomes, out))?;
+            write(CONTACT_SHEET, &|out| contact_sheet::write(path, outcomes, out))?;
+            let mut rest = outcomes;
+            for (series, [stack, tracks]) in lineages(batch, items) {
+                let outcomes = rest.split_off(..series.len()).unwrap_or_default();
+                if outcomes.iter().any(|outcome| outcome.result.is_ok()) {
+                    let lineage = Lineage::of(path, outcomes)?;
+                    write(&tracks, &|out| lineage.write_tracks(out))?;
+                    lineage.write_stack(series, &staging.path(&stack))?;
+                    stacks.push(stack);
+                }
+            }
         }
-        staging.commit(&[], &names.iter().map(|&name| name.to_owned()).collect::<Vec<_>>())
+        staging
+            .commit(if outcomes.is_empty() { &self.stale } else { &[] }, &[names, stacks].concat())
     }
+}
+
+/// Each series that is tracked, with the names of its files.
+fn lineages<'a, 'b>(batch: &Batch, items: &'a [Item<'b>]) -> Vec<(&'a [Item<'b>], [String; 2])> {
+    let tracked = items::series(items).filter(|_| batch.track);
+    tracked.map(|series| (series, lineage::names(series, series.len() == items.len()))).collect()
+}
+
+/// The names of the files beside the folders, but for those that every version has written.
+fn summaries(batch: &Batch, items: &[Item]) -> Vec<String> {
+    lineages(batch, items)
+        .into_iter()
+        .flat_map(|(_, names)| names)
+        .chain([tables::COUNTS.into()])
+        .collect()
 }
 
 fn refuse<T>(path: &Path, reason: impl Into<String>) -> Result<T> {
@@ -129,7 +175,7 @@ fn check_work(batch: &Batch, items: &[Item]) -> Result<()> {
         [only] if batch.track && only.frames <= 1 => {
             only.check_frames()?;
             let reason = "the image has one frame, so there is nothing to track; \
-                          leave out --track, or give `pellicle batch` the frames in order";
+                          add --stack time if its slices are time points, leave out --track, or give `pellicle batch` the frames in order";
             refuse(&only.entry.path, reason)
         }
         _ => Ok(()),
@@ -150,13 +196,18 @@ fn lock(path: &Path) -> Result<Option<File>> {
 }
 
 /// The table and the sheet of an earlier batch are made again from its folders, so nothing is lost.
-fn check_own_files(batch: &Batch, items: &[Item], is_a_batch: bool) -> Result<()> {
-    let starts: HashSet<_> = items.iter().filter_map(|item| item.request.from.as_ref()).collect();
+fn check_own_files(batch: &Batch, items: &[Item], names: &[&str], is_a_batch: bool) -> Result<()> {
+    let starts: HashSet<_> = items
+        .iter()
+        .flat_map(|item| {
+            item.request.from.iter().chain(&item.request.within).chain([&item.entry.path])
+        })
+        .collect();
     let inputs: Vec<_> = batch.files.iter().chain(starts).cloned().collect();
     if items.iter().any(|item| item.whole_path == whole_path(&batch.path)) {
         return refuse(&batch.path, "this folder is an input; write the results to another one");
     }
-    replacing::taken(&batch.path, &OWN_FILES, &inputs, is_a_batch || batch.overwrite).map(drop)
+    replacing::taken(&batch.path, names, &inputs, is_a_batch || batch.overwrite).map(drop)
 }
 
 /// Refuses to replace a result, or to drop one from the table.

@@ -78,7 +78,10 @@ pub(super) fn checksums<'a>(series: &'a [Item]) -> impl Iterator<Item = Checksum
             own.sum()
         };
         if !item.follows {
-            let request = StartRequest { from: None, ..item.request.clone() };
+            // Its mask is known as a companion.
+            let within =
+                item.request.within.as_ref().and_then(|path| Some(path.file_name()?.into()));
+            let request = StartRequest { from: None, within, ..item.request.clone() };
             all.update(&serde_json::to_vec(&request).unwrap_or_default());
             parts[1] = item.request.from.as_ref().map_or(0, |path| add_part(path, &mut all));
         }

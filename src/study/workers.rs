@@ -8,15 +8,17 @@ use super::budget::Budget;
 use super::inputs::Inputs;
 use super::items::{self, Item};
 use super::sources::{self, Checksums};
-use super::{Batch, outdated, tracking};
+use super::tracking::Earlier;
+use super::{Batch, outdated};
 use crate::Error;
-use crate::engine::{Company, Engine};
+use crate::engine::{Company, Engine, Relabel};
 use crate::io::{self, ErrorKind, InFile, Mapping, Unread};
 use crate::job::{Settings, Start};
 use crate::kernel::{Allowance, Purpose};
 use crate::report::{Run, Sources, Summary};
+use crate::track::past::Sighting;
+use crate::track::{Series, starts_recur};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 
@@ -94,7 +96,7 @@ impl Workers<'_> {
         finished: &[Option<Summary>],
         mut report: impl FnMut(usize, io::Result<Summary>),
     ) {
-        let (mut checksums, mut earlier) = (sources::checksums(series), Vec::new());
+        let (mut checksums, mut earlier) = (sources::checksums(series), Earlier::default());
         let mut checked = None;
         for (place, item) in series.iter().enumerate() {
             if self.is_cancelled.load(Relaxed) {
@@ -115,7 +117,7 @@ impl Workers<'_> {
                 result
             };
             let result = finished[place].is_none().then(fit);
-            if !matches!(result, Some(Err(_))) {
+            if series.len() > 1 && !matches!(result, Some(Err(_))) {
                 earlier.push(self.batch.path.join(&item.folder));
             }
             result.into_iter().for_each(|result| report(place, result));
@@ -130,7 +132,7 @@ impl Workers<'_> {
         &self,
         item: &Item,
         checksum: Checksums,
-        earlier: &[PathBuf],
+        earlier: &Earlier,
         is_checked: bool,
     ) -> io::Result<Summary> {
         let mut least = 0;
@@ -166,41 +168,48 @@ impl Workers<'_> {
         &self,
         item: &Item,
         checksum: Checksums,
-        earlier: &[PathBuf],
+        earlier: &Earlier,
         image: Unread,
         mut allowance: Allowance,
     ) -> io::Result<Summary> {
         let (Batch { settings, device, .. }, path) = (self.batch, &item.entry.path);
-        let has_labels = item.follows || item.request.from.as_ref().is_some_and(io::is_image);
+        let has_labels = item.follows
+            || item.request.within.is_some()
+            || item.request.from.as_ref().is_some_and(io::is_image);
         let labels =
             if has_labels { image.header.grid().voxel_count() as u64 * BYTES_PER_LABEL } else { 0 };
         let bytes = BYTES_PER_IMAGE + image.header.peak_bytes() + labels;
         allowance.claim(Purpose::Input, bytes as usize).in_file(path)?;
 
         let mut mapping = Mapping::default();
-        let mut input = image.read(Some(&mut mapping))?;
-        if earlier.is_empty() {
+        let mut input = image.read(Some(&mut mapping))?.suited_to(settings)?;
+        let is_search = item.request.is_empty();
+        let has_own_starts = earlier.is_empty()
+            || starts_recur(is_search, settings, input.image.grid()).in_file(path)?;
+        let past = earlier.past(&input)?;
+        if has_own_starts {
             input = input.with_starts(item.request.clone())?;
+        } else {
+            // For the preview.
+            input.starts.extend(past.sightings.iter().map(Sighting::start));
         }
         let sources = Sources::new(item, checksum, &input.files);
-        let mut input = tracking::follow(input, earlier)?;
         let folder = self.batch.result_folder(&item.folder);
         input.files.extend_from_slice(self.inputs.within(&folder.path));
         folder.check(&input)?;
 
-        let fit = |starts: &[Start], settings: &Settings| {
+        let fit = |starts: &[Start], settings: &Settings, relabel: Option<Relabel<'_>>| {
             let watch = &mut |_| match self.is_cancelled.load(Relaxed) {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             };
-            let company = Company { allowance: allowance.clone(), other_jobs: self.item_count - 1 };
+            let company =
+                Company { allowance: allowance.clone(), other_jobs: self.item_count - 1, relabel };
             self.engine.segment_within(company, &input.image, starts, settings, watch)
         };
-        let fitted = match earlier {
-            [] => fit(&input.starts, settings),
-            _ => tracking::catch_up(&input.starts, input.image.grid(), settings, fit),
-        };
-        let segmentation = &fitted.in_file(path)?;
+        let series = Series { starts: &input.starts, is_search, settings };
+        let segmentation = &mut series.fit(&input.image, &past, fit).in_file(path)?;
+        input.measure_channels(segmentation)?;
         let summary = Summary::of_fitted(&segmentation.objects, path)?;
         outdated::spare_corrections(self.batch, &item.folder, &input.files)?;
         folder.write_from(Some(sources), &Run { input: &input, settings, device, segmentation })?;

@@ -32,7 +32,10 @@ fn each_image_gets_what_segment_would_write() {
     let desk = desk_with(&["a.nii", "b.nii"]);
     let outcome = batch(&desk, "a.nii b.nii");
     assert_eq!(outcome.column("image"), ["a.nii", "b.nii"]);
-    assert_eq!(names_in(&outcome.folder), ["a", "b", "batch.json", "index.html", "objects.csv"]);
+    assert_eq!(
+        names_in(&outcome.folder),
+        ["a", "b", "batch.json", "index.html", "objects.csv", "per_image.csv"]
+    );
     let alone = desk.segment_file("b.nii", SEED);
     for name in ["labels.nii.gz", "surfaces.vtp", "objects.csv", "preview.png"] {
         assert!(outcome.file(&format!("b/{name}")) == alone.file(name), "{name}");

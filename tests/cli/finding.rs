@@ -1,6 +1,6 @@
 //! Runs with no start, and runs that correct a result.
 
-use crate::nifti::BALL;
+use crate::nifti::{BALL, Ball, DISC};
 use crate::support::{Desk, SEED};
 
 #[test]
@@ -11,6 +11,20 @@ fn with_no_start_the_object_is_found() {
         assert_eq!(outcome.column("status"), ["converged"]);
         outcome.has("volume", BALL.volume(), 0.01);
     }
+}
+
+#[test]
+fn a_search_within_a_mask_is_recorded_and_repeated() {
+    let [left, right] =
+        [20.0, 60.0].map(|x| Ball { size: [84, 40, 1], centre: [x, 21.0, 0.0], ..DISC });
+    let desk = Desk::with(&left.image().with(&right.mask(100.0), |one, other| one + other));
+    desk.write("right.nii", Ball { radius: 5.0, ..right }.mask(1.0).bytes());
+    assert_eq!(desk.segment("--preset nuclei").objects().len(), 2);
+    let outcome = desk.segment("--preset nuclei --within right.nii --size 20");
+    assert_eq!(outcome.objects().len(), 1);
+    outcome.has("centroid_i", 60.0, 0.01);
+    assert!(desk.segment("--settings 2/run.json").labels() == outcome.labels());
+    desk.segment("--preset brain --within right.nii").refuses("to look within");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn json_has_the_geometry_and_the_finite_scaled_values() {
     bytes[112..120].copy_from_slice(bytemuck::cast_slice(&[-2.0_f32, 1.0]));
     let expected = json!({
         "format": "NIfTI-1", "size": [2, 1, 2], "spacing": [1.0, 2.0, 3.0], "unit": "mm",
-        "voxel_to_ras": rows, "type": "float32", "channels": 1, "frames": 1,
+        "voxel_to_ras": rows, "type": "float32", "channels": 1, "channel_names": [], "frames": 1,
         "min": -5.0, "max": -1.0, "mean": -3.0, "missing": 2,
     });
     assert_eq!(parsed(bytes, "a.nii", ""), expected);

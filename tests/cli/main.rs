@@ -19,6 +19,7 @@ mod memory;
 mod meshes;
 mod nifti;
 mod outputs;
+mod plates;
 mod replay;
 mod resuming;
 mod support;

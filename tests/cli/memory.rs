@@ -21,10 +21,13 @@ fn an_image_that_does_not_fit_fails_alone_and_by_name() {
     desk.write("copy.nrrd", std::fs::read(desk.path("small.nrrd")).unwrap());
     let header = "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 7000 7000\nencoding: raw\n\n";
     desk.write("large.nrrd", [header.as_bytes(), &[0, 9].repeat(7000 * 7000 / 2)].concat());
+    // Nuclei would be sought in tiles, but a flood needs the whole image.
     let mut limited = Command::new("sh");
     limited.args(["-c", r#"ulimit -v 700000 && exec "$0" "$@""#, PROGRAM]);
-    let outcome = desk
-        .launch(limited, &format!("batch small.nrrd large.nrrd copy.nrrd --threads 1 {OPTIONS}"));
+    let outcome = desk.launch(
+        limited,
+        "batch small.nrrd large.nrrd copy.nrrd --threads 1 --preset membranes --device cpu -o out",
+    );
     assert_eq!(outcome.code, Some(1), "{}", outcome.messages);
     assert!(outcome.messages.contains("large.nrrd: it needs about"), "{}", outcome.messages);
     assert!(

@@ -133,7 +133,7 @@ fn the_old_result_of_an_image_that_now_fails_is_set_aside() {
     assert_eq!(batch(&desk, "a.nii b.nii --overwrite").code, Some(1));
     assert_eq!(
         names_in(&desk.path("out")),
-        [".outdated", "b", "batch.json", "index.html", "objects.csv"]
+        [".outdated", "b", "batch.json", "index.html", "objects.csv", "per_image.csv"]
     );
     assert_eq!(rows(read(&desk, "out/objects.csv").as_bytes()).len(), 1);
     assert!(contents(&desk.path("out/.outdated/a")) == old);

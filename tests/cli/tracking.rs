@@ -2,6 +2,7 @@
 
 use crate::nifti::{BALL, Ball, HEADER, Nifti, patch};
 use crate::support::{Desk, Row, names_in, rows};
+use pellicle::io::{ImageFile, Selection};
 use std::fs;
 
 const FRAMES: usize = 7;
@@ -107,4 +108,40 @@ fn objects_that_stay_as_they_are_do_not_creep() {
     let table = rows(&fs::read(desk.path("out/objects.csv")).unwrap());
     assert_eq!(table.len(), 8);
     assert!(table.iter().zip(&table[2..]).all(|(before, now)| before["voxels"] == now["voxels"]));
+}
+
+#[test]
+fn a_plain_stack_gives_one_stack_of_labels_and_its_lineage() {
+    let disc = |x, y, radius| Ball { size: [110, 90, 1], centre: [x, y, 0.0], radius, ..BALL };
+    let (resting, arriving) = (disc(20.0, 70.0, 10.0), disc(90.0, 70.0, 10.0));
+    let frames = [
+        vec![resting, disc(50.0, 25.0, 11.0)],
+        vec![resting, disc(38.0, 25.0, 8.0), disc(62.0, 27.0, 8.0)],
+        vec![disc(35.0, 25.0, 8.0), disc(65.0, 27.0, 8.0), arriving],
+        vec![resting, disc(33.0, 25.0, 8.0), disc(67.0, 27.0, 8.0), arriving],
+    ];
+    let picture = |discs: &Vec<Ball>| {
+        discs[1..].iter().fold(discs[0].image(), |all, disc| {
+            all.with(&disc.mask(100.0), |one, other| one + other)
+        })
+    };
+    let voxels = frames.iter().flat_map(|discs| picture(discs).voxels).collect();
+    let desk = Desk::with(&Nifti { size: [110, 90, 4], voxels, ..resting.image() });
+    let outcome = desk.segment("--stack time --track --preset nuclei");
+    assert_eq!(outcome.column("label").concat(), ["12", "234", "345", "2345"].concat());
+    assert_eq!(outcome.column("parent").concat(), "111111");
+    // The challenge's tracks have no gaps, so the second goes on as the sixth.
+    assert_eq!(
+        outcome.file("res_track.txt"),
+        b"1 0 0 0\n2 0 1 0\n3 1 3 1\n4 1 3 1\n5 2 3 0\n6 3 3 2\n"
+    );
+    let last = ImageFile::open(
+        outcome.folder.join("labels.tif"),
+        Selection { channel: None, frame: Some(3) },
+    )
+    .unwrap();
+    assert_eq!(
+        [[20, 70, 0], [33, 25, 0], [0; 3]].map(|voxel| last.image.value(voxel)),
+        [6.0, 3.0, 0.0].map(Some)
+    );
 }

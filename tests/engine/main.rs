@@ -12,6 +12,7 @@ mod policy;
 mod proposals;
 mod scenes;
 mod seams;
+mod searches;
 mod shapes;
 mod statuses;
 #[allow(unused, reason = "it serves the tests of kernels and of Fourier models too")]

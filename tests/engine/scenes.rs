@@ -61,7 +61,8 @@ fn a_fit_of_a_texture_is_drawn_as_it_grows_and_ends_as_the_blocking_one_does() {
 
         let (blocking, live) =
             (engine.segment(&image, &starts, &settings).unwrap(), scene.segmentation());
-        assert_eq!((&live.objects, &live.labels), (&blocking.objects, &blocking.labels));
+        assert_same_objects(&live.objects, &blocking.objects);
+        assert_eq!(live.labels, blocking.labels);
         for (index, label) in host.draw_labels(&scene).into_iter().enumerate() {
             let distance = ((index % 48) as f32 - 34.0).hypot((index / 48) as f32 - 14.0);
             if (distance - RADIUS).abs() > 0.6 {
@@ -166,7 +167,7 @@ fn objects_come_move_and_go_while_others_run_and_timing_changes_nothing() {
     let hurried = edited(&|scene| (0..5).for_each(|_| host.frame(scene)));
     assert_eq!(hurried, edited(&|scene| host.settle(scene)));
     let alone = engine.segment(&image, &[Start::seed(BALLS[2]).labelled(3)], &settings).unwrap();
-    assert_eq!(hurried[1..], alone.objects);
+    assert_same_objects(&hurried[1..], &alone.objects);
 }
 
 #[test]
@@ -218,7 +219,6 @@ fn a_bad_start_leaves_the_scene_usable() {
     let mut refusal = |starts: &[Start]| scene.add(starts, &settings).unwrap_err();
     assert!(matches!(refusal(&[Start::seed([99.0, 0.0, 0.0])]), Error::OutsideImage { .. }));
     assert!(matches!(refusal(&[seed[0].clone().labelled(70_000)]), Error::BadStart { .. }));
-    assert!(matches!(refusal(&[]), Error::Conflict(_)));
 
     scene.add(&seed, &settings).unwrap();
     host.settle(&mut scene);

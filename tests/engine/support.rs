@@ -175,6 +175,22 @@ pub fn sound_surface(object: &Object) -> &Surface {
     surface
 }
 
+/// A device sums the intensities of its own voxels in another order and precision than the host.
+#[track_caller]
+pub fn assert_same_objects(found: &[Object], expected: &[Object]) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        let (own, other) = (found.intensity.unwrap(), expected.intensity.unwrap());
+        for (own, other) in
+            [(own.mean, other.mean), (own.sum, other.sum), (own.sd, other.sd), (own.max, other.max)]
+        {
+            assert_near(own, other, 1e-6 * other.abs());
+        }
+        let Object { mean_intensity, intensity, .. } = *expected;
+        assert!(Object { mean_intensity, intensity, ..found.clone() } == *expected);
+    }
+}
+
 pub fn dice(a: &Labels, b: &Labels) -> f64 {
     let (a, b) = (a.to_u32(), b.to_u32());
     let both = a.iter().zip(&b).filter(|(a, b)| a == b && **a > 0).count();

@@ -35,12 +35,7 @@ fn each_type_gives_the_hosts_result_from_a_texture_and_from_a_buffer() {
             host.in_texture(&image, format),
             Volume::from_buffer::<T>(&buffer, image.grid().clone()).unwrap(),
         ] {
-            let mut found = segment(engine, &volume, &starts).objects;
-            // Floats are summed in another order and precision.
-            let mean =
-                std::mem::replace(&mut found[0].mean_intensity, expected.objects[0].mean_intensity);
-            assert_near(mean.unwrap(), expected.objects[0].mean_intensity.unwrap(), 1e-6);
-            assert_eq!(found, expected.objects, "{format:?}");
+            assert_same_objects(&segment(engine, &volume, &starts).objects, &expected.objects);
         }
     }
     let Some(host) = Host::new() else { return };
@@ -76,9 +71,9 @@ fn a_buffer_larger_than_a_binding_gives_the_same_result() {
         Volume::from_buffer::<u8>(&in_buffer(&device, bytes_of(&image)), image.grid().clone())
             .unwrap();
     let split = segment(&Engine::with_device(&device, &queue), &volume, &starts);
-    assert_eq!(
-        split.objects,
-        roomy.segment(&image, &starts, &Settings::default()).unwrap().objects
+    assert_same_objects(
+        &split.objects,
+        &roomy.segment(&image, &starts, &Settings::default()).unwrap().objects,
     );
 }
 

@@ -74,7 +74,7 @@ fn varied_plans(space: ObjectSpace) -> [Plan; 3] {
 /// Integers must be equal, and all other numbers finite. Rounding may tip a rare comparison, and
 /// with it one vertex's or one bin's values, so one number in 500 may differ.
 #[track_caller]
-fn assert_alike<T: Shared>(cpu: &[T], gpu: &[T], what: &str) {
+pub fn assert_alike<T: Shared>(cpu: &[T], gpu: &[T], what: &str) {
     assert_eq!(cpu.len(), gpu.len(), "{what}");
     let (members, mut unlike) = (T::members(), Vec::new());
     let [cpu, gpu] = [cpu, gpu].map(bytemuck::cast_slice::<T, u32>);

@@ -1,7 +1,8 @@
-//! The kernels of the network and the mesh model, one at a time, on both back ends. `cargo kernels` builds no more than these.
+//! The kernels of finding, the network and the mesh model, one at a time, on both back ends. `cargo kernels` builds no more than these.
 
 mod agreement;
 mod field;
+mod finding;
 mod iteration;
 mod meshing;
 mod network;

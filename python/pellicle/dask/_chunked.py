@@ -17,10 +17,13 @@ from .._arrays import check_shape
 from .._image import as_image
 from .._mesh import Mesh
 from .._options import Marks, Settings, as_boxes, as_points, as_priors
-from .._result import Table
+from .._result import Table, joined
 from .._series import FourierFit
 from ._tiling import Index, Tiling, as_chunked
-from ._worker import Job, measures_of, owned, relabelled, shapes_of
+from ._worker import Job, Typical, measures_of, owned, relabelled, shapes_of
+
+# The chunks that vote at a time on what the typical object is like.
+_VOTERS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +118,7 @@ def segment(
         index: delayed(dict(zip(own.tolist(), new.tolist(), strict=True)), traverse=False)
         for index, own, new in zip(pieces, local, numbers, strict=True)
     }
-    table = _joined(tables, numbers) or blank.table
+    table = _joined(tables, numbers) if any(map(len, local)) else blank.table
     patches = {index: delayed(relabelled)(pieces[index].patches, final[index]) for index in pieces}
     shapes = [delayed(shapes_of)(pieces[index], final[index]) for index in pieces]
     painted = _painted(job, tiling, patches)
@@ -133,7 +136,10 @@ def _from_masks(job: Job, tiling: Tiling, array: da.Array, labels: Any) -> dict[
     """Return each chunk's fit from rough labels, or from the objects that it finds."""
     blocks = tiling.blocks(array)
     if labels is None:
-        sources, extract = blocks, delayed(job.search)
+        sources, extract = (
+            blocks,
+            partial(delayed(job.search), like=_typical(job, [*blocks.values()])),
+        )
     else:
         rough = as_image(labels).array
         if np.shape(rough) != array.shape:
@@ -155,6 +161,20 @@ def _from_masks(job: Job, tiling: Tiling, array: da.Array, labels: Any) -> dict[
         )
         for index, tile in tiling.tiles.items()
     }
+
+
+def _typical(job: Job, blocks: list[Delayed]) -> Typical | None:
+    """Return the size and contrast that all chunks share, from the first few that hold objects."""
+    if job.settings.get("preset") not in (None, "nuclei"):
+        return None
+    order = np.random.default_rng(0).permutation(len(blocks))
+    votes: list[Typical] = []
+    for first in range(0, len(order), _VOTERS):
+        some = (delayed(job.vote)(blocks[at]) for at in order[first : first + _VOTERS])
+        votes += filter(None, compute(*some))
+        if len(votes) >= _VOTERS // 2:
+            break
+    return max(votes, key=lambda vote: vote[-1], default=None)
 
 
 def _from_marks(
@@ -197,7 +217,7 @@ def _consecutive(local: list[NDArray[np.int64]]) -> list[NDArray[np.int64]]:
 
 
 def _joined(tables: tuple[Table, ...], numbers: list[NDArray[np.int64]]) -> Table:
-    """Return the chunks' rows in the order of their final labels; no columns if there are none."""
+    """Return the chunks' rows in the order of their final labels."""
     labels = np.concatenate(numbers)
     unique, order, counts = np.unique(labels, return_index=True, return_counts=True)
     if (counts > 1).any():
@@ -205,10 +225,7 @@ def _joined(tables: tuple[Table, ...], numbers: list[NDArray[np.int64]]) -> Tabl
             f"label {unique[counts.argmax()]} lies in several chunks, beyond their overlap; "
             "give each object its own label, or raise overlap"
         )
-    filled = [table for table in tables if len(table["label"])]
-    if not filled:
-        return {}
-    columns = {name: np.concatenate([table[name] for table in filled]) for name in filled[0]}
+    columns = joined(tables)
     return {name: column[order] for name, column in (columns | {"label": labels}).items()}
 
 

@@ -20,6 +20,8 @@ from ._tiling import Tile
 
 # Each seed as one row of indices and each box as two, by its label.
 Marks = dict[int, NDArray[np.float64]]
+# Whether objects are dark; their size, level and contrast; and the evidence for that.
+Typical = tuple[bool, float, float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +51,15 @@ class Job:
         self.threads = threads
         self.keep_meshes = keep_meshes
 
-    def search(self, block: NDArray[Any], tile: Tile) -> list[Patch]:
+    def vote(self, block: NDArray[Any]) -> Typical | None:
+        """Return what the objects of a block are like, if it has any."""
+        geometry, knobs = to_geometry(self.geometry), as_knobs(self.settings)
+        return _native.find_typical(as_voxels(block), geometry, knobs, self.threads)
+
+    def search(self, block: NDArray[Any], tile: Tile, like: Typical | None) -> list[Patch]:
         """Return the objects that are found in and just around a chunk."""
         geometry, knobs = to_geometry(self.geometry), as_knobs(self.settings)
-        masks = _native.find_masks(as_voxels(block), geometry, knobs, self.threads)
+        masks = _native.find_masks(as_voxels(block), geometry, knobs, like, self.threads)
         return owned(tile, placed(masks, tile.block))
 
     def crop(self, labels: NDArray[Any], tile: Tile) -> list[Patch]:

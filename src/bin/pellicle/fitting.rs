@@ -63,7 +63,7 @@ impl Hardware {
     }
 }
 
-/// Fails unless some object is fitted, and warns of the doubtful ones.
+/// Fails if there are objects and none is fitted, and warns of the doubtful ones.
 pub fn fit(
     engine: &Engine,
     input: &Input,
@@ -83,11 +83,15 @@ pub fn fit(
     let outcome = engine.segment_watched(&input.image, &input.starts, settings, watch);
     bar.inspect(ProgressBar::finish_and_clear);
 
-    let segmentation = match outcome {
+    let mut segmentation = match outcome {
         Err(error @ pellicle::Error::HostMemory(_)) => Err(error).in_file(&input.path)?,
         outcome => outcome?,
     };
     Summary::of_fitted(&segmentation.objects, &input.path)?;
+    if segmentation.objects.is_empty() {
+        log::warn!("nothing was found; if there are objects, give their --size, or a seed in each");
+    }
+    input.measure_channels(&mut segmentation)?;
     warn_of_doubts(&segmentation.objects);
     Ok(segmentation)
 }

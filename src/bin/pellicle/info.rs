@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use pellicle::image::Voxel;
-use pellicle::io::{ErrorKind, ImageFile, Selection};
+use pellicle::io::{ErrorKind, ImageFile, Reading, Selection};
 use pellicle::{Image, with_voxels};
 use serde::Serialize;
 use std::io::{self, Write};
@@ -14,9 +14,9 @@ pub struct Arguments {
     /// An image file, or a folder of slices
     image: PathBuf,
 
-    /// The channel to take the values from, from 0 [default: the first, or grey]
-    #[arg(long, value_name = "N")]
-    channel: Option<usize>,
+    /// The channel to take the values from, by its number from 0 or its name [default: the first, or grey]
+    #[arg(long, value_name = "N|NAME")]
+    channel: Option<String>,
 
     /// The time point to take the values from, from 0 [default: the first]
     #[arg(long, value_name = "N")]
@@ -37,6 +37,7 @@ struct Info<'a> {
     voxel_to_ras: Option<[[f64; 4]; 4]>,
     r#type: &'a str,
     channels: usize,
+    channel_names: &'a [String],
     frames: usize,
     #[serde(flatten)]
     values: Statistics,
@@ -63,6 +64,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         voxel_to_ras: grid.is_oriented().then(|| grid.voxel_to_world().matrix().transpose().into()),
         r#type: file.stored_type,
         channels: file.channels,
+        channel_names: &file.channel_names,
         frames: file.frames,
         values: Statistics::of(&file.image),
     };
@@ -77,7 +79,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
 /// This command is how one learns what there is to choose from, so it asks for no choice.
 fn open(arguments: &Arguments) -> pellicle::io::Result<ImageFile> {
     let Arguments { image, channel, frame, .. } = arguments;
-    let selection = Selection { channel: *channel, frame: frame.or(Some(0)) };
+    let reading = Reading { frame: frame.or(Some(0)), ..Reading::default() };
+    let selection = channel
+        .iter()
+        .fold(reading, |reading, channel| reading.with_channel(channel))
+        .selection(image)?;
     let file = match ImageFile::open(image, selection) {
         Err(error) if matches!(error.kind(), ErrorKind::NeedsChoice(_)) && channel.is_none() => {
             let file = ImageFile::open(image, Selection { channel: Some(0), ..selection })?;
@@ -109,7 +115,9 @@ impl Info<'_> {
             None => line("voxel_to_ras", "none: the image has no orientation")?,
         }
         line("type", self.r#type)?;
-        line("channels", &self.channels.to_string())?;
+        let named = self.channel_names.iter().any(|name| !name.is_empty());
+        let names = if named { format!(" {:?}", self.channel_names) } else { String::new() };
+        line("channels", &format!("{}{names}", self.channels))?;
         line("frames", &self.frames.to_string())?;
         let Statistics { min, max, mean, missing } = self.values;
         for (name, value) in [("min", min), ("max", max), ("mean", mean)] {

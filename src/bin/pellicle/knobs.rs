@@ -37,6 +37,10 @@ pub struct Knobs {
     #[arg(long, ignore_case = true)]
     object: Option<Polarity>,
 
+    /// The diameter of a typical object, in the image's unit, if a search guesses it wrong
+    #[arg(long, value_name = "D", value_parser = numbers::positive, allow_negative_numbers = true)]
+    size: Option<f64>,
+
     /// For experiments: override a line of what `pellicle policy` prints, as in mesh.contact=3
     #[arg(long = "tune", value_name = "TOML", hide_short_help = true)]
     tuning: Vec<String>,
@@ -87,6 +91,7 @@ impl Knobs {
             smoothness: self.smoothness.unwrap_or(base.smoothness),
             detail: self.detail.unwrap_or(base.detail),
             object: self.object.or(base.object),
+            size: self.size.or(base.size),
             keep: self.keep || base.keep,
             tuning: [base.tuning, self.tuning.clone()].concat(),
             fourier: FourierSettings {

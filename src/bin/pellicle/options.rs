@@ -24,7 +24,7 @@ pub struct Options {
     #[arg(long)]
     pub mesh_per_object: bool,
 
-    /// Follow the objects through time: each frame starts from the one before, and keeps its labels
+    /// Follow the objects through time: they keep their labels, and nuclei that divide or arrive get new ones
     #[arg(long)]
     pub track: bool,
 
@@ -48,9 +48,13 @@ pub struct Options {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the image")]
 pub struct ReadingFlags {
-    /// The channel, from 0
-    #[arg(long, value_name = "N")]
-    channel: Option<usize>,
+    /// The channel to fit: its number from 0, or its name. All channels are measured
+    #[arg(long, value_name = "N|NAME")]
+    channel: Option<String>,
+
+    /// What the planes of a plain stack are [default: slices]
+    #[arg(long, ignore_case = true)]
+    stack: Option<Stack>,
 
     /// The time point, from 0; with --track, the first
     #[arg(long, value_name = "N")]
@@ -60,6 +64,12 @@ pub struct ReadingFlags {
     #[arg(long, value_name = "X,Y[,Z]")]
     #[arg(value_parser = numbers::spacing, allow_hyphen_values = true)]
     spacing: Option<Numbers>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Stack {
+    Slices,
+    Time,
 }
 
 impl Options {
@@ -73,10 +83,12 @@ impl Options {
 
 impl ReadingFlags {
     pub fn over(&self, base: Reading) -> Reading {
-        Reading {
-            channel: self.channel.or(base.channel),
+        let reading = Reading {
             frame: self.frame.or(base.frame),
-            spacing: self.spacing.clone().map(|spacing| spacing.0).or(base.spacing),
-        }
+            stack_is_time: self.stack.map_or(base.stack_is_time, |stack| stack == Stack::Time),
+            spacing: self.spacing.clone().map(|spacing| spacing.0).or(base.spacing.clone()),
+            ..base
+        };
+        self.channel.iter().fold(reading, |reading, channel| reading.with_channel(channel))
     }
 }

@@ -35,7 +35,7 @@ pub fn run(Arguments { image, mut options }: Arguments, quiet: bool) -> Result<(
     let (engine, input) = Hardware::engine_during(options.hardware.device.clone(), || {
         read_input(&image, &mut options, file, &mut mappings)
     });
-    let mut input = input?;
+    let mut input = input?.suited_to(&settings)?;
     input.files.extend(options.knobs.files());
     let mesh_format = options.mesh_format.unwrap_or_default();
     if input.image.grid().dimensions() == 2 && mesh_format != MeshFormat::Vtp {
@@ -78,7 +78,9 @@ fn read_input<'a>(
 ) -> Result<Input<'a>> {
     let (given, request) = (options.reading.over(Reading::default()), options.starts.0.clone());
     let recorded = file.and_then(|file| file.image.zip(file.options));
-    let Some((image, recorded)) = recorded.filter(|_| request.is_empty()) else {
+    let Some((image, recorded)) =
+        recorded.filter(|_| request.is_empty() && request.within.is_none())
+    else {
         return Ok(Input::open_mapped(path, given, first)?.with_starts(request)?);
     };
     let input =
@@ -103,11 +105,11 @@ fn repeat<'a>(
     options: &mut Options,
 ) -> Result<Input<'a>> {
     let input = input.with_starts(recorded.starts)?;
-    if let Some(path) = &input.request.from {
+    if let Some(path) = input.request.from.as_ref().or(input.request.within.as_ref()) {
         ensure!(
             input.start_checksum == recorded.start_checksum,
             "{}: the file has changed since the recorded run; \
-             name it with --from to use it as it is",
+             name it again to use it as it is",
             path.display()
         );
     }

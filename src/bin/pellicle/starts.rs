@@ -40,6 +40,10 @@ struct Flags {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
 
+    /// Search only within this mask or label image
+    #[arg(long, value_name = "MASK", conflicts_with = "starts")]
+    within: Option<PathBuf>,
+
     /// Leave out these objects of --from
     #[arg(long, value_name = "N[,M...]", value_delimiter = ',', requires = "from")]
     drop: Vec<u32>,
@@ -81,6 +85,7 @@ impl FromArgMatches for Starts {
             lines,
             around,
             from,
+            within,
             drop,
             merge,
             inside,
@@ -103,6 +108,7 @@ impl FromArgMatches for Starts {
             radius,
             around,
             from,
+            within,
             drop,
             merge: merge.into_iter().map(|labels| labels.0).collect(),
             inside,

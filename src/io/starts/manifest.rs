@@ -21,10 +21,14 @@ pub struct Entry {
     pub path: PathBuf,
     /// The channel, if not the batch's.
     pub channel: Option<usize>,
+    /// Or its name.
+    pub channel_name: Option<String>,
     /// The time point, if not the batch's.
     pub frame: Option<usize>,
     /// The starts, if not the batch's.
     pub starts: StartRequest,
+    /// What else is known of it, such as its well or its treatment: the name and the text of more columns for the tables.
+    pub columns: Vec<(String, String)>,
 }
 
 impl Entry {
@@ -32,7 +36,15 @@ impl Entry {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         let name = path.to_string_lossy().into_owned();
-        Self { name, path, channel: None, frame: None, starts: StartRequest::default() }
+        Self {
+            name,
+            path,
+            channel: None,
+            channel_name: None,
+            frame: None,
+            starts: StartRequest::default(),
+            columns: Vec::new(),
+        }
     }
 }
 
@@ -54,6 +66,9 @@ struct Manifest<'a> {
     label: Option<usize>,
     name: Option<usize>,
     radius: Option<usize>,
+    within: Option<usize>,
+    /// The columns that are only carried along.
+    others: Vec<usize>,
     /// The columns that hold a whole start each.
     starts: Vec<usize>,
     /// The columns that hold one coordinate each.
@@ -90,7 +105,9 @@ impl<'a> Manifest<'a> {
         }
         header[image].clear();
         let mut take = |name| position(&header, name).inspect(|&column| header[column].clear());
-        let manifest = Self {
+        let mut manifest = Self {
+            within: take("within"),
+            others: Vec::new(),
             channel: take("channel"),
             frame: take("frame"),
             label: take("label"),
@@ -103,10 +120,8 @@ impl<'a> Manifest<'a> {
             geometries,
             space,
         };
-        let unused = columns::unused(&manifest.sheet.header, |column| header[column].is_empty())?;
-        if !unused.is_empty() {
-            log::warn!("these columns of the manifest are not used: {}", unused.join(", "));
-        }
+        columns::unused(&manifest.sheet.header, |column| header[column].is_empty())?;
+        manifest.others.extend((0..header.len()).filter(|&column| !header[column].is_empty()));
         Ok(manifest)
     }
 
@@ -117,13 +132,42 @@ impl<'a> Manifest<'a> {
             if name.is_empty() {
                 return Err(row.error("it names no image; fill it in, or remove the row"));
             }
-            let (channel, frame) = (self.index(row, self.channel)?, self.index(row, self.frame)?);
-            let path = self.locate(name);
-            let place = *places.entry((whole_path(&path), channel, frame)).or_insert_with(|| {
-                entries.push(Entry { name: name.to_owned(), channel, frame, ..Entry::new(path) });
-                entries.len() - 1
-            });
-            self.add_starts(row, &mut entries[place].starts)?;
+            let is_name = |column: &usize| row.cell(*column).contains(char::is_alphabetic);
+            let channel_name =
+                row.filled(self.channel).filter(is_name).map(|column| row.cell(column).to_owned());
+            let channel = self.index(row, self.channel.filter(|_| channel_name.is_none()))?;
+            let (path, frame) = (self.locate(name), self.index(row, self.frame)?);
+            let place = *places
+                .entry((whole_path(&path), channel, channel_name.clone(), frame))
+                .or_insert_with(|| {
+                    let columns = self
+                        .others
+                        .iter()
+                        .map(|&column| (self.sheet.spelling[column].clone(), String::new()))
+                        .collect();
+                    entries.push(Entry {
+                        name: name.to_owned(),
+                        channel,
+                        channel_name,
+                        frame,
+                        columns,
+                        ..Entry::new(path)
+                    });
+                    entries.len() - 1
+                });
+            let Entry { starts, columns, .. } = &mut entries[place];
+            self.add_starts(row, starts)?;
+            if let Some(column) = row.filled(self.within) {
+                starts.within = Some(self.locate(row.cell(column)));
+            }
+            // An image's rows may differ, or only the first may be filled in.
+            for ((_, all), cell) in
+                columns.iter_mut().zip(self.others.iter().map(|&column| row.cell(column)))
+            {
+                if !cell.is_empty() && all != cell && !all.split("; ").any(|known| known == cell) {
+                    *all = if all.is_empty() { cell.into() } else { format!("{all}; {cell}") };
+                }
+            }
         }
         if entries.is_empty() {
             return Err(ErrorKind::unsuitable("it lists no image; add a row for each"));

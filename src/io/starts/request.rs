@@ -51,7 +51,10 @@ pub struct StartRequest {
     /// A file of starts.
     #[serde(serialize_with = "as_text")]
     pub from: Option<PathBuf>,
-    /// The labels of objects in that file to leave out.
+    /// A mask or a label image, within which the objects are searched for.
+    #[serde(serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
+    pub within: Option<PathBuf>,
+    /// The labels of objects in the file of starts to leave out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drop: Vec<u32>,
     /// The labels of masks in that file to make one of, which takes the first.

@@ -166,7 +166,7 @@ fn drawn_start<'a>(
         Hint::Box(corners) | Hint::Around(Some(corners)) => {
             (DrawnStart::Box, between(*corners)?.intersection(upright.extent))
         }
-        Hint::Around(None) => return None,
+        Hint::Around(None) | Hint::Within(_) => return None,
         Hint::Line { points, .. } => {
             let points: Vec<_> = points.iter().map(|&point| upright.place(point)).collect();
             let bounds = around(points.iter().copied())?;

@@ -3,7 +3,7 @@
 use super::array::{Checking, Mapping, Request, Selection};
 use super::error::{Error, InFile, Result};
 use super::format;
-use super::header::{LabelTemplate, Stored, Warning};
+use super::header::{LabelTemplate, Stored, Warning, geometry};
 use crate::{Grid, Image};
 use std::path::{Path, PathBuf};
 
@@ -29,6 +29,20 @@ impl ImageHeader {
         Ok(Self { path: path.to_owned(), stored, checking: Checking::Whole })
     }
 
+    /// The same for a plain stack whose slices are time points. Each is a picture, and has its labels as TIFF.
+    pub fn open_as_movie(path: impl AsRef<Path>, selection: Selection) -> Result<Self> {
+        let path = path.as_ref();
+        let stored = format::read(path, Request::Movie(selection)).in_file(path)?;
+        let [x, y, _] = stored.grid.spacing();
+        let grid = geometry::with_unit(
+            Grid::new(stored.view.size, [x, y, x]).in_file(path)?,
+            stored.grid.unit(),
+        );
+        let label_format = std::sync::Arc::new(format::TiffTemplate::for_grid(&grid));
+        let stored = Stored { grid, label_format, itk_grid: None, ..stored };
+        Ok(Self { path: path.to_owned(), stored, checking: Checking::Whole })
+    }
+
     /// The same with another voxel size along x, y and, in 3D, z.
     pub fn with_spacing(mut self, spacing: &[f64]) -> Result<Self> {
         let Stored { grid, warnings, .. } = &mut self.stored;
@@ -49,6 +63,32 @@ impl ImageHeader {
     /// a compressed stream, so this read ends with its own frame.
     pub fn already_checked(self) -> Self {
         Self { checking: Checking::Done, ..self }
+    }
+
+    /// The same for a file whose doubts have been logged already.
+    pub fn without_warnings(mut self) -> Self {
+        self.stored.warnings.clear();
+        self
+    }
+
+    /// How many time points the file holds.
+    pub fn frames(&self) -> usize {
+        self.stored.view.frames
+    }
+
+    /// The name of each channel, if the file names them.
+    pub fn channel_names(&self) -> Vec<String> {
+        let Stored { view, channel_names, .. } = &self.stored;
+        match view.channels {
+            _ if view.is_colour => ["red", "green", "blue"].map(String::from).into(),
+            count if count == channel_names.len() => channel_names.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// How many channels the file holds.
+    pub fn channels(&self) -> usize {
+        self.stored.view.channels
     }
 
     /// Where the voxels lie.
@@ -108,6 +148,8 @@ pub struct ImageFile {
     pub stored_type: &'static str,
     /// How many channels the file holds.
     pub channels: usize,
+    /// Their names, if it gives any.
+    pub channel_names: Vec<String>,
     /// How many time points the file holds.
     pub frames: usize,
     /// What was doubtful in the file, and how it was read. It has gone to the log too.
@@ -130,6 +172,7 @@ impl ImageFile {
             format,
             stored_type: content.sample_type.name(),
             channels: view.channels,
+            channel_names: header.channel_names(),
             frames: view.frames,
             warnings: header.warnings(),
             files: files.clone(),
@@ -142,6 +185,6 @@ impl ImageFile {
     /// How many time points a file holds. No voxel is read.
     pub fn count_frames(path: impl AsRef<Path>) -> Result<usize> {
         let first = Selection { channel: Some(0), frame: Some(0) };
-        Ok(ImageHeader::open(path, first)?.stored.view.frames)
+        Ok(ImageHeader::open(path, first)?.frames())
     }
 }

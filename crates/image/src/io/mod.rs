@@ -11,6 +11,7 @@ mod file;
 mod format;
 mod header;
 mod image_file;
+mod label_frames;
 mod label_image;
 mod resampling;
 
@@ -19,5 +20,6 @@ pub use error::{Error, ErrorKind, InFile, Result};
 pub use format::is_image;
 pub use header::LabelTemplate;
 pub use image_file::{ImageFile, ImageHeader, read_image};
+pub use label_frames::write_label_frames;
 pub use label_image::LabelImage;
 pub use resampling::{MAX_LABELS, masks_of};

@@ -277,3 +277,13 @@ fn ome_may_leave_its_count_of_planes_at_zero_but_no_pages_out_in_silence() {
     assert_eq!(first_pixels(values(&read(r#"SizeZ="4""#).image)), floats(0..4));
     assert_warns(&read(r#"SizeZ="2""#).warnings, "2 of its 4 pages");
 }
+
+#[test]
+fn channels_have_the_names_that_ome_gives_them() {
+    let xml = r#"<OME><Image><Pixels DimensionOrder="XYCZT" SizeX="2" SizeY="1" SizeC="2" SizeZ="1" SizeT="1">
+        <Channel Name="DAPI &amp; more"/><Channel Fluor="GFP"/><TiffData/></Pixels></Image></OME>"#;
+    assert_eq!(
+        first_part(file(&Folder::new(), xml, &numbered(2))).channel_names,
+        ["DAPI & more", "GFP"]
+    );
+}

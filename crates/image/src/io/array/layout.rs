@@ -36,6 +36,8 @@ pub struct Selection {
 #[derive(Clone, Copy, Debug)]
 pub enum Request {
     Intensities(Selection),
+    /// The same of a plain stack whose slices are time points.
+    Movie(Selection),
     /// The channels of a label image are its layers. The frame counts only if there are several.
     Labels {
         layer: usize,
@@ -48,10 +50,12 @@ impl Request {
     pub fn take(&mut self, axis: Axis) -> Option<usize> {
         match (self, axis) {
             (
-                Self::Intensities(Selection { frame, .. }) | Self::Labels { frame, .. },
+                Self::Intensities(Selection { frame, .. })
+                | Self::Movie(Selection { frame, .. })
+                | Self::Labels { frame, .. },
                 Axis::Frame,
             ) => frame.take(),
-            (Self::Intensities(selection), _) => selection.channel.take(),
+            (Self::Intensities(selection) | Self::Movie(selection), _) => selection.channel.take(),
             (Self::Labels { layer, .. }, _) => Some(std::mem::take(layer)),
         }
     }
@@ -91,6 +95,17 @@ impl Layout {
             [Axis::Channel, Axis::Frame, Axis::Colour].map(|axis| self.length(axis));
         let (Selection { channel, frame }, colours_are_channels) = match request {
             Request::Intensities(selection) => (selection, channels == 1 && colours >= 3),
+            Request::Movie(_) if frames > 1 && self.length(Axis::Z) > 1 => {
+                return Err(ErrorKind::unsuitable(
+                    "the image has both slices and frames; leave out --stack time",
+                ));
+            }
+            Request::Movie(selection) => {
+                let as_time =
+                    |&(axis, length)| (if axis == Axis::Z { Axis::Frame } else { axis }, length);
+                return Self { axes: self.axes.iter().map(as_time).collect() }
+                    .view(Request::Intensities(selection));
+            }
             Request::Labels { frame: None, .. } if frames > 1 => {
                 return Err(needs_one_frame(frames));
             }
@@ -105,6 +120,7 @@ impl Layout {
             colours,
             colour_stride: self.offset(Axis::Colour, 1),
             channels: if colours_are_channels { 3 } else { channels },
+            is_colour: colours_are_channels,
             frames,
         };
         if !colours_are_channels {
@@ -170,6 +186,8 @@ pub struct View {
     pub colour_stride: usize,
     /// How many channels there were to choose from.
     pub channels: usize,
+    /// Whether those are red, green and blue.
+    pub is_colour: bool,
     /// How many frames there were to choose from.
     pub frames: usize,
 }
@@ -178,7 +196,16 @@ impl View {
     /// The whole of an array in standard layout.
     pub fn standard(size @ [width, height, _]: [usize; 3]) -> Self {
         let strides = [1, width, width * height];
-        Self { first: 0, size, strides, colours: 1, colour_stride: 0, channels: 1, frames: 1 }
+        Self {
+            first: 0,
+            size,
+            strides,
+            colours: 1,
+            colour_stride: 0,
+            channels: 1,
+            is_colour: false,
+            frames: 1,
+        }
     }
 
     /// For each row in standard order, the places of its voxels in the span.

@@ -97,6 +97,8 @@ fn read_pictures(
     pictures.sort_by_cached_key(|(path, _)| Numbered::of_stem(path));
     let paths: Vec<_> = pictures.iter().map(|(path, _)| path.as_path()).collect();
     let (axis, count) = (numbering::axis_of(&paths, warnings)?, paths.len());
+    let axis =
+        if axis == Axis::Z && matches!(request, Request::Movie(_)) { Axis::Frame } else { axis };
     let files = paths.into_iter().map(Path::to_owned).collect();
     let stored = if axis == Axis::Z {
         stack(pictures, request)?
@@ -106,6 +108,9 @@ fn read_pictures(
         let mut stored = format.read(path, request).in_file(path)?;
         *if axis == Axis::Frame { &mut stored.view.frames } else { &mut stored.view.channels } =
             count;
+        if axis == Axis::Channel {
+            (stored.channel_names, stored.view.is_colour) = Default::default();
+        }
         stored
     };
     Ok(Stored { format: "numbered pictures", files, ..stored })

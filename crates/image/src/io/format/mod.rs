@@ -16,6 +16,7 @@ use crate::io::error::{ErrorKind, Outcome};
 use crate::io::header::Stored;
 use kind::Format;
 use std::path::Path;
+pub use tiff::{Pages as TiffPages, Template as TiffTemplate};
 
 /// Whether a path is a folder, or has the name or the first bytes of an image file.
 pub fn is_image(path: impl AsRef<Path>) -> bool {

@@ -23,7 +23,7 @@ pub fn read_png(path: &Path, request: Request) -> Outcome<Stored> {
     if promised / inflate::MAX_RATIO > path.metadata()?.len() {
         return Err(ErrorKind::Truncated);
     }
-    if header.color_type == ColorType::Indexed && matches!(request, Request::Intensities(_)) {
+    if header.color_type == ColorType::Indexed && !matches!(request, Request::Labels { .. }) {
         decoder.set_transformations(Transformations::EXPAND);
     }
     let mut reader = decoder.read_info()?;

@@ -24,6 +24,8 @@ pub struct Stored {
     pub warnings: Vec<Warning>,
     /// The names and colours that a segmentation gives to the values in this view.
     pub legend: Legend,
+    /// What the file calls its channels, as far as it does.
+    pub channel_names: Vec<String>,
     /// Whether compression may have changed the values.
     pub lossy: bool,
 }
@@ -50,6 +52,7 @@ impl Stored {
             itk_grid: None,
             warnings: Vec::new(),
             legend: Legend::default(),
+            channel_names: Vec::new(),
             lossy: false,
         }
     }

@@ -36,6 +36,16 @@ pub struct LabelData<'a> {
     pub size: [usize; 3],
 }
 
+impl LabelData<'_> {
+    pub fn lend<T>(labels: &Labels, to: impl FnOnce(&LabelData) -> T) -> T {
+        with_labels!(labels, array => {
+            let ((z, y, x), array) = (array.dim(), array.as_standard_layout());
+            let bytes = bytemuck::cast_slice(array.as_slice().unwrap_or_default());
+            to(&LabelData { bytes, sample_type: sample_type(labels), size: [x, y, z] })
+        })
+    }
+}
+
 impl LabelTemplate {
     pub(crate) fn new(format: Arc<dyn LabelFormat>, size: [usize; 3]) -> Self {
         Self { format, size }
@@ -51,13 +61,7 @@ impl LabelTemplate {
     /// Writes the labels in the format that [`file_name`](Self::file_name) names, replacing any
     /// file at `path`. They must have the image's shape.
     pub fn write(&self, labels: &Labels, path: &Path) -> Result<()> {
-        let sample_type = sample_type(labels);
-        with_labels!(labels, array => {
-            let (z, y, x) = array.dim();
-            let array = array.as_standard_layout();
-            let bytes = bytemuck::cast_slice(array.as_slice().unwrap_or_default());
-            self.write_data(&LabelData { bytes, sample_type, size: [x, y, z] }, path).in_file(path)
-        })
+        LabelData::lend(labels, |data| self.write_data(data, path)).in_file(path)
     }
 
     fn write_data(&self, labels: &LabelData, path: &Path) -> Outcome<()> {

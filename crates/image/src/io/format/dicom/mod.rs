@@ -15,7 +15,7 @@ pub use elements::is_bare;
 use super::nifti;
 use crate::Rescale;
 use crate::io::array::{Axis, Content, Layout, Request, Sample, SampleType, Samples, with_samples};
-use crate::io::error::Outcome;
+use crate::io::error::{ErrorKind, Outcome};
 use crate::io::header::Stored;
 use dicom_dictionary_std::tags;
 use file::DicomFile;
@@ -44,6 +44,11 @@ pub fn read(named: &Path, paths: Vec<PathBuf>, request: Request) -> Outcome<Stor
     let files: Vec<_> = files.into_iter().map(frames).collect::<Outcome<_>>()?;
     let Stack { places, grid } = Stack::new(&files, &mut warnings)?;
 
+    if matches!(request, Request::Movie(_)) && grid.dimensions() == 3 {
+        return Err(ErrorKind::unsuitable(
+            "these DICOM slices lie in different places, so they are no time points; leave out --stack time",
+        ));
+    }
     let (shape, stored_type) = (files[0].shape, files[0].sample_type);
     let lengths = [shape.colours, shape.width, shape.height, places.len(), places[0].len()];
     let mut view = Layout::new(std::iter::once(Axis::Colour).chain(Axis::unnamed()).zip(lengths))?

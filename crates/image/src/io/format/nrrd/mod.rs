@@ -28,7 +28,7 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
     let grid = space.grid(view.size, &mut warnings)?;
     let legend = match request {
         Request::Labels { layer, .. } => segments(&header.pairs, layer),
-        Request::Intensities(_) => Legend::default(),
+        _ => Legend::default(),
     };
     let template = Template { spatial_fields: space.spatial_fields() };
     let stored = Stored::new("NRRD", path, content, view, grid, template).with_data_files(files);

@@ -8,7 +8,7 @@ mod resolution;
 mod stack;
 mod write;
 
-pub use write::Template;
+pub use write::{Pages, Template};
 
 use crate::io::array::{Content, Endian, Layout, Request, Samples, Storage, View};
 use crate::io::error::{ErrorKind, Outcome};
@@ -38,6 +38,7 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
         voxel_size,
         values,
         description,
+        channel_names,
         mut warnings,
     } = dialect::stack(path, &directories, request)?;
     let first = &directories[first];
@@ -88,6 +89,7 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
     Ok(Stored {
         warnings,
         lossy,
+        channel_names,
         rescale,
         ..Stored::new(format, path, content, view, grid, template)
     })

@@ -21,6 +21,7 @@ pub struct Stack {
     /// What labels say beside the image's own resolution tags. With none, they get ImageJ's
     /// calibration for the voxel size.
     pub description: Option<Description>,
+    pub channel_names: Vec<String>,
     pub warnings: Vec<Warning>,
 }
 
@@ -67,6 +68,7 @@ impl Stack {
             voxel_size: VoxelSize::in_micrometres(None, None),
             values: Values::Linear(Rescale::NONE),
             description: None,
+            channel_names: Vec::new(),
             warnings: Vec::new(),
         }
     }

@@ -57,38 +57,72 @@ impl LabelFormat for Template {
         if let Description::Ome(_) = self.description { "labels.ome.tif" } else { "labels.tif" }
     }
 
-    /// Writes a BigTIFF only if the labels need one.
     fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
-        let row_bytes = labels.size[0] * labels.sample_type.size();
-        let rows_per_strip = STRIP.div_ceil(row_bytes).min(labels.size[1]);
-        let pages = labels.bytes.par_chunks(row_bytes * labels.size[1]);
-        let pages = pages
-            .map(|page| page.par_chunks(row_bytes * rows_per_strip).map(deflate::zlib).collect());
-        let pages: Vec<Vec<Vec<u8>>> = pages.collect::<io::Result<_>>()?;
-        let length: usize =
-            pages.iter().flatten().map(|strip| strip.len() + BYTES_PER_DIRECTORY).sum();
-        if length < i32::MAX as usize {
-            Ok(self.write_pages(TiffEncoder::new(out)?, labels, &pages, rows_per_strip)?)
-        } else {
-            Ok(self.write_pages(TiffEncoder::new_big(out)?, labels, &pages, rows_per_strip)?)
-        }
+        let mut pages = Pages::default();
+        pages.add(labels)?;
+        self.write_all(&pages, out)
+    }
+}
+
+/// The compressed slices of frames that are all of one size and type.
+#[derive(Default)]
+pub struct Pages {
+    strips: Vec<Vec<Vec<u8>>>,
+    size: [usize; 3],
+    sample_size: usize,
+    sample_name: &'static str,
+}
+
+impl Pages {
+    pub fn add(&mut self, labels: &LabelData) -> Outcome<()> {
+        (self.size, self.sample_size, self.sample_name) =
+            (labels.size, labels.sample_type.size(), labels.sample_type.name());
+        let (row_bytes, rows) = (self.size[0] * self.sample_size, self.rows_per_strip());
+        let pages = labels.bytes.par_chunks(row_bytes * self.size[1]);
+        let pages =
+            pages.map(|page| page.par_chunks(row_bytes * rows).map(deflate::zlib).collect());
+        self.strips.extend(pages.collect::<io::Result<Vec<_>>>()?);
+        Ok(())
+    }
+
+    fn rows_per_strip(&self) -> usize {
+        STRIP.div_ceil(self.size[0] * self.sample_size).min(self.size[1])
     }
 }
 
 impl Template {
+    /// ImageJ's calibration for a grid, which says where the frames are even if it has no lengths.
+    pub fn for_frames(grid: &Grid) -> Self {
+        match Self::for_grid(grid) {
+            plain @ Self { description: Description::None, .. } => {
+                Self { description: Description::ImageJ(String::new()), ..plain }
+            }
+            calibrated => calibrated,
+        }
+    }
+
+    /// Writes a BigTIFF only if the labels need one.
+    pub fn write_all(&self, pages: &Pages, out: &mut BufWriter<File>) -> Outcome<()> {
+        let length: usize =
+            pages.strips.iter().flatten().map(|strip| strip.len() + BYTES_PER_DIRECTORY).sum();
+        if length < i32::MAX as usize {
+            Ok(self.write_pages(TiffEncoder::new(out)?, pages)?)
+        } else {
+            Ok(self.write_pages(TiffEncoder::new_big(out)?, pages)?)
+        }
+    }
+
     fn write_pages<K: TiffKind>(
         &self,
         mut encoder: TiffEncoder<impl Write + Seek, K>,
-        labels: &LabelData,
-        pages: &[Vec<Vec<u8>>],
-        rows_per_strip: usize,
+        labels: &Pages,
     ) -> TiffResult<()> {
         let mut description = match &self.description {
             Description::None => None,
-            Description::ImageJ(calibration) => Some(imagej_description(calibration, pages.len())),
+            Description::ImageJ(calibration) => Some(imagej_description(calibration, labels)),
             Description::Ome(sizes) => Some(ome_description(sizes, labels)),
         };
-        for strips in pages {
+        for strips in &labels.strips {
             let mut page = encoder.image_directory()?;
             let (mut offsets, mut lengths) = (Vec::new(), Vec::new());
             for strip in strips {
@@ -97,14 +131,14 @@ impl Template {
             }
             page.write_tag(Tag::ImageWidth, u32::try_from(labels.size[0])?)?;
             page.write_tag(Tag::ImageLength, u32::try_from(labels.size[1])?)?;
-            page.write_tag(Tag::BitsPerSample, 8 * labels.sample_type.size() as u16)?;
+            page.write_tag(Tag::BitsPerSample, 8 * labels.sample_size as u16)?;
             page.write_tag(Tag::SamplesPerPixel, 1_u16)?;
             page.write_tag(Tag::Compression, CompressionMethod::Deflate.to_u16())?;
             page.write_tag(
                 Tag::PhotometricInterpretation,
                 PhotometricInterpretation::BlackIsZero.to_u16(),
             )?;
-            page.write_tag(Tag::RowsPerStrip, u32::try_from(rows_per_strip)?)?;
+            page.write_tag(Tag::RowsPerStrip, u32::try_from(labels.rows_per_strip())?)?;
             page.write_tag(Tag::StripOffsets, K::convert_slice(&offsets))?;
             page.write_tag(Tag::StripByteCounts, K::convert_slice(&lengths))?;
             for (tag, [n, d]) in [Tag::XResolution, Tag::YResolution]
@@ -128,19 +162,25 @@ impl Template {
     }
 }
 
-/// The description of a stack of one channel and one frame.
-fn imagej_description(calibration: &str, slices: usize) -> String {
+/// The description of a stack of one channel.
+fn imagej_description(calibration: &str, labels: &Pages) -> String {
     // ImageJ reads the description byte by byte, and escapes what is not ASCII.
     let escape = |letter: char| match letter {
         ' '..='~' | '\n' => letter.to_string(),
         _ => format!("\\u{:04X}", u32::from(letter)),
     };
     let calibration: String = calibration.chars().map(escape).collect();
-    format!("ImageJ=1.11a\nimages={slices}\nslices={slices}\n{calibration}loop=false\n")
+    let (images, slices) = (labels.strips.len(), labels.size[2]);
+    let frames = if images > slices {
+        format!("frames={}\nhyperstack=true\n", images / slices)
+    } else {
+        String::new()
+    };
+    format!("ImageJ=1.11a\nimages={images}\nslices={slices}\n{frames}{calibration}loop=false\n")
 }
 
 /// The XML of a stack of one channel and one frame.
-fn ome_description(sizes: &[Option<(f64, String)>; 3], labels: &LabelData) -> String {
+fn ome_description(sizes: &[Option<(f64, String)>; 3], labels: &Pages) -> String {
     // Character references keep the tag ASCII, and keep a unit from being taken as markup.
     let escape = |letter: char| match letter {
         'a'..='z' | 'A'..='Z' => letter.to_string(),
@@ -151,7 +191,7 @@ fn ome_description(sizes: &[Option<(f64, String)>; 3], labels: &LabelData) -> St
         let unit: String = unit.chars().map(escape).collect();
         Some(format!(r#" PhysicalSize{axis}="{length}" PhysicalSize{axis}Unit="{unit}""#))
     });
-    let (physical, sample_type) = (physical.collect::<String>(), labels.sample_type.name());
+    let (physical, sample_type) = (physical.collect::<String>(), labels.sample_name);
     let [x, y, z] = labels.size;
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>

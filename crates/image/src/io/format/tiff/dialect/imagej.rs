@@ -1,12 +1,14 @@
 //! ImageJ's description: `key=value` lines with a hyperstack's axes and its calibration.
 
-use crate::io::array::{Axis, Request, SampleType, Selection};
+use crate::io::array::{Axis, Request, SampleType};
 use crate::io::error::{ErrorKind, Outcome};
+use crate::io::format::tiff::directory::Directory;
 use crate::io::format::tiff::page::Form;
 use crate::io::format::tiff::resolution::Resolution;
 use crate::io::format::tiff::stack::{Description, Stack, Values, VoxelSize};
 use crate::io::header::text::{self, Fields};
 use crate::{Rescale, unit};
+use tiff::tags::Tag;
 
 /// The keys that place an image, and that labels therefore copy.
 const CALIBRATION: [&str; 7] =
@@ -40,7 +42,7 @@ pub fn stack(
     let fields = fields(description);
     let mut axes = axes(&fields, form, pages.len())?;
     let mut warnings = Vec::new();
-    let is_chosen = matches!(request, Request::Intensities(Selection { channel: Some(_), .. }));
+    let is_chosen = matches!(request, Request::Intensities(selection) | Request::Movie(selection) if selection.channel.is_some());
     if let ([(axis @ Axis::Channel, channels)], false) = (&mut axes[..], is_chosen)
         && fields.get("ImageJ") == Some(TIFFFILE)
         && fields.get("mode").is_none_or(|mode| mode == "grayscale")
@@ -95,6 +97,33 @@ fn axes(fields: &Fields, form: Form, page_count: usize) -> Outcome<Vec<(Axis, us
     }
     axes.sort_by_key(|axis| order.find(axis.0));
     Ok(axes.into_iter().filter(|axis| axis.2 > 1).map(|(_, axis, length)| (axis, length)).collect())
+}
+
+/// The labels of the first so many planes. ImageJ's own tag holds a list of kinds, each with its number of
+/// entries, and then the entries; another holds the length of that list and of each entry.
+pub fn labels(first: &Directory, count: usize) -> Option<Vec<String>> {
+    const LABELS: u64 = 0x6c61_626c;
+    let (bytes, lengths) =
+        (first.bytes(Tag::Unknown(50839)).ok()?, first.numbers(Tag::Unknown(50838)).ok()?);
+    let (endian, mut rest) = (first.tiff.endian, &bytes[..]);
+    let mut entries = lengths.into_iter().map_while(|length| rest.split_off(..length as usize));
+    for kind in entries.next()?.get(4..)?.chunks_exact(8) {
+        let own = entries.by_ref().take(endian.unsigned(&kind[4..]) as usize);
+        if endian.unsigned(&kind[..4]) == LABELS {
+            let text = |entry: &[u8]| {
+                String::from_utf16_lossy(&Vec::from_iter(
+                    entry.chunks_exact(2).map(|unit| endian.unsigned(unit) as u16),
+                ))
+            };
+            return Some(
+                own.take(count)
+                    .map(|entry| text(entry).lines().next().unwrap_or_default().to_owned())
+                    .collect(),
+            );
+        }
+        own.for_each(drop);
+    }
+    None
 }
 
 fn voxel_size(fields: &Fields, resolution: Resolution) -> Outcome<VoxelSize> {

@@ -23,6 +23,8 @@ struct Acquisition {
     pixel_size: Option<f64>,
     #[serde(rename = "z-step_um")]
     slice_spacing: Option<f64>,
+    #[serde(rename = "ChNames", default)]
+    channel_names: serde_json::Value,
 }
 
 /// `None` if the file has no index map, as after a crash.
@@ -51,6 +53,7 @@ pub fn stack(directories: &[Directory]) -> Outcome<Option<IndexMap>> {
     let pixel = summary.pixel_size.map(|side| [side; 2]);
     let mut stack = Stack::indexed("Micro-Manager TIFF", &pages);
     stack.voxel_size = VoxelSize::in_micrometres(pixel, summary.slice_spacing);
+    stack.channel_names = serde_json::from_value(summary.channel_names).unwrap_or_default();
     Ok((!pages.is_empty()).then_some(IndexMap { stack, positions: positions.len() }))
 }
 

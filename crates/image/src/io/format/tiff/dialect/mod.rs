@@ -65,7 +65,14 @@ pub fn stack(path: &Path, directories: &[Directory], request: Request) -> Outcom
     let first = &directories[pages[0]];
     let (form, resolution) = (Page::new(first)?.form, Resolution::of(first));
     let mut stack = if let Some(text) = beginning("ImageJ=") {
-        imagej::stack(text, form, resolution, pages, request)?
+        let stack = imagej::stack(text, form, resolution, pages, request)?;
+        let channels = stack.axes.first().filter(|(axis, _)| *axis == Axis::Channel);
+        Stack {
+            channel_names: channels
+                .and_then(|&(_, count)| imagej::labels(first, count))
+                .unwrap_or_default(),
+            ..stack
+        }
     } else if let Some(text) = beginning("SCIFIO=") {
         scifio::stack(text, form, resolution, pages, request)?
     } else if first.entry(LSM_INFO).is_some() {

@@ -13,12 +13,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
-const ELEMENTS: [&str; 7] = ["OME", "Image", "Pixels", "TiffData", "UUID", "ModuloAlongZ", "Label"];
+const ELEMENTS: [&str; 8] =
+    ["OME", "Image", "Pixels", "Channel", "TiffData", "UUID", "ModuloAlongZ", "Label"];
 
 /// An `Image` element, with the attributes of its `Pixels`.
 struct Series<'a> {
     image: &'a Fields,
     pixels: &'a Fields,
+    channels: Vec<&'a Fields>,
     blocks: Vec<Block<'a>>,
 }
 
@@ -41,7 +43,7 @@ pub fn is_ome(description: &str) -> bool {
 /// The stack that the XML describes; `None` if it describes nothing in this file.
 pub fn stack(xml: &str, path: &Path, directories: &[Directory]) -> Outcome<Option<Stack>> {
     let elements = xml::elements(xml, &ELEMENTS)?;
-    let Some(Series { image, pixels, blocks }) = only_series(&elements, path)? else {
+    let Some(Series { image, pixels, channels, blocks }) = only_series(&elements, path)? else {
         return Ok(None);
     };
     let first = blocks
@@ -68,7 +70,11 @@ pub fn stack(xml: &str, path: &Path, directories: &[Directory]) -> Outcome<Optio
         _ => vec![(axis, length)],
     };
     let sizes = physical_sizes(image, pixels)?;
+    let name = |channel: &Fields| {
+        channel.get("Name").or(channel.get("Fluor")).unwrap_or_default().to_owned()
+    };
     let mut stack = Stack {
+        channel_names: channels.into_iter().map(name).collect(),
         planes: Planes::Runs(runs(&blocks, &axes, directories.len())?),
         voxel_size: voxel_size(&sizes),
         description: Some(Description::Ome(sizes)),
@@ -93,10 +99,16 @@ fn only_series<'a>(elements: &'a [Element], path: &Path) -> Outcome<Option<Serie
         match (element.depth, element.name.as_str(), all.last_mut().filter(|_| is_in_image)) {
             (0, "OME", _) => own_uuid = fields.get("UUID"),
             (1, "Image", _) => {
-                all.push(Series { image: fields, pixels: fields, blocks: Vec::new() });
+                all.push(Series {
+                    image: fields,
+                    pixels: fields,
+                    channels: Vec::new(),
+                    blocks: Vec::new(),
+                });
                 is_in_image = true;
             }
             (2, "Pixels", Some(series)) => series.pixels = fields,
+            (3, "Channel", Some(series)) => series.channels.push(fields),
             (3, "TiffData", Some(series)) => {
                 series.blocks.push(Block { fields, file: None, is_here: true })
             }

@@ -6,8 +6,8 @@
 use super::basins::Partition;
 use super::flood::flood;
 use super::membranes::Membranes;
-use super::raster::CellGrid;
 use super::zone::Zone;
+use crate::find::raster::CellGrid;
 use crate::geometry::{Bounds, Vec3};
 use crate::image::Mask;
 use crate::policy::Flooding;
@@ -48,7 +48,7 @@ pub fn territories(
         _ => true,
     };
     let marker = |(index, basin): (usize, u32)| match tenants[basin as usize] {
-        _ if basin != 0 && !is_wanted(index) => stranger,
+        _ if membranes.is_ground[index] || (basin != 0 && !is_wanted(index)) => stranger,
         tenant if allows(tenant, index) => tenant,
         _ => 0,
     };

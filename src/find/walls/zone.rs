@@ -1,6 +1,6 @@
 //! What a start says about where its cell lies.
 
-use super::raster::{CellGrid, Raster};
+use crate::find::raster::{CellGrid, Raster};
 use crate::geometry::{Bounds, Vec3, ball_radius};
 use crate::image::{Grid, Mask};
 use crate::job::Hint;
@@ -22,7 +22,7 @@ impl Zone {
     /// `None` for a start that is invalid or is not a cell's.
     pub fn of(hint: &Hint, grid: &Grid, policy: &Arc<Policy>) -> Option<Self> {
         let placed = PlacedStart::new(&hint.clone().into(), 1, grid, policy, false).ok()?;
-        let (voxels, blur) = (CellGrid::of(grid), policy.find.cells.mask_zone.blur);
+        let (voxels, blur) = (CellGrid::of(grid), policy.find.basins.mask_zone.blur);
         let place = |voxel: [f64; 3]| {
             let mut point = Vec3::from(voxel.map(|index| index as f32 + 0.5));
             if voxels.flat {
@@ -43,7 +43,7 @@ impl Zone {
             Hint::Surface(surface) => {
                 Self::of_mask(&mask_of_surface(surface, grid.size()), &voxels, blur)
             }
-            Hint::Box(_) | Hint::Around(_) | Hint::Line { .. } => None,
+            Hint::Box(_) | Hint::Around(_) | Hint::Line { .. } | Hint::Within(_) => None,
         }
     }
 

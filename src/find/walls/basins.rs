@@ -1,7 +1,7 @@
 //! Divides a relief into basins, and joins those that no wall parts.
 
 use super::flood::flood;
-use super::raster::Raster;
+use crate::find::raster::Raster;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 

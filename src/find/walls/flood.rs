@@ -1,6 +1,6 @@
 //! Grows markers over a relief, the lowest ground first.
 
-use super::raster::Raster;
+use crate::find::raster::Raster;
 use std::collections::VecDeque;
 
 /// Heights are sorted into this many bins, which makes the flood linear in the cells.
