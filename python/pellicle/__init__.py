@@ -11,6 +11,7 @@ from ._image import Image, read
 from ._mesh import Mesh
 from ._native import Prior, __version__
 from ._options import Marks, Settings
+from ._population import Population, population
 from ._result import Result, Table
 from ._series import Descriptors, FourierFit, Series
 from ._shapes import describe, train
@@ -24,6 +25,7 @@ __all__ = [
     "Image",
     "Marks",
     "Mesh",
+    "Population",
     "Prior",
     "Result",
     "Series",
@@ -33,6 +35,7 @@ __all__ = [
     "__version__",
     "describe",
     "devices",
+    "population",
     "read",
     "segment",
     "segment_file",

@@ -6,6 +6,8 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._mesh import Mesh
+
 _Fields: TypeAlias = dict[str, Any]
 _Knobs: TypeAlias = tuple[str, list[Prior]]
 _Typical: TypeAlias = tuple[bool, float, float, float, float]
@@ -27,6 +29,7 @@ __all__ = [
     "neighbours",
     "owned",
     "paint",
+    "population",
     "read",
     "train",
 ]
@@ -67,6 +70,7 @@ class Prior:
     @staticmethod
     def read(path: _Path) -> Prior: ...
     def save(self, path: _Path, *, overwrite: bool = False) -> Path: ...
+    def mesh(self, *deviations: float) -> Mesh: ...
     def outline(self, *deviations: float) -> NDArray[np.float64]: ...
 
 def describe(source: object, shape: str, order: int | None) -> list[tuple[int, _Series]]: ...
@@ -97,4 +101,19 @@ def paint(
     patches: list[_Patch], corner: list[int], shape: list[int], geometry: _Fields
 ) -> NDArray[np.uint32]: ...
 def read(path: _Path, channel: str | None, frame: int | None) -> tuple[NDArray[Any], _Fields]: ...
-def train(sources: list[object], name: str, shape: str, order: int | None) -> Prior: ...
+def train(
+    sources: list[object],
+    name: str,
+    shape: str,
+    order: int | None,
+    labels: list[int],
+    mirrors: bool,
+) -> Prior: ...
+def population(
+    sources: list[object],
+    prior: Prior | None,
+    shape: str,
+    order: int | None,
+    labels: list[int],
+    mirrors: bool,
+) -> tuple[dict[str, NDArray[Any]], list[NDArray[Any]]]: ...

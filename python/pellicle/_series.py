@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _native
 
-_ARRAYS = ("centre", "raw", "refined", "relative", "spectrum")
+_ARRAYS = ("centre", "raw", "refined", "relative", "spectrum", "centre_line", "diameters")
 
 
 class Descriptors(TypedDict, total=False):
@@ -27,6 +27,8 @@ class Descriptors(TypedDict, total=False):
         volume: Inside a surface.
         spectrum: The size of each frequency's part of a surface beside the first's, in any pose.
         terms: Each of a surface's terms: its factor in u, its factor in v, and its coefficient.
+        centre_line: Points along the middle of a tube.
+        diameters: Its diameter at each of those.
     """
 
     area: float
@@ -38,6 +40,8 @@ class Descriptors(TypedDict, total=False):
     volume: float
     spectrum: NDArray[np.float64]
     terms: list[list[Any]]
+    centre_line: NDArray[np.float64]
+    diameters: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,17 +38,30 @@ def train(
     name: str = "prior",
     order: int | None = None,
     shape: Shape = "closed",
+    label: int | Iterable[int] = (),
+    mirror: bool = False,
 ) -> Prior:
-    """Learn a shape prior from three or more 2D shapes.
+    """Learn a shape prior from three or more curves or solids.
 
     Args:
         examples: Several of whatever `describe` takes, or folders. Every object in them counts.
         name: The name that the prior's objects get.
-        order: The highest harmonic: 14 by default, up to 30.
+        order: The highest harmonic: 14 by default, up to 30 in 2D and 16 in 3D.
         shape: "closed", or "open" for lines with two ends.
+        label: Takes only the objects with these labels.
+        mirror: Lets a shape stand for its mirror image, as a left organ for a right one.
     """
-    several = [examples] if isinstance(examples, str | PathLike) else examples
-    return _native.train([_source(example) for example in several], name, shape, order)
+    return _native.train(as_sources(examples), name, shape, order, as_chosen(label), mirror)
+
+
+def as_sources(shapes: FilePath | Iterable[Shapes]) -> list[object]:
+    """Return one path, or several sources of shapes, as the compiled half takes them."""
+    return [_source(one) for one in ([shapes] if isinstance(shapes, str | PathLike) else shapes)]
+
+
+def as_chosen(label: int | Iterable[int]) -> list[int]:
+    """Return one label or several as a list."""
+    return list(label) if isinstance(label, Iterable) else [label]
 
 
 def _source(shapes: Shapes) -> object:

@@ -9,6 +9,7 @@ mod errors;
 mod image;
 mod marks;
 mod masks;
+mod population;
 mod prior;
 mod results;
 mod settings;
@@ -25,6 +26,7 @@ mod _native {
         engine::{Engine, devices},
         image::read,
         masks::{find_masks, find_typical, masks_of},
+        population::population,
         prior::{Prior, train},
         shapes::{describe, descriptors},
         tiles::{neighbours, owned, paint},

@@ -1,20 +1,20 @@
 //! Trained priors. They stay x first inside, so that their files also serve the command line.
 
+use crate::axes::{dimensions_of, reversal};
 use crate::errors::{Raise, invalid};
-use crate::image::rows;
-use crate::shapes::ShapeSource;
+use crate::results::mesh_fields;
+use crate::settings::choice;
+use crate::shapes::{Describing, ShapeSource};
 use crate::threads::{self, ALL_CORES};
-use pellicle::fourier::{self, PRIOR_ORDER, instance};
-use pellicle::io::{read_examples, read_prior};
+use pellicle::fourier::{PRIOR_ORDER, Population, instance};
+use pellicle::io::{read_chosen_examples, read_prior};
 use pellicle::job::Pose;
 use pellicle::report::save_prior;
+use pellicle::shape::series::Sampling;
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
-/// The points of a drawn outline: enough for the highest harmonic.
-const OUTLINE_POINTS: usize = 360;
-
-/// A Gaussian over 2D shapes, from `train` or `Prior.read`. Give it to a fit as `priors`.
+/// A Gaussian over shapes, from `train` or `Prior.read`. Give it to a fit as `priors`.
 #[pyclass(frozen, eq, module = "pellicle")]
 #[derive(PartialEq)]
 pub struct Prior(pub pellicle::job::Prior);
@@ -67,13 +67,33 @@ impl Prior {
     /// They are in array order, about the origin, at a root mean square radius of about 1.
     #[pyo3(signature = (*deviations))]
     fn outline<'py>(&self, py: Python<'py>, deviations: Vec<f64>) -> PyResult<Bound<'py, PyAny>> {
-        let pose = Pose { centre: [0.0; 2], scale: 1.0, rotation: 0.0 };
-        let curve = instance(&self.0, pose, &deviations).tessellate([OUTLINE_POINTS, 1]);
-        rows(py, curve.surface.points.iter().flat_map(|point| [point.y, point.x]).collect(), 2)
+        if !self.0.basis.family.is_curve() {
+            return Err(invalid("a prior of solids has no outline; use mesh()"));
+        }
+        self.vertices_and_faces(py, &deviations).map(|(vertices, _)| vertices)
+    }
+
+    /// The same as a `Mesh`, for curves and solids. Its vertices correspond to those of a `Population`.
+    #[pyo3(signature = (*deviations))]
+    fn mesh<'py>(&self, py: Python<'py>, deviations: Vec<f64>) -> PyResult<Bound<'py, PyAny>> {
+        py.import("pellicle")?.getattr("Mesh")?.call1(self.vertices_and_faces(py, &deviations)?)
     }
 }
 
-/// Learns a prior from every shape of some sources.
+impl Prior {
+    fn vertices_and_faces<'py>(
+        &self,
+        py: Python<'py>,
+        deviations: &[f64],
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+        let shape = instance(&self.0, Pose::IDENTITY, deviations);
+        let (surface, dimensions) =
+            (Sampling::of(self.0.basis).surface(&shape), dimensions_of(&shape));
+        mesh_fields(py, surface.transformed(&reversal(dimensions)), dimensions)
+    }
+}
+
+/// Learns a prior from those shapes of some sources that have some labels, or from all.
 #[pyfunction]
 pub fn train(
     py: Python<'_>,
@@ -81,13 +101,19 @@ pub fn train(
     name: String,
     shape: &str,
     order: Option<u32>,
+    labels: Vec<u32>,
+    mirrors: bool,
 ) -> PyResult<Prior> {
-    let (mut curves, order) = (Vec::new(), order.unwrap_or(PRIOR_ORDER));
-    for source in sources {
-        for part in source.unfolded()? {
-            let series = part.series(py, |path| read_examples(path), shape, order)?;
-            curves.extend(series.into_iter().map(|(_, curve)| curve));
-        }
-    }
-    threads::run(py, ALL_CORES, None, |_| fourier::train(name, &curves).raise()).map(Prior)
+    let (kind, order) = (choice("shape", shape)?, order.unwrap_or(PRIOR_ORDER));
+    let specimens = Describing { read: read_chosen_examples, labels, kind, order, is_strict: true }
+        .specimens(py, sources)?;
+    let shapes = specimens
+        .iter()
+        .map(|one| one.checked().cloned())
+        .collect::<Result<Vec<_>, _>>()
+        .raise()?;
+    threads::run(py, ALL_CORES, None, |_| {
+        Population::of(&shapes, mirrors).raise()?.into_prior(name).raise()
+    })
+    .map(Prior)
 }

@@ -76,7 +76,7 @@ impl Results {
 }
 
 /// An array of the cells' kind. A missing measure is NaN, and text is of type `object`.
-fn column_array<'py>(py: Python<'py>, cells: &[Cell]) -> Bound<'py, PyAny> {
+pub fn column_array<'py>(py: Python<'py>, cells: &[Cell]) -> Bound<'py, PyAny> {
     fn array<'py, T: Element>(
         py: Python<'py>,
         cells: &[Cell],
@@ -101,7 +101,7 @@ fn column_array<'py>(py: Python<'py>, cells: &[Cell]) -> Bound<'py, PyAny> {
 }
 
 /// The vertices and the faces.
-fn mesh_fields(
+pub fn mesh_fields(
     py: Python<'_>,
     Surface { points, cells }: Surface,
     dimensions: usize,

@@ -5,11 +5,13 @@ use crate::errors::{Raise, invalid};
 use crate::image::{Geometry, rows};
 use crate::masks::LabelArray;
 use crate::settings::choice;
-use crate::threads::{self, ALL_CORES, Watch};
+use crate::threads::{self, ALL_CORES};
+use pellicle::Grid;
 use pellicle::fourier::{DESCRIPTOR_ORDER, MAX_OUTLINE_ORDER};
-use pellicle::io::{self, ErrorKind, InFile, NamedShape, read_shapes, shape_files, shapes_of};
-use pellicle::job::MAX_SURFACE_ORDER;
-use pellicle::report::{Descriptors, series_of};
+use pellicle::image::Mask;
+use pellicle::io::{self, NamedShape, read_chosen_shapes, shape_files, shapes_of};
+use pellicle::job::{MAX_SURFACE_ORDER, Shape};
+use pellicle::report::{Descriptors, Specimen};
 use pellicle::shape::series::{Basis, Series};
 use pellicle::shape::{Cells, Surface};
 use pyo3::prelude::*;
@@ -30,56 +32,107 @@ pub enum ShapeSource<'py> {
     Mesh(Vec<[f64; 3]>, Vec<[u32; 3]>),
 }
 
+/// Gives the shapes of a file that have some labels.
+pub type Read = fn(&Path, &[u32]) -> io::Result<Vec<NamedShape>>;
+
+/// A source that no longer needs the GIL.
+enum Owned {
+    File(PathBuf),
+    Masks(Vec<(u32, Mask)>, Box<Grid>),
+    Surface(Surface),
+}
+
 impl ShapeSource<'_> {
     /// The same source, or each file of a folder.
-    pub fn unfolded(self) -> PyResult<Vec<Self>> {
-        Ok(match self {
-            Self::File(path) => shape_files(path).raise()?.into_iter().map(Self::File).collect(),
-            other => vec![other],
-        })
-    }
-
-    /// Each shape's label and series, x first. `read` gives the shapes of a file.
-    pub fn series(
-        self,
-        py: Python<'_>,
-        read: fn(&Path) -> io::Result<Vec<NamedShape>>,
-        kind: &str,
-        order: u32,
-    ) -> PyResult<Vec<(u32, Series)>> {
-        let kind = choice("shape", kind)?;
-        let labelled = move |shapes: &[NamedShape], watch: &Watch| {
-            let wanted = shapes.par_iter().filter(|_| !watch.is_cancelled());
-            let all: Vec<_> =
-                wanted.map(|shape| series_of(std::slice::from_ref(shape), kind, order)).collect();
-            let series = all.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-            Ok::<_, ErrorKind>(shapes.iter().map(|shape| shape.label).zip(series).collect())
-        };
+    fn into_owned(self, py: Python<'_>) -> PyResult<Vec<Owned>> {
         let single = |points, cells, dimensions| {
-            let surface = Surface { points, cells }.transformed(&reversal(dimensions));
-            let shape =
-                NamedShape { label: 1, name: String::new(), surface, is_in_patient_space: false };
-            threads::run_or_abandon(py, move |watch| labelled(&[shape], watch).raise())
+            vec![Owned::Surface(Surface { points, cells }.transformed(&reversal(dimensions)))]
         };
-        match self {
-            Self::File(path) => threads::run_or_abandon(py, move |watch| {
-                labelled(&read(&path).raise()?, watch).in_file(&path).raise()
-            }),
+        Ok(match self {
+            Self::File(path) => shape_files(path).raise()?.into_iter().map(Owned::File).collect(),
             Self::Labels(labels, geometry) => {
                 let grid = geometry.grid(labels.shape())?;
-                let masks = labels.masks(py, &grid, ALL_CORES)?;
-                threads::run_or_abandon(py, move |watch| {
-                    labelled(&shapes_of(&masks, &grid, &BTreeMap::new()), watch).raise()
-                })
+                vec![Owned::Masks(labels.masks(py, &grid, ALL_CORES)?, grid.into())]
             }
-            Self::Outline(points, segments) => {
-                let points = points.iter().map(|point| padded(point, 0.0).into()).collect();
-                single(points, Cells::Segments(segments), 2)
-            }
+            Self::Outline(points, segments) => single(
+                points.iter().map(|point| padded(point, 0.0).into()).collect(),
+                Cells::Segments(segments),
+                2,
+            ),
             Self::Mesh(points, triangles) => {
                 single(points.into_iter().map(Into::into).collect(), Cells::Triangles(triangles), 3)
             }
+        })
+    }
+}
+
+impl Owned {
+    /// Its name, and those of its shapes that have some labels, or all.
+    fn shapes(
+        self,
+        place: usize,
+        read: Read,
+        labels: &[u32],
+    ) -> (String, io::Result<Vec<NamedShape>>) {
+        let shapes = match self {
+            Self::File(path) => return (path.to_string_lossy().into(), read(&path, labels)),
+            Self::Masks(mut masks, grid) => {
+                masks.retain(|(label, _)| labels.is_empty() || labels.contains(label));
+                shapes_of(&masks, &grid, &BTreeMap::new())
+            }
+            Self::Surface(surface) => vec![NamedShape {
+                label: 1,
+                name: String::new(),
+                surface,
+                is_in_patient_space: false,
+            }],
+        };
+        (format!("shapes[{place}]"), Ok(shapes))
+    }
+}
+
+/// How to describe the shapes of some sources.
+pub struct Describing {
+    pub read: Read,
+    pub labels: Vec<u32>,
+    pub kind: Shape,
+    pub order: u32,
+    /// Whether a source that cannot be read is an error, and no specimen.
+    pub is_strict: bool,
+}
+
+impl Describing {
+    /// They are x first.
+    pub fn specimens(
+        self,
+        py: Python<'_>,
+        sources: Vec<ShapeSource<'_>>,
+    ) -> PyResult<Vec<Specimen>> {
+        let mut owned = Vec::new();
+        for (place, source) in sources.into_iter().enumerate() {
+            owned.extend(source.into_owned(py)?.into_iter().map(|one| (place, one)));
         }
+        let Self { read, labels, kind, order, is_strict } = self;
+        threads::run_or_abandon(py, move |watch| {
+            let of_source = |(place, source): (usize, Owned)| match source
+                .shapes(place, read, &labels)
+            {
+                (_, Err(error)) if is_strict => Err(error),
+                (name, Ok(shapes)) if !shapes.is_empty() || is_strict => {
+                    let wanted = shapes.into_par_iter().filter(|_| !watch.is_cancelled());
+                    Ok(wanted
+                        .flat_map(|shape| Specimen::all_of(&name, Ok(vec![shape]), kind, order))
+                        .collect())
+                }
+                (name, shapes) => {
+                    let empty = io::Error::unsuitable(Path::new(&name), "it holds no such shape");
+                    Ok(Specimen::all_of(&name, shapes.and(Err(empty)), kind, order))
+                }
+            };
+            let all: Vec<_> =
+                owned.into_par_iter().filter(|_| !watch.is_cancelled()).map(of_source).collect();
+            Ok(all.into_iter().collect::<io::Result<Vec<_>>>().raise()?.concat())
+        })
     }
 }
 
@@ -99,9 +152,12 @@ pub fn describe<'py>(
     shape: &str,
     order: Option<u32>,
 ) -> PyResult<Vec<(u32, SeriesFields<'py>)>> {
-    let all =
-        source.series(py, |path| read_shapes(path), shape, order.unwrap_or(DESCRIPTOR_ORDER))?;
-    all.iter().map(|(label, series)| Ok((*label, series_fields(py, &mirrored(series))?))).collect()
+    let (kind, order) = (choice("shape", shape)?, order.unwrap_or(DESCRIPTOR_ORDER));
+    let how =
+        Describing { read: read_chosen_shapes, labels: Vec::new(), kind, order, is_strict: true };
+    let fields =
+        |one: &Specimen| Ok((one.label, series_fields(py, &mirrored(one.checked().raise()?))?));
+    how.specimens(py, vec![source])?.iter().map(fields).collect()
 }
 
 /// The descriptors of a series, as JSON.
@@ -113,7 +169,7 @@ pub fn descriptors(family: &str, order: u32, coefficients: Vec<Vec<f64>>) -> PyR
     if !((1..=most).contains(&order) && basis.terms().len() == coefficients.len() && is_finite) {
         return Err(invalid("the coefficients do not suit the order; give a finite row per term"));
     }
-    let mut rows = coefficients.iter().map(|row| padded(row, 0.0).into());
-    let series = Series::from_fn(basis, |_| rows.next().unwrap_or_default());
+    let series =
+        Series::with_coefficients(basis, coefficients.iter().map(|row| padded(row, 0.0).into()));
     serde_json::to_string(&Descriptors::new(1, "", &series).numbers).map_err(invalid)
 }

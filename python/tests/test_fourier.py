@@ -77,6 +77,10 @@ def test_a_line_starts_a_tube():
     )
     assert result.fourier[1].family == "tube"
     assert result.fourier[1].descriptors["volume"] == pytest.approx(result.table["volume"][0])
+    np.testing.assert_allclose(result.fourier[1].descriptors["diameters"], 12, atol=0.6)
+    np.testing.assert_allclose(
+        result.fourier[1].descriptors["centre_line"][50], (14, 26, 32), atol=1
+    )
     assert dice(result.labels[..., 16:48], tube[..., 16:48]) > 0.9
 
 
@@ -180,7 +184,7 @@ def test_a_prior_from_outlines_is_not_mirrored(prior):
     ("call", "message"),
     [
         (lambda: pellicle.train(EXAMPLES[:2]), "at least 3"),
-        (lambda: pellicle.train([SOLID] * 3, order=2), "2D shapes"),
+        (lambda: pellicle.train([SOLID, *EXAMPLES], order=2), "2D or 3D ones alone"),
         (lambda: pellicle.describe(pinwheel(), order=0), "between 1 and 1000"),
         (lambda: pellicle.describe(pinwheel(), shape="round"), "closed"),
         (lambda: pellicle.describe([(0, 0), (1, 1), (2, 2)]), "one line"),

@@ -11,6 +11,7 @@ use super::starts::in_label_order;
 use super::stopwatch::Stopwatch;
 use super::tally::tallies;
 use super::{Relabel, Source, footprint};
+use crate::assess::Verdict;
 use crate::find::{self, Loader};
 use crate::fourier::WIDEST_BLUR;
 use crate::geometry::{Bitmap, Bounds, SpatialGrid};
@@ -24,6 +25,9 @@ use rayon::prelude::*;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
+
+/// A boundary with less support lacks an edge on one side.
+const ONE_SIDED: f32 = 0.65;
 
 pub async fn segment(
     backend: &mut impl Backend,
@@ -95,12 +99,17 @@ fn without_wrong_guesses(
     let kept = starts
         .into_iter()
         .zip(outcomes)
-        .filter(|((_, start), outcome)| !start.is_guess || outcome.verdict.status.is_fitted());
+        .filter(|((_, start), outcome)| !start.is_guess || is_borne_out(&outcome.verdict));
     kept.zip(1..)
         .map(|(((label, start), outcome), next)| {
             ((if is_renumbered { next } else { label }, start), outcome)
         })
         .unzip()
+}
+
+/// The corner between the border and a stitched margin looks like a part of an object, but its fit is in doubt.
+fn is_borne_out(&Verdict { status, exposed, support, .. }: &Verdict) -> bool {
+    status.is_fitted() && !(status.is_doubtful() && exposed > LEAST_EXPOSED && support < ONE_SIDED)
 }
 
 fn warn_of_clipping(objects: &[Object]) {
@@ -133,7 +142,8 @@ pub fn place(
 ) -> Result<(BTreeMap<u32, Outcome>, Placements)> {
     let policy = Policy::of(settings, grid)?;
     let is_closed = matches!(settings.fourier.shape, Shape::Closed | Shape::Axial);
-    let is_open = !is_closed || !settings.fourier.priors.is_empty();
+    let is_open =
+        !is_closed || settings.fourier.priors.iter().any(|prior| prior.basis.family.is_curve());
     let keeps = settings.keep || given.iter().any(|(_, start)| start.is_edit());
     // The growth of cells has the last word, so its masks are weighed as the user's are.
     let given = if policy.find.method == FindMethod::Cells { starts } else { given };

@@ -20,8 +20,11 @@ pub use descriptors::decompose::spectrum;
 pub use descriptors::{
     DESCRIPTOR_ORDER, Ellipse, Ellipses, MAX_OUTLINE_ORDER, describe, of_outline,
 };
+#[cfg(feature = "report")]
+pub(crate) use descriptors::{cloud::principal_axes, describe_with};
 pub(crate) use fit::{WIDEST_BLUR, finish, fit};
-pub use prior::training::{FEWEST_SHAPES, PRIOR_ORDER, instance, train};
+pub use prior::instance;
+pub use prior::population::{FEWEST_SHAPES, Member, PRIOR_ORDER, Population, train};
 
 use nalgebra::Vector3;
 

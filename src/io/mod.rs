@@ -19,8 +19,8 @@ pub use pellicle_image::io::{
 pub use prior::{read_prior, write_prior};
 pub use space::Space;
 pub use starts::{
-    Entry, Mark, NamedShape, StartRequest, Tag, Target, parse_starts, read_examples, read_manifest,
-    read_shapes, shape_files, shapes_of,
+    Entry, Mark, NamedShape, StartRequest, Tag, Target, parse_starts, read_chosen_examples,
+    read_chosen_shapes, read_manifest, read_shapes, shape_files, shapes_of,
 };
 
 impl From<crate::Error> for ErrorKind {

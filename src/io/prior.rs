@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// Rises when a file of an earlier format would no longer mean the same.
-const FORMAT: u64 = 1;
+/// Format 1 has curves alone, and no slack.
+const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct PriorFile<P> {
@@ -30,9 +30,9 @@ fn parse(bytes: &[u8]) -> Result<Prior, ErrorKind> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let PriorFile::<Option<serde::de::IgnoredAny>> { format, .. } =
         serde_json::from_str(&text).map_err(invalid)?;
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         return Err(ErrorKind::unsupported(format!(
-            "the prior is of format {format}, and this version reads {FORMAT}; update Pellicle, or train it again"
+            "the prior is of format {format}, and this version reads 1 to {FORMAT}; update Pellicle, or train it again"
         )));
     }
     let PriorFile::<Prior> { prior, .. } = serde_json::from_str(&text).map_err(invalid)?;

@@ -40,6 +40,10 @@ pub fn refinement(
             (position.volume, position.radius) =
                 (policy.mask_volume, mesh.radius.max(coarse.radius));
             let is_wall = coarse.radius > policy.wall_radius * mesh.radius;
+            if target.given.is_none() {
+                position.anchor *= policy.guess_anchor;
+                position.volume *= policy.guess_anchor;
+            }
             let of_guess = policy.of_guess.as_ref().filter(|_| target.given.is_none());
             of_guess.unwrap_or(if is_wall { &policy.of_wall } else { &policy.of_mask })
         }

@@ -68,7 +68,7 @@ sections! {
     BlobGrowth { hold, extent_share, ramp_share: f32; }
     Refining {
         of_proposed, of_redrawn, of_mended, of_grown, of_mask, of_wall, of_around: Vec<Level>;
-        of_guess: Option<Vec<Level>>;
+        of_guess: Option<Vec<Level>>; guess_anchor: f32;
         wall_radius, depth, core_depth, anchor_depth, anchor, anchor_around, contact, mask_volume, redrawn_volume,
         box_extent, box_leeway, part_depths, scattered, last_tolerance, last_finest: f32;
     }
@@ -102,7 +102,7 @@ sections! {
         tile_bits: u32; lift: Lifts; wide, narrow: [f32; SNAP_ROUNDS]; sizes: [f32; 2]; vote: Voting; splitting: Splitting; plain: Evident;
         largest, least_height, cell, rounding, least_seen, longest, hot_pixel, slab, lowest_blob, pale, spread, hopeless, least_odds, large, shrinking, most_overlap, holds_centre: f32;
     }
-    Evident { odds, spread, radius: f32; }
+    Evident { odds, more, spread, radius: f32; }
     Lifts { bright, dark: f32; }
     Voting { per_contrast, darkest, sure, per_size, per_chance, same_size, alike, least_share: f32; }
     Splitting { size: f32; gains: [f32; 2]; }
@@ -121,12 +121,12 @@ sections! {
     FourierPolicy {
         closed: Shape; measure: Measure; objective: Objective; order: u32; orders: Vec<u32>;
         nearly_as_good, bending, anchor, belief, normalising, spring: f64; threshold: Thresholds;
-        descent: Stepping; start: FirstShapes; profiles: Profiling; poses: Posing; status: SeriesStatus;
+        descent: Stepping; start: FirstShapes; profiles: Profiling; poses: Posing; guide: Guiding; status: SeriesStatus;
     }
     Thresholds { alone, with_prior: f64; }
     Stepping { has_memory: bool; longest, tolerance, steps: f64; }
     FirstShapes {
-        mesh_first: bool; large_mask, limbs: f32; box_share, open_width: f64;
+        mesh_first: bool; large_mask, limbs: f32; box_share, open_width, tube_anchor: f64;
         tube_radii: Vec<f64>; of_grown, of_mesh, of_box, of_path, of_line: Trust;
     }
     #[derive(Copy)]
@@ -137,6 +137,7 @@ sections! {
         seen, anywhere: PoseGrid; box_sizes: [f64; 2];
         width, apart, anchor, seed_reach, box_reach, box_misfit, near: f64;
     }
+    Guiding { poses: usize; steps: u32; approach: Vec<f64>; stiffness, reach, width, sizes: f64; }
     PoseGrid { step, slack: f64; finalists: usize; }
     SeriesStatus { over_grain, clear, even: f32; }
 }

@@ -1,16 +1,17 @@
 //! Fourier descriptors as JSON: `coefficients.json`, and the output of `describe`.
 
-use crate::fourier::{Ellipse, Ellipses, describe, spectrum};
+use crate::fourier::{Ellipse, Ellipses, spectrum};
 use crate::geometry::series::{Basis, Factor, Series};
-use crate::io::{ErrorKind, NamedShape};
-use crate::job::{Object, Shape};
-use rayon::prelude::*;
+use crate::job::Object;
 use serde::Serialize;
 use std::io::{self, Write};
 
 /// One shape in numbers.
 #[derive(Clone, Debug, Serialize)]
 pub struct Descriptors {
+    /// The file that it came from, if it was described.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// The object's number.
     pub label: u32,
     /// Its name.
@@ -55,6 +56,12 @@ pub enum Numbers {
         spectrum: Vec<f64>,
         /// Each term's factor in u, its factor in v, and its x, y and z.
         terms: Vec<(Factor, Factor, [f64; 3])>,
+        /// Of a tube: points along its middle.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        centre_line: Vec<[f64; 3]>,
+        /// Its diameter at each of those.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        diameters: Vec<f64>,
     },
 }
 
@@ -79,14 +86,21 @@ impl Descriptors {
                 .terms()
                 .map(|(term, coefficient)| (term.u, term.v, coefficient.into()))
                 .collect();
+            let (centre_line, diameters) = series
+                .centre_line()
+                .iter()
+                .map(|at| (<[f64; 3]>::from(at.centre), at.diameter))
+                .unzip();
             Numbers::Surface {
+                centre_line,
+                diameters,
                 volume: integrals.content,
                 area: integrals.boundary,
                 spectrum: spectrum(series),
                 terms,
             }
         };
-        Self { label, name: name.into(), prior: None, basis, numbers }
+        Self { source: None, label, name: name.into(), prior: None, basis, numbers }
     }
 
     /// Those of an object to which a Fourier model was fitted.
@@ -97,15 +111,6 @@ impl Descriptors {
             ..Self::new(object.label, &object.name, &fit.series)
         })
     }
-}
-
-/// The series of each shape. An error names the first shape that has none.
-pub fn series_of(shapes: &[NamedShape], kind: Shape, order: u32) -> Result<Vec<Series>, ErrorKind> {
-    let series = |NamedShape { label, surface, .. }: &NamedShape| {
-        describe(surface, kind, order)
-            .map_err(|error| ErrorKind::unsuitable(format!("object {label}: {error}")))
-    };
-    shapes.par_iter().map(series).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Writes one JSON document, with a line for each object.

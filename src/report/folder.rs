@@ -1,5 +1,6 @@
 //! The folder that a run's results go to.
 
+use super::centre_lines::write_centre_lines;
 use super::file_names::plain;
 use super::record::{Record, SettingsFile, Sources};
 use super::replacing::{self, is_among};
@@ -7,7 +8,7 @@ use super::staging::Staging;
 use super::{Descriptors, write_descriptors, write_preview, write_table};
 use crate::image::Labels;
 use crate::io::{Error, ErrorKind, InFile, Input, MeshFormat, Result, write_outline_table};
-use crate::job::{Model, Object, Segmentation, Settings, Stage};
+use crate::job::{Model, Object, Segmentation, Settings, Shape, Stage};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -62,6 +63,7 @@ enum Output {
     Outlines,
     Table,
     Coefficients,
+    CentreLines,
     Image,
 }
 
@@ -104,6 +106,8 @@ impl ResultFolder {
             self.outputs(run.input, &run.segmentation.labels, &run.segmentation.objects);
         if run.settings.model == Model::Fourier {
             outputs.push((Output::Coefficients, "coefficients.json".to_owned()));
+            let has_tubes = run.settings.fourier.shape == Shape::Tube;
+            outputs.extend(has_tubes.then(|| (Output::CentreLines, "centre_lines.csv".to_owned())));
         }
         let names = names(&outputs);
         let staging = Staging::new(&self.path)?;
@@ -203,6 +207,7 @@ impl Output {
             Self::Coefficients => write_file(path, |out| {
                 write_descriptors(objects.iter().filter_map(Descriptors::of_object), out)
             }),
+            Self::CentreLines => write_file(path, |out| write_centre_lines(objects, out)),
             Self::Image => Ok(std::fs::copy(&input.path, path).map(drop)?),
         }
     }
@@ -222,8 +227,8 @@ fn names(outputs: &[(Output, String)]) -> Vec<String> {
 /// Whether a record may be believed that a run wrote a file of this name.
 pub(crate) fn is_output(name: &str) -> bool {
     let stem = name.split_once('.').map(|(stem, _)| stem);
-    let is_ours =
-        matches!(stem, Some("labels" | "surfaces" | "coefficients")) || name.starts_with(SURFACE);
+    let is_ours = matches!(stem, Some("labels" | "surfaces" | "coefficients" | "centre_lines"))
+        || name.starts_with(SURFACE);
     (is_ours || [RECORD, TABLE, PREVIEW].contains(&name)) && file_name(Path::new(name)) == name
 }
 

@@ -1,5 +1,7 @@
 //! What people read after a run: tables, previews and records.
 
+mod centre_lines;
+mod cohort;
 mod comparison;
 mod descriptors;
 pub(crate) mod file_names;
@@ -13,8 +15,9 @@ pub(crate) mod staging;
 mod summary;
 pub(crate) mod table;
 
+pub use cohort::{Cohort, Specimen};
 pub use comparison::{Agreement, compare, compare_pairs};
-pub use descriptors::{Descriptors, Numbers, series_of, write_descriptors};
+pub use descriptors::{Descriptors, Numbers, write_descriptors};
 pub use folder::{ResultFolder, Run};
 pub use pairing::{Detection, Pair, pair_by_overlap};
 pub use preview::write_preview;

@@ -1,5 +1,6 @@
 //! `objects.csv`: a row of measurements per object.
 
+use super::centre_lines::tube_columns;
 use crate::image::Grid;
 use crate::job::{Intensity, Object, Status};
 use Cell::{Boolean, Colour, Empty, Integer, Number, Text};
@@ -110,16 +111,20 @@ pub fn table_columns<'a>(objects: &'a [Object], grid: &'a Grid) -> Vec<Column<'a
     for channel in 0..objects.first().map_or(0, |object| object.channels.len()) {
         columns.extend(STATISTICS.iter().map(|statistic| measure(Some(channel), statistic)));
     }
+    columns.extend(tube_columns(objects));
     columns.extend(OPTIONAL.iter().filter_map(column).filter(has_news));
     columns
 }
 
 /// Writes the objects of an image on `grid` as CSV.
 pub fn write_table(objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
-    let columns = table_columns(objects, grid);
+    write_columns(&table_columns(objects, grid), out)
+}
+
+pub(super) fn write_columns(columns: &[Column], out: &mut impl Write) -> io::Result<()> {
     write_rows([columns.iter().map(|column| &column.name)], out)?;
     let row = |row: usize| columns.iter().map(move |column| column.cells[row].to_string());
-    write_rows((0..objects.len()).map(row), out)
+    write_rows((0..columns[0].cells.len()).map(row), out)
 }
 
 pub(crate) fn write_rows(

@@ -90,11 +90,11 @@ pub fn mesh_of_mask(mask: &Mask, space: &ObjectSpace, is_blob: bool) -> RoughMes
     }
 }
 
-/// The boundary of a mask at its full resolution, in voxel coordinates.
+/// The boundary of a picture's mask at its full resolution, in voxel coordinates.
 #[cfg(feature = "io")]
-pub fn surface_of_mask(mask: &Mask, flat: bool) -> Surface {
+pub fn outline_of_mask(mask: &Mask) -> Surface {
     let corner = nalgebra::Vector3::from(mask.corner).cast::<f64>();
-    let slot = boundary(&mask.inside, [1; 3], flat, Cavities::Filled, |voxel| voxel);
+    let slot = boundary(&mask.inside, [1; 3], true, Cavities::Filled, |voxel| voxel);
     slot.placed_surface(|point| (corner + point.cast()).into())
 }
 

@@ -8,7 +8,7 @@ mod survey;
 
 pub use given::Given;
 #[cfg(feature = "io")]
-pub use mask::surface_of_mask;
+pub use mask::outline_of_mask;
 pub use mask::{mask_of, mask_of_surface, rebuilt};
 pub use placed::{Background, Drawn, Kind, PlacedStart};
 pub use round::Stretched;

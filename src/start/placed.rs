@@ -61,7 +61,7 @@ pub struct PlacedStart {
     pub ellipsoid: Ellipsoid,
     /// What the start says.
     pub kind: Kind,
-    /// The points of a line, whose middle one is the ball's centre.
+    /// The points of a line that a tube or an open curve follows. The middle one is the ball's centre.
     pub line: Vec<Vec3>,
     /// The levels, weights and thresholds of its fit.
     pub policy: Arc<Policy>,
@@ -225,7 +225,7 @@ impl Placer<'_> {
         } else {
             target.kind
         };
-        Ok(PlacedStart { line, kind, ..target })
+        Ok(PlacedStart { line: if self.is_open { line } else { Vec::new() }, kind, ..target })
     }
 
     fn box_or_section(&self, corners: [[f64; 3]; 2]) -> Result<PlacedStart> {

@@ -69,8 +69,8 @@ fn training_and_priors_refuse_what_they_cannot_use() {
         .refuses("line.csv: object 1: the shape is unusable: its points lie on one line");
 
     let prior = std::fs::read_to_string(desk.path("egg.json")).unwrap();
-    desk.write("later.json", prior.replace(r#""format":1"#, r#""format":2"#));
-    desk.segment_file("image.png", "--prior later.json").refuses("format 2");
+    desk.write("later.json", prior.replace(r#""format":2"#, r#""format":3"#));
+    desk.segment_file("image.png", "--prior later.json").refuses("format 3");
     desk.segment_file("image.png", "--prior line.csv").refuses("not a prior");
     desk.segment_file("image.png", "--prior egg.json --model mesh")
         .refuses("use the Fourier model");
@@ -84,20 +84,32 @@ fn training_and_priors_refuse_what_they_cannot_use() {
 }
 
 #[test]
-fn a_prior_of_the_first_format_still_opens() {
+fn a_prior_of_the_first_format_still_opens_by_itself_and_in_settings() {
     let desk = Desk::new();
     egg(0, [90, 140]).save(desk.path("image.png")).unwrap();
+    let prior = r#"{"name":"oval","basis":{"family":"closed_curve","order":1},
+        "mean":[[0,0],[1.2,0],[0,0.75]],"modes":[[[0,0],[0.05,0],[0,-0.08]]],
+        "poses":[{"centre":[45,41],"scale":21,"rotation":0.05}]}"#;
+    desk.write("oval.json", format!(r#"{{"format":1,"prior":{prior}}}"#));
     desk.write(
-        "oval.json",
-        r#"{"format":1,"prior":{"name":"oval","basis":{"family":"closed_curve","order":1},
-            "mean":[[0,0],[1.2,0],[0,0.75]],"modes":[[[0,0],[0.05,0],[0,-0.08]]],
-            "poses":[{"centre":[45,41],"scale":21,"rotation":0.05}]}}"#,
+        "run.json",
+        format!(
+            r#"{{"format":1,"settings":{{"model":"fourier","fourier":{{"priors":[{prior}]}}}}}}"#
+        ),
     );
-    desk.segment_file("image.png", "--prior oval.json").has(
-        "area",
-        std::f64::consts::PI * 26.0 * 16.0,
-        0.04,
+    for option in ["--prior oval.json", "--settings run.json"] {
+        desk.segment_file("image.png", option).has(
+            "area",
+            std::f64::consts::PI * 26.0 * 16.0,
+            0.04,
+        );
+    }
+    let read = pellicle::io::read_prior(desk.path("oval.json")).unwrap();
+    assert_eq!(
+        (read.poses[0].centre, read.poses[0].rotation),
+        ([45.0, 41.0, 0.0], [0.0, 0.0, 0.05])
     );
+    assert_eq!((read.mean[1], read.modes[0][2]), ([1.2, 0.0, 0.0], [0.0, -0.08, 0.0]));
 }
 
 #[test]

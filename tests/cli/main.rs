@@ -20,6 +20,7 @@ mod meshes;
 mod nifti;
 mod outputs;
 mod plates;
+mod populations;
 mod replay;
 mod resuming;
 mod support;

@@ -3,6 +3,7 @@
 mod awkward;
 mod fits;
 mod kernels;
+mod populations;
 mod priors;
 mod series;
 #[allow(dead_code, reason = "it serves the engine's tests too")]

@@ -1,4 +1,4 @@
-//! Prints what the search measures of each candidate in an image, as little-endian floats, for `train.py`.
+//! Prints what the search measures of each candidate in an image, as little-endian floats, for `odds.py`.
 //!
 //! The arguments are the image, `bright` or `dark`, and the spacing along x, y and z.
 

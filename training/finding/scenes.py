@@ -2,13 +2,14 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 Labels = NDArray[np.int32]
 
 
@@ -58,12 +59,12 @@ class Painter:
     def grain(self, sigma: float) -> Floats:
         """Smooth noise with a standard deviation of 1."""
         values = self.blurred(self.random.standard_normal(self.shape, np.float32), sigma)
-        return (values - values.mean()) / (values.std() + 1e-12)
+        return np.asarray((values - values.mean()) / (values.std() + 1e-12))
 
     def objects(self) -> tuple[Labels, Floats]:
         """Warped ellipsoids that may press on each other, and each voxel's reach in the nearest."""
         uniform, dims = self.random.uniform, self.dims
-        points = np.stack(np.indices(self.shape, np.float32), -1) * self.spacing
+        points = np.moveaxis(np.indices(self.shape, np.float32), 0, -1) * self.spacing
         warp = np.stack([self.grain(0.7 * self.radius) for _ in range(dims)], -1)
         points += uniform(0, 0.17) * self.radius * warp * self.chance(0.85)
         density = self.random.choice([0.002, 0.02, 0.08, 0.2, 0.4, 0.8, 2])
@@ -114,7 +115,7 @@ class Painter:
         levels[self.plates] *= np.exp(self.random.exponential(0.7, len(self.plates)))
         values = np.where(labels > 0, levels[labels], 0)
         if self.is_phantom and self.chance(0.7):
-            return ndimage.gaussian_filter(values, self.between(0.1, 1))
+            return np.asarray(ndimage.gaussian_filter(values, self.between(0.1, 1)))
         values *= 1 - uniform(-0.25, 0.5) * np.minimum(reaches, 1) ** self.random.choice([2, 6])
         if self.chance(0.7):
             values *= np.exp(uniform(0, 0.35) * self.grain(self.between(0.05, 0.3) * radius))
@@ -127,7 +128,7 @@ class Painter:
             values += self.between(0.1, 1.2) * ndimage.gaussian_filter(
                 values, along_z * radius / self.spacing / 2
             )
-        return values
+        return np.asarray(values)
 
     def ground(self, labels: Labels, reaches: Floats, is_dark: bool) -> Floats:
         """Grain, uneven light, cytoplasm, fibres and specks."""
@@ -153,7 +154,7 @@ class Painter:
             )
         if self.chance(0.2) and radius > 6:
             clutter += self.between(0.3, 3) * (self.grain(0.15 * radius) > 2.8)
-        return values + ndimage.gaussian_filter(clutter * (labels == 0), 0.8)
+        return np.asarray(values + ndimage.gaussian_filter(clutter * (labels == 0), 0.8))
 
     def stored(self, values: Floats, labels: Labels) -> Floats:
         """As a file has it: compressed, clipped, with stuck pixels or a stitched margin."""

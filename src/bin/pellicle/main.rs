@@ -14,6 +14,7 @@ mod options;
 mod policy;
 mod progress;
 mod segment;
+mod shapes;
 mod starts;
 mod train;
 

@@ -1,25 +1,24 @@
 //! `pellicle train`.
 
+use crate::shapes::ShapeOptions;
 use anyhow::Result;
-use pellicle::fourier::{PRIOR_ORDER, train};
-use pellicle::io::{InFile, read_examples, shape_files};
+use pellicle::fourier::{PRIOR_ORDER, Population};
+use pellicle::io::read_chosen_examples;
 use pellicle::job::{MAX_CURVE_ORDER, Shape};
-use pellicle::report::{save_prior, series_of};
-use rayon::prelude::*;
+use pellicle::report::save_prior;
 use std::path::PathBuf;
 
-/// Learn a shape prior from 2D masks or outlines
+/// Learn a shape prior from masks, outlines or meshes
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Masks, label images, tables of x,y, or folders of them; every object in them counts
-    #[arg(required = true, value_name = "SHAPE")]
-    shapes: Vec<PathBuf>,
+    #[command(flatten)]
+    shapes: ShapeOptions,
 
     /// The prior's file. A picture of its mean and modes is written beside it
     #[arg(short, long, value_name = "PRIOR.json")]
     output: PathBuf,
 
-    /// The highest harmonic
+    /// The highest harmonic: up to 30 in 2D and 16 in 3D
     #[arg(long, value_name = "K", default_value_t = PRIOR_ORDER)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_CURVE_ORDER)))]
     order: u32,
@@ -38,16 +37,13 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { shapes, output, order, shape, name, overwrite }: Arguments) -> Result<()> {
-    let files = shapes.iter().map(shape_files).collect::<Result<Vec<_>, _>>()?.concat();
-    // Collected in two steps, so that the error is the first file's.
-    let read: Vec<_> = files
-        .par_iter()
-        .map(|file| series_of(&read_examples(file)?, shape, order).in_file(file))
-        .collect();
-    let curves = read.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    let specimens = shapes.specimens(read_chosen_examples, shape, order)?;
+    let series =
+        specimens.iter().map(|one| one.checked().cloned()).collect::<Result<Vec<_>, _>>()?;
     let name = name
         .unwrap_or_else(|| output.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-    let picture = save_prior(&train(name, &curves)?, &output, overwrite)?;
-    log::info!("trained on {} shapes; see {}", curves.len(), picture.display());
+    let picture =
+        save_prior(&Population::of(&series, shapes.mirror)?.into_prior(name)?, &output, overwrite)?;
+    log::info!("trained on {} shapes; see {}", series.len(), picture.display());
     Ok(())
 }

@@ -89,10 +89,11 @@ impl Candidate {
         let features = SVector::from_iterator(self.features().into_iter().chain(beside));
         let hidden =
             second.of(&first.of(&features).map(|sum| sum.max(0.0))).map(|sum| sum.max(0.0));
-        last.of(&hidden).x.max(if self.is_plain(plain) { plain.odds } else { f32::MIN })
+        last.of(&hidden).x.max(self.odds_if_plain(plain).unwrap_or(f32::MIN))
     }
 
-    fn is_plain(&self, plain: &Evident) -> bool {
+    /// The plainer it is within and around, the higher.
+    fn odds_if_plain(&self, plain: &Evident) -> Option<f32> {
         let (inner, outer) = (self.profile[2], self.profile[LANES - 2]);
         // The mean square of a sample's difference from a level.
         let departure = |lane: usize, level: f32| {
@@ -101,9 +102,10 @@ impl Candidate {
         let departures = (0..5)
             .map(|lane| departure(lane, inner))
             .chain((LANES - 5..LANES).map(|lane| departure(lane, outer)));
-        self.voxel_radius > plain.radius
-            && self.rim.seen > 0.9
-            && (departures.sum::<f32>() / 10.0).sqrt() < plain.spread * (inner - outer)
+        let spread = (departures.sum::<f32>() / 10.0).sqrt() / (plain.spread * (inner - outer));
+        let is_plain =
+            self.voxel_radius > plain.radius && self.rim.seen > 0.9 && (0.0..1.0).contains(&spread);
+        is_plain.then_some(plain.odds + plain.more * (1.0 - spread))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::kernel::constants::{PRESENT, SNAP_ROUNDS};
 use crate::kernel::{Backend, Blob, Field, Lattice, Octave, Oval, Purpose, Sieve, Snap};
 use crate::policy::Compact;
 use rayon::prelude::*;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::f32::consts::TAU;
 
 /// The noise is read along so many rows of so many voxels.
@@ -169,8 +169,8 @@ impl<'a, B: Backend> Scan<'a, B> {
         self.backend.allowance().claim(Purpose::Fit, 3 * size_of::<Candidate>() * balls.len())?;
         let mut moving = Vec::from_iter(balls.into_iter().enumerate());
         if let Reach::Far(peer) = reach {
-            let (mut spreading, &Compact { hopeless, spread, .. }) =
-                (std::mem::take(&mut moving), self.policy);
+            let (mut spreading, mut arrived, &Compact { hopeless, spread, .. }) =
+                (moving, Vec::new(), self.policy);
             // A ball takes more rounds to spread through a flat or a long object.
             for passes in 1..=MOST_WIDE_PASSES {
                 let radii = HashMap::<_, _>::from_iter(
@@ -188,11 +188,11 @@ impl<'a, B: Backend> Scan<'a, B> {
                             || own.1.odds(peer, &self.policy.plain) > hopeless
                     })
                     .partition(is_spreading);
-                moving.extend(places_of(settled));
-                spreading = distinct(places_of(onward));
+                arrived.extend(settled);
+                spreading = places_of(distinct(onward));
             }
+            moving = places_of(distinct(arrived));
         }
-        moving = distinct(moving);
         let mut settled = Vec::new();
         for moves in 1..=MOST_MOVES {
             let mut snapped = self.pass(moving, polarity, self.policy.narrow).await?;
@@ -262,17 +262,22 @@ impl<'a, B: Backend> Scan<'a, B> {
     }
 }
 
-/// Leaves out most of those that are the same as an earlier one.
-fn distinct(mut ellipsoids: Vec<(usize, Ellipsoid)>) -> Vec<(usize, Ellipsoid)> {
-    let mut seen = HashSet::new();
-    ellipsoids.retain(|(_, one)| {
+/// Of those that are about the same, mostly just the one on the steepest edge.
+fn distinct(mut candidates: Vec<(usize, Candidate)>) -> Vec<(usize, Candidate)> {
+    let key = |one: &Ellipsoid| {
         let size = (one.radius.ln() / SAME).round();
         let steps = |lengths: Vec3| {
             (lengths / (SAME * (size * SAME).exp())).map(|length| length.round() as i32)
         };
-        seen.insert((steps(one.radii), steps(one.centre)))
-    });
-    ellipsoids
+        (steps(one.radii), steps(one.centre))
+    };
+    let mut steepest = HashMap::new();
+    for (place, one) in &candidates {
+        let best = steepest.entry(key(&one.ellipsoid)).or_insert((one.rim.fall, *place));
+        *best = if one.rim.fall > best.0 { (one.rim.fall, *place) } else { *best };
+    }
+    candidates.retain(|(place, one)| steepest[&key(&one.ellipsoid)].1 == *place);
+    candidates
 }
 
 fn places_of(candidates: Vec<(usize, Candidate)>) -> Vec<(usize, Ellipsoid)> {

@@ -10,9 +10,104 @@ const INDEX_BITS: u32 = 13;
 /// The most points in either set.
 pub const MOST_POINTS: usize = 1 << INDEX_BITS;
 
-/// Points that each stand for the same area or length, and a mesh's outward unit normal at each.
-/// There are none if the surface has no extent.
-pub fn spread_over(surface: &Surface, count: usize) -> [Vec<Vector>; 2] {
+/// How far along its normal a point counts as lying, for its shape's size, so that the two sides of a thin plate are no pair.
+const SIDEDNESS: f64 = 0.05;
+/// A solid has a hollow if this share of its surface faces its centre.
+const HOLLOW: f64 = 0.03;
+
+/// Points on a surface, and the outward unit normal at each.
+pub struct Cloud {
+    pub points: Vec<Vector>,
+    pub normals: Vec<Vector>,
+}
+
+impl Cloud {
+    /// Its points each stand for the same area or length. There are none if the surface has no extent.
+    pub fn over(surface: &Surface, count: usize) -> Self {
+        let [points, normals] = spread_over(surface, count);
+        Self { points, normals }
+    }
+
+    /// The mean and the covariance of its points; `None` if they are all one.
+    pub fn moments(&self) -> Option<(Vector, Matrix3<f64>)> {
+        let (count, points) = (self.points.len() as f64, self.points.iter());
+        let mean = points.clone().sum::<Vector>() / count;
+        let covariance =
+            points.map(|point| (point - mean) * (point - mean).transpose()).sum::<Matrix3<f64>>()
+                / count;
+        covariance.trace().is_normal().then_some((mean, covariance))
+    }
+
+    /// Whether some of it faces its centre.
+    pub fn is_hollow(&self) -> bool {
+        let centre = self.points.iter().sum::<Vector>() / self.points.len() as f64;
+        let facing = self
+            .points
+            .iter()
+            .zip(&self.normals)
+            .filter(|(point, normal)| normal.dot(&(*point - centre)) < 0.0);
+        facing.count() as f64 > HOLLOW * self.points.len() as f64
+    }
+
+    /// The boundary of all that lies within a distance of it, which has no narrow gaps or holes.
+    pub fn swollen(&self, distance: f64) -> Self {
+        let moved = Vec::from_iter(
+            self.points.iter().zip(&self.normals).map(|(point, normal)| point + normal * distance),
+        );
+        let [nearest, _] = nearest(&moved, &self.points);
+        // One that has come near another part is moved out from that, or else left out.
+        let gaps = moved
+            .iter()
+            .zip(nearest)
+            .map(|(point, that)| (self.points[that], point - self.points[that]));
+        let clear = gaps.filter(|(_, gap)| gap.norm() > 0.7 * distance);
+        let (points, normals) =
+            clear.map(|(from, gap)| (from + unit(&gap) * distance, unit(&gap))).unzip();
+        Self { points, normals }
+    }
+
+    fn filtered(&self, is_kept: impl Fn(usize) -> bool) -> Self {
+        let (points, normals) = (0..self.points.len())
+            .filter(|&at| is_kept(at))
+            .map(|at| (self.points[at], self.normals[at]))
+            .unzip();
+        Self { points, normals }
+    }
+
+    /// Up to so many of its points, evenly.
+    pub fn thinned(&self, count: usize) -> Self {
+        self.filtered(|at| at * count / self.points.len() != (at + 1) * count / self.points.len())
+    }
+
+    /// Each of its points with the nearest of another's, and the other way round, each with its share of the surface.
+    pub fn pairs(
+        &self,
+        shares: &[f64],
+        other: &Self,
+        size: f64,
+    ) -> impl Iterator<Item = (usize, usize, f64)> {
+        let lifted = |cloud: &Self| {
+            Vec::from_iter(
+                cloud
+                    .points
+                    .iter()
+                    .zip(&cloud.normals)
+                    .map(|(point, normal)| point + normal * (SIDEDNESS * size)),
+            )
+        };
+        let ([forward, backward], share) =
+            (nearest(&lifted(self), &lifted(other)), (other.points.len() as f64).recip());
+        let forward = (0..).zip(forward).map(|(this, that)| (this, that, shares[this]));
+        forward.chain((0..).zip(backward).map(move |(that, this)| (this, that, share)))
+    }
+}
+
+/// Of length 1, or 0.
+pub fn unit(vector: &Vector) -> Vector {
+    vector.try_normalize(0.0).unwrap_or_default()
+}
+
+fn spread_over(surface: &Surface, count: usize) -> [Vec<Vector>; 2] {
     let at = |index: u32| surface.points[index as usize].coords;
     // A corner, two sides and the size of each cell.
     let cells: Vec<(Vector, [Vector; 2], f64)> = match &surface.cells {

@@ -1,8 +1,8 @@
 //! A series through points that have no parameters, by iterated closest points.
 
-use super::cloud::{MOST_POINTS, nearest, principal_axes, spread_over};
+use super::cloud::{Cloud, MOST_POINTS, nearest, principal_axes};
+use super::equal_area::equal_area;
 use super::primitives::{along_line, primitive};
-use super::sphere::unfolded;
 use super::spine::{Spine, bent_spine};
 use super::wave::Wave;
 use crate::fourier::Vector;
@@ -28,18 +28,17 @@ pub struct Effort {
 /// surface has no extent.
 pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Series> {
     let [columns, rows] = grid(basis, effort);
-    let [points, normals] =
-        spread_over(surface, (3 * columns * rows / 2).clamp(256, MOST_POINTS - 1));
-    if let Some(series) = unfolded(surface, [&points, &normals], basis) {
-        return Some(series);
+    let cloud = Cloud::over(surface, (3 * columns * rows / 2).clamp(256, MOST_POINTS - 1));
+    if basis.family == Family::Harmonic && cloud.is_hollow() {
+        return equal_area(surface, basis.order);
     }
-    let (to_own, half_sides) = own_space(surface, &points, basis.family)?;
+    let (to_own, half_sides) = own_space(surface, &cloud, basis.family)?;
     // Single precision suffices for pairing at unit size.
     let size = half_sides.norm();
     let in_own = |points: &[Vector]| -> Vec<Vector> {
         points.iter().map(|&point| (to_own * Point3::from(point)).coords / size).collect()
     };
-    let own = in_own(&points);
+    let own = in_own(&cloud.points);
     let spine = (basis.family == Family::Tube).then(|| bent_spine(surface)).flatten();
     // A simple shape gains its harmonics a few at a time. A bent one needs them from the start.
     let (mut series, lowest) = match spine {
@@ -63,7 +62,7 @@ pub fn decompose(surface: &Surface, basis: Basis, effort: Effort) -> Option<Seri
 }
 
 /// The bending penalty of a least-squares fit.
-pub fn stiffness(basis: Basis) -> DMatrix<f64> {
+fn stiffness(basis: Basis) -> DMatrix<f64> {
     let of_term = |term| Wave::of(basis.family, term).stiffness() * BENDING + 1e-9;
     DMatrix::from_diagonal(&DVector::from_vec(basis.terms().into_iter().map(of_term).collect()))
 }
@@ -92,21 +91,15 @@ fn grid(basis: Basis, effort: Effort) -> [usize; 2] {
 
 /// The map on to the principal axes, from the middle of the bounds along them, and those bounds'
 /// half sides. A sequence keeps its axes, since one of them is time.
-fn own_space(
-    surface: &Surface,
-    points: &[Vector],
-    family: Family,
-) -> Option<(Affine3<f64>, Vector)> {
-    let mean = points.iter().sum::<Vector>() / points.len() as f64;
-    let of_points = || points.iter().map(|point| (point - mean) * (point - mean).transpose()).sum();
+fn own_space(surface: &Surface, cloud: &Cloud, family: Family) -> Option<(Affine3<f64>, Vector)> {
+    let (_, covariance) = cloud.moments()?;
     let mut axes = match (family, &surface.cells) {
-        _ if points.is_empty() => return None,
         (Family::Sequence, _) => Matrix3::identity(),
         // Exact, so that they do not depend on how the surface is cut into faces.
         (_, Cells::Triangles(_)) if surface.is_closed() => {
             principal_axes(surface.measures_and_covariance().1)
         }
-        _ => principal_axes(of_points()),
+        _ => principal_axes(covariance),
     };
     if matches!(family, Family::Harmonic | Family::Axial | Family::Tube) {
         axes = Matrix3::from_columns(&[1, 2, 0].map(|axis| axes.column(axis)));
@@ -172,7 +165,7 @@ fn settle(series: &mut Series, points: &[Vector], effort: Effort) {
 
 /// Solves the normal equations for the coefficients that are free along each axis, and returns
 /// the root mean square move.
-pub fn advance(series: &mut Series, normal: &DMatrix<f64>, right: &DMatrix<f64>) -> f64 {
+fn advance(series: &mut Series, normal: &DMatrix<f64>, right: &DMatrix<f64>) -> f64 {
     let mut squared_move = 0.0;
     let (basis, terms) = (series.basis(), series.basis().terms());
     let free = [0, 1, 2].map(|axis| {

@@ -7,7 +7,7 @@ use crate::fourier::Vector;
 use crate::geometry::series::{Basis, Factor, Family, Series};
 use nalgebra::Complex;
 use serde::Serialize;
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::{FRAC_PI_4, PI, TAU};
 
 /// A phasor below this share of its ellipse's major axis has no angle of its own.
 const ROUND: f64 = 1e-7;
@@ -112,17 +112,19 @@ impl Ellipses {
         Self { centre, raw: refined.iter().map(|ellipse| ellipse.raw()).collect() }
     }
 
-    /// Parameters that depend on neither pose, start point nor direction: axes as shares of the
-    /// first major one, each rotation from the one before, and phases from a standard start.
+    /// Parameters that depend on neither pose, start point nor direction: axes as shares of the first major one,
+    /// rotations from that axis, and phases from a standard start.
+    ///
+    /// A symmetric shape has its angles at multiples of π/2. So that those do not wrap around, the ranges end a further π/4 on.
     pub fn relative(&self) -> Vec<Ellipse> {
-        let mut before = 0.0;
+        let moved = |own: Ellipse, by: f64| Ellipse {
+            rotation: own.rotation + by,
+            phase: own.phase + by,
+            ..own
+        };
         let relate = |ellipse: Ellipse| match ellipse.major {
             ..NEGLIGIBLE => Ellipse::default(),
-            _ => {
-                let own = Ellipse { rotation: ellipse.rotation - before, ..ellipse }.wrapped();
-                before += own.rotation;
-                own
-            }
+            _ => moved(moved(ellipse, -FRAC_PI_4).wrapped(), FRAC_PI_4),
         };
         self.normalised().refined().into_iter().map(relate).collect()
     }
@@ -131,18 +133,12 @@ impl Ellipses {
     pub fn from_relative(
         centre: [f64; 2],
         scale: f64,
-        mut rotation: f64,
+        rotation: f64,
         relative: &[Ellipse],
     ) -> Self {
         let place = |own: &Ellipse| {
-            rotation += own.rotation;
-            Ellipse {
-                major: scale * own.major,
-                minor: scale * own.minor,
-                rotation,
-                phase: own.phase,
-            }
-            .raw()
+            let (major, minor) = (scale * own.major, scale * own.minor);
+            Ellipse { major, minor, rotation: rotation + own.rotation, phase: own.phase }.raw()
         };
         Self { centre, raw: relative.iter().map(place).collect() }
     }
@@ -174,7 +170,7 @@ impl Ellipses {
         let positivity = |curve: &Self| -> f64 {
             (1..)
                 .zip(curve.raw.as_flattened())
-                .map(|(place, value)| value.powi(3) * f64::from(place).sqrt())
+                .map(|(place, value)| value.powi(3) / f64::from(place).sqrt())
                 .sum()
         };
         let candidates = starts(&refined).into_iter().map(from_start);

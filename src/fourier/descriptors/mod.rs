@@ -1,11 +1,12 @@
 //! The series of a finished shape, and the descriptors that follow from it.
 
-mod cloud;
+pub mod cloud;
 pub mod decompose;
 mod ellipses;
+pub mod equal_area;
 mod outline;
 pub mod primitives;
-mod sphere;
+pub mod sphere_grid;
 mod spine;
 pub mod wave;
 
@@ -28,7 +29,19 @@ const ROUGH: f64 = 0.1;
 const UNLIKE: f64 = 0.5;
 
 /// The series of an outline in the xy-plane, or of a mesh. Of several outlines the longest counts.
+///
+/// A closed surface may have any topology. Equal parts of its parameters' sphere get nearly equal areas.
 pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
+    describe_with(surface, shape, order, |doubt| log::warn!("{doubt}"))
+}
+
+/// The same, with a call that hears any doubt.
+pub fn describe_with(
+    surface: &Surface,
+    shape: Shape,
+    order: u32,
+    warn: impl Fn(String),
+) -> Result<Series> {
     if !surface.is_valid() {
         return Err(Error::BadShape("it lacks a point, or has one that is not a number"));
     }
@@ -46,10 +59,10 @@ pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
     // The outline of a thin mask runs along its line and back, so the line is found between.
     if is_flat && (family.is_solid() || !surface.is_closed()) {
         if surface.lines().count() > 1 {
-            log::warn!(
+            warn(format!(
                 "a shape has {} separate outlines, of which only the longest counts",
                 surface.lines().count()
-            );
+            ));
         }
         return of_outline(&longest_line(surface), family.is_solid(), order);
     }
@@ -57,8 +70,11 @@ pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
         Basis { family, order: order.min(MAX_CURVE_ORDER) },
         Effort { density: 6, rounds: 10, tolerance: 0.0 },
     );
-    let series = decompose(surface, basis, effort)
-        .ok_or(Error::BadShape("it has no extent; give one with faces or sides"))?;
+    let series = match family {
+        Family::Harmonic => equal_area::equal_area(surface, order),
+        _ => decompose(surface, basis, effort),
+    };
+    let series = series.ok_or(Error::BadShape("it has no extent; give one with faces or sides"))?;
     if family.is_solid() && surface.is_closed() {
         let misfit =
             (series.rough_integrals().content / surface.measures().content.abs() - 1.0).abs();
@@ -67,10 +83,10 @@ pub fn describe(surface: &Surface, shape: Shape, order: u32) -> Result<Series> {
                 "it is far from any series of this kind and order; choose another kind, or give each piece its own label",
             ));
         } else if misfit > ROUGH {
-            log::warn!(
+            warn(format!(
                 "a series is {:.0}% off its shape's volume; try a higher order, or another kind",
                 100.0 * misfit
-            );
+            ));
         }
     }
     Ok(series.with_order(order))

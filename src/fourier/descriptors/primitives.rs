@@ -1,5 +1,6 @@
 //! The simplest series of each family.
 
+use super::sphere_grid::{Part, SphereGrid};
 use crate::fourier::Vector;
 use crate::geometry::series::{Basis, Factor, Family, Series, Span, Term};
 use nalgebra::{Matrix3, UnitQuaternion};
@@ -71,6 +72,20 @@ pub fn along_line(basis: Basis, line: &[Vector], radius: f64) -> Series {
         Factor::Sin(1) => project(term.v, &up),
         _ => Vector::zeros(),
     })
+}
+
+/// The spherical harmonics of a closed tube around a line.
+pub fn capsule(order: u32, line: &[Vector], radius: f64) -> Series {
+    let (grid, basis) = (SphereGrid::of(order), Basis { family: Family::Tube, order });
+    let [axis, wall] = [0.0, radius]
+        .map(|radius| along_line(basis, line, radius).jets(&grid.longitudes, &grid.latitudes));
+    let point = |(u, v): (usize, usize)| {
+        let at = v * grid.longitudes.len() + u;
+        axis[at].position.lerp(&wall[at].position, grid.latitudes[v].sin().sqrt())
+    };
+    let places =
+        (0..grid.longitudes.len()).flat_map(|u| (0..grid.latitudes.len()).map(move |v| (u, v)));
+    Series::with_coefficients(grid.basis, grid.analysis(places.map(point), Part::Value))
 }
 
 fn point_along(line: &[Vector], share: f64) -> Vector {

@@ -1,6 +1,7 @@
 //! The trials of one object, and the choice among them.
 
 use super::first_shapes::{first_shapes, is_closed};
+use super::guide::Guide;
 use super::options::FitOptions;
 use super::parameters::Free;
 use super::profiles::{probing, tuned};
@@ -14,6 +15,7 @@ use crate::kernel::{Profile, SeriesModel};
 use crate::mesh;
 use crate::proposal::Belief;
 use crate::start::PlacedStart;
+use rayon::prelude::*;
 use std::f64::consts::TAU;
 
 pub struct Contest<'a> {
@@ -25,6 +27,7 @@ pub struct Contest<'a> {
     first_size: Option<Size>,
     /// The volume of the mesh that a closed shape stands for, and what the network expected of that.
     mesh: Option<(f32, Option<Belief>)>,
+    guide: Option<Guide>,
     pub support: Support,
 }
 
@@ -75,6 +78,7 @@ impl<'a> Contest<'a> {
             first_scale: None,
             first_size: None,
             mesh: None,
+            guide: None,
             support: Support::default(),
         }
     }
@@ -105,7 +109,7 @@ impl<'a> Contest<'a> {
                 trust.anchor * options.weights.anchor,
             );
             contest.enter(
-                Trial::new(parameters.straightened(trust.straightening), None, options.polarity),
+                Trial::new(parameters.straightened(trust.straightening), options.polarity),
                 scale,
             );
         }
@@ -113,6 +117,35 @@ impl<'a> Contest<'a> {
             .filter(|_| is_closed(options.family))
             .map(|mesh| (mesh.report.volume, mesh.belief));
         Self { first_size: Some(size), mesh, ..contest }
+    }
+
+    /// Ties it to a mesh, which more trials have been posed by. The few that come nearest go on.
+    pub fn follow(
+        &mut self,
+        grown: &mesh::Fitted,
+        (guide, trials): (Guide, Vec<Trial<'a>>),
+        options: &FitOptions<'a>,
+    ) {
+        let approach = |mut trial: Trial<'a>| (trial.approach(&guide, options), trial);
+        let mut ranked: Vec<_> =
+            std::mem::take(&mut self.trials).into_par_iter().chain(trials).map(approach).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.trials
+            .extend(ranked.into_iter().take(2 * options.priors.len()).map(|(_, trial)| trial));
+        (self.first_scale, self.first_size) = (Some(Scale::near(options.policy.guide.width)), None);
+        (self.guide, self.mesh) = (Some(guide), Some((grown.report.volume, grown.belief)));
+    }
+
+    /// The best trial, unless it follows a mesh from a start that has told the object's extent.
+    pub fn vague_leader(&self) -> Option<&Trial<'a>> {
+        self.trials.first().filter(|_| self.guide.is_none() || self.target.seed().is_some())
+    }
+
+    /// Whether a search might find a better pose: it has no guide, and its winner is not on a clear edge nearly all round.
+    pub fn is_open(&self) -> bool {
+        let policy = &self.target.policy.fourier.status;
+        self.guide.is_none()
+            && !(self.support.share > policy.clear && self.support.evenness > policy.even)
     }
 
     /// Adds a trial that begins at a scale.
@@ -151,6 +184,7 @@ impl<'a> Contest<'a> {
             scale,
             first_area: self.first_size.map_or(1.0, |size| size.area),
             pins: &self.target.pins,
+            guide: self.guide.as_ref(),
         };
         for trial in &mut self.trials {
             // The first look is the widest, and so the best judge of the polarity.
@@ -199,12 +233,6 @@ impl<'a> Contest<'a> {
             profiles,
             options.policy.status.over_grain * self.target.grain,
         );
-    }
-
-    /// Whether the winner is on a clear edge nearly all round.
-    pub fn fits_well(&self) -> bool {
-        let policy = &self.target.policy.fourier.status;
-        self.support.share > policy.clear && self.support.evenness > policy.even
     }
 
     /// The winner, and how far to trust it.

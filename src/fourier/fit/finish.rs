@@ -34,9 +34,8 @@ pub fn finish(
     settings: &Settings,
 ) -> Option<Finished> {
     let series = fitted.series.as_ref().filter(|_| fitted.verdict.status.is_fitted())?;
-    // A curve stays in its picture's plane, wherever that lies in the world.
     let is_curve = series.basis().family.is_curve();
-    let to_space = if is_curve { scaling(grid.spacing().into()) } else { *grid.voxel_to_world() };
+    let to_space = series_space(grid);
     let to_world = grid.voxel_to_world() * to_space.inverse();
     let from_object = to_space * space.object_to_voxel();
     let resolution = resolution(series, settings.detail);
@@ -62,8 +61,14 @@ pub fn finish(
     })
 }
 
-fn scaling(factors: Vector3<f64>) -> Affine3<f64> {
-    Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&factors))
+/// From voxel coordinates. A curve stays in its picture's plane, wherever that lies in the world.
+pub fn series_space(grid: &Grid) -> Affine3<f64> {
+    match grid.dimensions() {
+        2 => Affine3::from_matrix_unchecked(Matrix4::new_nonuniform_scaling(&Vector3::from(
+            grid.spacing(),
+        ))),
+        _ => *grid.voxel_to_world(),
+    }
 }
 
 /// Points along each parameter: enough for the highest harmonic, and for a fraction of a voxel.

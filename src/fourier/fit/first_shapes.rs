@@ -51,9 +51,19 @@ pub fn first_shapes(
                 1
             });
             let line: Vec<_> = target.line.iter().map(|point| point.cast()).collect();
-            let around =
-                |share: &f64| along_line(basis, &line, share * f64::from(target.ellipsoid.radii.x));
-            (radii.map(around).collect(), policy.of_line)
+            let radius = f64::from(target.ellipsoid.radii.x);
+            // An anchor counts in the radii of a ball with the shape's area, and a long tube could stray by many of its own.
+            let length: f64 =
+                line.array_windows().map(|[from, to]: &[Vector; 2]| (to - from).norm()).sum();
+            let anchor = if basis.family == Family::Tube {
+                policy.tube_anchor * length / radius
+            } else {
+                policy.of_line.anchor
+            };
+            (
+                radii.map(|share| along_line(basis, &line, share * radius)).collect(),
+                Trust { anchor, ..policy.of_line },
+            )
         }
     };
     if basis.family == Family::Sequence {
@@ -80,7 +90,8 @@ pub fn needs_mesh(target: &PlacedStart, options: &FitOptions) -> bool {
             may_lean && (is_hard || !target.pins.is_empty())
         }
     };
-    helps && options.priors.is_empty()
+    let is_placed = !matches!(target.kind, Kind::Around(_));
+    if options.priors.is_empty() { helps } else { is_placed && options.has_guides() }
 }
 
 pub fn is_closed(family: Family) -> bool {

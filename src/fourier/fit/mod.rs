@@ -7,6 +7,7 @@ mod contest;
 mod descent;
 mod finish;
 mod first_shapes;
+mod guide;
 mod options;
 mod parameters;
 mod pose_search;
@@ -16,12 +17,12 @@ mod scale;
 mod springs;
 mod support;
 mod trial;
+mod under_priors;
 
 pub use finish::finish;
 pub use scale::WIDEST_BLUR;
 
 use crate::assess::Verdict;
-use crate::fourier::prior::pose_grid::Reach;
 use crate::geometry::series::{Family, Series};
 use crate::job::{Settings, Status};
 use crate::kernel::{Backend, Field, LiveGeometry, LiveShape, Profile, SeriesModel};
@@ -66,9 +67,10 @@ pub async fn fit(
 ) -> Result<Vec<FittedSeries>> {
     let policy = Policy::of(settings, field.grid)?;
     let options = FitOptions::new(settings, &policy, field.grid)?;
-    let meshes =
-        grow_meshes(backend, targets, labels, settings, &options, |share| watch(0.5 * share))
-            .await?;
+    let vague = Vec::from_iter(
+        targets.iter().map(|target| needs_mesh(target, &options).then(|| target.clone())),
+    );
+    let meshes = grow_meshes(backend, &vague, labels, settings, |share| watch(0.5 * share)).await?;
     let done = if meshes.iter().any(Option::is_some) { 0.5 } else { 0.0 };
     let mut schedule = Schedule {
         backend,
@@ -88,10 +90,7 @@ pub async fn fit(
         schedule.descend(&mut contests, labels).await?;
     } else {
         contests = targets.iter().map(Contest::new).collect();
-        for reach in [Reach::Seen, Reach::Anywhere] {
-            schedule.search(&mut contests, reach).await?;
-            schedule.descend(&mut contests, labels).await?;
-        }
+        schedule.under_priors(&mut contests, &meshes, labels, settings).await?;
     }
     let conclude = |contest: &Contest| {
         let (winner, verdict) = contest.winner().unzip();
@@ -105,19 +104,17 @@ pub async fn fit(
     Ok(contests.par_iter().map(conclude).collect())
 }
 
-/// A mesh for each target that needs one and has an object.
+/// A mesh for each target that is given and has an object.
 async fn grow_meshes(
     backend: &mut impl Backend,
-    targets: &[PlacedStart],
+    targets: &[Option<PlacedStart>],
     labels: &[u32],
     settings: &Settings,
-    options: &FitOptions<'_>,
     watch: impl FnMut(f32) -> ControlFlow<()>,
 ) -> Result<Vec<Option<mesh::Fitted>>> {
-    let is_vague = |target: &PlacedStart| needs_mesh(target, options);
-    let labelled = targets.iter().zip(labels).filter(|(target, _)| is_vague(target));
-    let (vague, labels): (Vec<PlacedStart>, Vec<u32>) =
-        labelled.map(|(target, label)| (target.clone(), label)).unzip();
+    let labelled =
+        targets.iter().zip(labels).filter_map(|(target, &label)| Some((target.clone()?, label)));
+    let (vague, labels): (Vec<PlacedStart>, Vec<u32>) = labelled.unzip();
     let settings = Settings { detail: 1.0, ..settings.clone() };
     let grown = if vague.is_empty() {
         Vec::new()
@@ -125,7 +122,7 @@ async fn grow_meshes(
         mesh::fit(backend, &vague, &labels, &settings, watch).await?
     };
     let mut grown = grown.into_iter().map(|mesh| mesh.verdict.status.is_fitted().then_some(mesh));
-    Ok(targets.iter().map(|target| is_vague(target).then(|| grown.next()?).flatten()).collect())
+    Ok(targets.iter().map(|target| target.as_ref().and_then(|_| grown.next()?)).collect())
 }
 
 struct Schedule<'a, 'b, 'i, B, W> {
@@ -146,22 +143,6 @@ impl<'a, B: Backend, W: FnMut(f32) -> ControlFlow<()>> Schedule<'a, '_, '_, B, W
         if wanted != (self.field.sigma, self.field.framewise) {
             (self.field.sigma, self.field.framewise) = wanted;
             self.backend.smooth_again(&self.field).await?;
-        }
-        Ok(())
-    }
-
-    /// Gives trials to each object that has no good fit yet.
-    async fn search(&mut self, contests: &mut [Contest<'a>], reach: Reach) -> Result<()> {
-        let open = contests.iter_mut().filter(|contest| !contest.fits_well());
-        let mut open: Vec<_> = open
-            .map(|contest| (pose_search::scale(contest.target, self.options, reach), contest))
-            .collect();
-        open.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
-        for (scale, contest) in open {
-            self.look_at(scale).await?;
-            pose_search::search(self.backend, contest, self.options, &self.tables, (reach, scale))
-                .await?;
-            self.report()?;
         }
         Ok(())
     }

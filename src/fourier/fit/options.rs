@@ -1,11 +1,14 @@
 //! The settings of a Fourier fit, with every choice made.
 
+use super::finish::series_space;
 use crate::fourier::descriptors::family_of;
 use crate::geometry::series::Family;
 use crate::image::Grid;
 use crate::job::{MAX_SURFACE_ORDER, Measure, Objective, Order, Polarity, Prior, Settings, Shape};
+use crate::kernel::ObjectSpace;
 use crate::policy::{FourierPolicy, Policy};
 use crate::{Error, Result};
+use nalgebra::Affine3;
 
 /// The image's term is `(measure - threshold · area) / (area^normalising · first area^(1 - normalising))`.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +35,8 @@ pub struct FitOptions<'a> {
     /// Whether the mesh model may improve a large box or mask first.
     pub leans_on_mesh: bool,
     pub patience: f64,
-    /// The length of a unit of object space.
-    pub unit: f64,
+    /// From the space of finished series and of priors to voxel coordinates.
+    to_voxel: Affine3<f64>,
 }
 
 impl<'a> FitOptions<'a> {
@@ -44,15 +47,19 @@ impl<'a> FitOptions<'a> {
         for prior in &own.priors {
             let refuse = |reason| Err(Error::BadPrior { name: prior.name.clone(), reason });
             family = own.priors[0].basis.family;
-            if !is_flat {
+            if is_flat && !prior.basis.family.is_curve() {
+                return refuse(
+                    "it was trained on solids, and the image is 2D; give a volume, or fit without it",
+                );
+            } else if !is_flat && prior.basis.family.is_curve() {
                 return refuse(
                     "it was trained on 2D shapes, and the image is 3D; give one slice, or fit without it",
                 );
             } else if prior.basis.family != family
-                || (own.shape == Shape::Open && family.is_solid())
+                || (own.shape != Shape::Closed && family.is_solid())
             {
                 return refuse(
-                    "it is not the kind of curve that the shape or the first prior is; use closed or open ones alone",
+                    "it is not of the kind that the shape or the first prior is; use priors of one kind, and name no other shape",
                 );
             }
         }
@@ -82,8 +89,18 @@ impl<'a> FitOptions<'a> {
                 && policy.start.mesh_first
                 && measure == Measure::Gradient,
             patience: settings.patience,
-            unit: grid.voxel_size(),
+            to_voxel: series_space(grid).inverse(),
         })
+    }
+
+    /// Whether solids under a prior are tied to a mesh.
+    pub fn has_guides(&self) -> bool {
+        self.leans_on_mesh && self.family == Family::Harmonic
+    }
+
+    /// From the space of priors.
+    pub fn to_object(&self, space: &ObjectSpace) -> Affine3<f64> {
+        space.object_to_voxel().inverse() * self.to_voxel
     }
 
     /// Whether each row of a model is a curve in its own slice.

@@ -24,6 +24,29 @@ pub trait Parameterisation: Send + Sync {
     fn preconditioner(&self, width: f64) -> DVector<f64>;
 }
 
+/// A rotation whose three parameters each move a shape of some radius by about a unit of length.
+pub struct Turn {
+    /// Along its axis, the tangent of half its angle.
+    gibbs: Vector,
+    radius: f64,
+}
+
+impl Turn {
+    pub fn new(parameters: Vector, radius: f64) -> Self {
+        Self { gibbs: parameters / (2.0 * radius), radius }
+    }
+
+    pub fn rotation(&self) -> UnitQuaternion<f64> {
+        UnitQuaternion::new_normalize(Quaternion::from_parts(1.0, self.gibbs))
+    }
+
+    /// Of a function by the parameters, given its derivatives by some vectors after their turn.
+    pub fn derivative(&self, arms: &[Vector], forces: &[Vector]) -> Vector {
+        let torque: Vector = arms.iter().zip(forces).map(|(arm, force)| arm.cross(force)).sum();
+        (torque + torque.cross(&self.gibbs)) / ((1.0 + self.gibbs.norm_squared()) * self.radius)
+    }
+}
+
 /// Each coefficient by itself, kept smooth and near the start.
 pub struct Free {
     /// The first shape, in its own space.
@@ -72,11 +95,12 @@ impl Free {
         Self { straightening: share, ..self }
     }
 
-    /// The tangent of half the turn since the start, along its axis; and the whole rotation.
-    fn rotation(&self, parameters: &DVector<f64>) -> Option<(Vector, UnitQuaternion<f64>)> {
+    /// The turn since the start, and the whole rotation.
+    fn rotation(&self, parameters: &DVector<f64>) -> Option<(Turn, UnitQuaternion<f64>)> {
         let first = self.turn?;
-        let gibbs = parameters.fixed_rows::<3>(self.places.len()) / (2.0 * self.radius);
-        Some((gibbs, UnitQuaternion::new_normalize(Quaternion::from_parts(1.0, gibbs)) * first))
+        let turn = Turn::new(parameters.fixed_rows::<3>(self.places.len()).into(), self.radius);
+        let rotation = turn.rotation() * first;
+        Some((turn, rotation))
     }
 }
 
@@ -107,12 +131,8 @@ impl Parameterisation for Free {
     ) -> (f64, DVector<f64>) {
         let (mut energy, mut gradient) =
             (self.anchor / 2.0 * parameters.norm_squared(), parameters * self.anchor);
-        if let Some((gibbs, rotation)) = self.rotation(parameters) {
-            let coefficients = self.coefficients(parameters);
-            let torque: Vector =
-                coefficients.iter().zip(&derivatives).map(|(arm, force)| arm.cross(force)).sum();
-            let by_turn =
-                (torque + torque.cross(&gibbs)) / ((1.0 + gibbs.norm_squared()) * self.radius);
+        if let Some((turn, rotation)) = self.rotation(parameters) {
+            let by_turn = turn.derivative(&self.coefficients(parameters), &derivatives);
             (0..3).for_each(|axis| gradient[self.places.len() + axis] += by_turn[axis]);
             derivatives
                 .iter_mut()

@@ -2,14 +2,12 @@
 
 use super::contest::Contest;
 use super::options::FitOptions;
-use super::prior_modes::PosedPrior;
 use super::profiles::{probing, tuned};
 use super::scale::{Scale, Tables};
 use super::trial::{Trial, model};
 use crate::Result;
-use crate::fourier::Vector;
-use crate::fourier::prior::pose_grid::{Ranges, Reach};
-use crate::fourier::prior::training::{flat, instance, similarity};
+use crate::fourier::prior::instance;
+use crate::fourier::prior::pose_grid::{Placement, Ranges, Reach};
 use crate::job::{Measure, Pose};
 use crate::kernel::{Backend, Integrand};
 use crate::policy::PoseGrid;
@@ -18,15 +16,14 @@ use rayon::prelude::*;
 
 /// Poses per call of the kernel.
 const CHUNK: usize = 1 << 14;
-/// The harmonics that a search needs.
-const COARSE_ORDER: u32 = 6;
+/// The harmonics that a search needs of a surface and of a curve, and their points.
+const COARSE: [(u32, [usize; 2]); 2] = [(4, [16, 8]), (6, [48, 1])];
 
 /// The scale at which an object's poses are compared.
 pub fn scale(target: &PlacedStart, options: &FitOptions, reach: Reach) -> Scale {
-    let sizes = options
-        .priors
-        .iter()
-        .map(|prior| Ranges::of(prior, target, options.unit, reach).typical_size());
+    let sizes = options.priors.iter().map(|prior| {
+        Ranges::of(prior, target, &options.to_object(&target.space), reach).typical_size()
+    });
     Scale::near(
         options.policy.poses.width * reach.grid(target).step * sizes.fold(f64::MAX, f64::min),
     )
@@ -42,19 +39,18 @@ pub async fn search<'a>(
 ) -> Result<()> {
     let target = contest.target;
     for (index, prior) in options.priors.iter().enumerate() {
-        let ranges = Ranges::of(prior, target, options.unit, reach);
-        let poses = match ranges.poses(prior, target, reach.grid(target).step) {
+        let ranges = Ranges::of(prior, target, &options.to_object(&target.space), reach);
+        let poses = match ranges.poses(prior, target) {
             Err(_) if !contest.is_empty() => continue,
             poses => poses?,
         };
-        let mean = instance(prior, Pose { centre: [0.0; 2], scale: 1.0, rotation: 0.0 }, &[])
-            .with_order(COARSE_ORDER);
-        let table = tables.get(mean.basis(), [48, 1]);
-        let place = |integrand: Integrand, pose: &Pose| {
-            let similarity = similarity(pose.scale, pose.rotation);
-            let mut coefficients: Vec<Vector> =
-                mean.coefficients().iter().map(|term| similarity * term).collect();
-            coefficients[0] += flat(&pose.centre);
+        let (order, points) = COARSE[usize::from(target.space.is_flat())];
+        let mean = instance(prior, Pose::IDENTITY, &[]).with_order(order);
+        let (table, sides) = (tables.get(mean.basis(), points), [mean.reversed(), mean]);
+        let place = |integrand: Integrand, pose: &Placement| {
+            let mean = sides[usize::from(pose.linear.determinant() > 0.0)].coefficients();
+            let mut coefficients = Vec::from_iter(mean.iter().map(|term| pose.linear * term));
+            coefficients[0] += pose.centre;
             model(integrand, table.clone(), &coefficients)
         };
         let probing = probing(target, options, scale, ranges.typical_size());
@@ -78,13 +74,11 @@ pub async fn search<'a>(
             scores.extend(all.iter().map(|sums| sums.measure / sums.area.sqrt()));
         }
 
-        let anchor = options.policy.poses.anchor * options.weights.anchor;
         for (pose, score) in
             finalists(&poses, &scores, is_signed, reach.grid(target), options.policy.poses.apart)
         {
-            let parameters = PosedPrior::new(prior, pose, options.weights.belief, anchor);
             let sign = if is_signed { score } else { integrand.gain }.signum();
-            contest.enter(Trial::new(parameters, Some(index), Some(sign)), scale);
+            contest.enter(Trial::posed(options, index, pose, Some(sign)), scale);
         }
     }
     Ok(())
@@ -92,24 +86,20 @@ pub async fn search<'a>(
 
 /// The best few poses that differ from each other, with their scores.
 fn finalists(
-    poses: &[Pose],
+    poses: &[Placement],
     scores: &[f32],
     is_signed: bool,
     grid: &PoseGrid,
     apart: f64,
-) -> Vec<(Pose, f32)> {
+) -> Vec<(Placement, f32)> {
     let merit = |index: &usize| if is_signed { scores[*index].abs() } else { scores[*index] };
     let mut ranked: Vec<usize> = (0..poses.len()).collect();
     ranked.par_sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-    let mut best: Vec<(Pose, f32)> = Vec::new();
+    let mut best: Vec<(Placement, f32)> = Vec::new();
     for index in ranked {
         let pose = poses[index];
-        let is_near = |(other, _): &(Pose, f32)| {
-            let turned = (similarity(pose.scale, pose.rotation)
-                - similarity(other.scale, other.rotation))
-                * Vector::x();
-            (flat(&pose.centre) - flat(&other.centre)).norm().hypot(turned.norm())
-                < apart * grid.step * pose.scale
+        let is_near = |(other, _): &(Placement, f32)| {
+            pose.distance_to(other) < apart * grid.step * pose.scale()
         };
         if best.len() == grid.finalists {
             break;

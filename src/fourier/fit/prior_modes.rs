@@ -1,64 +1,88 @@
-//! A trained prior's curve, by its pose and the weights of its modes.
+//! A trained prior's shape, by its pose, the weights of its modes, and its departure from those.
 
-use super::parameters::Parameterisation;
+use super::parameters::{Parameterisation, Turn};
 use crate::fourier::Vector;
-use crate::fourier::prior::training::{flat, mean_square, similarity};
-use crate::geometry::series::Basis;
-use crate::job::{Pose, Prior};
-use nalgebra::{DVector, Matrix3};
+use crate::fourier::descriptors::wave::Wave;
+use crate::fourier::prior::pose_grid::Placement;
+use crate::fourier::prior::radius_of;
+use crate::geometry::series::{Basis, Series};
+use crate::job::Prior;
+use nalgebra::{DMatrix, DVector, Matrix3};
 
-/// The parameters before those of the modes: shift, growth and turn.
-const POSE: usize = 4;
+/// The parameters before those of the modes: shift, turn and growth.
+const POSE: usize = 7;
 
 pub struct PosedPrior<'a> {
     prior: &'a Prior,
-    /// In object space.
-    first: Pose,
-    /// How far one standard deviation of each mode moves the curve.
-    lengths: Vec<f64>,
-    /// The weight of the squared Mahalanobis distance.
-    belief: f64,
-    anchor: f64,
+    first: Placement,
+    /// For each term, -1 if it changes sign to keep a mirrored shape's normals outward.
+    signs: Vec<f64>,
+    /// A column for each mode, which moves the shape by a unit of length.
+    modes: DMatrix<f64>,
+    /// How far a unit moves a coefficient by itself; and which those are, of all coordinates in turn.
+    unit: f64,
+    free: Vec<usize>,
+    /// The prior's second derivative by each parameter.
+    stiffness: DVector<f64>,
 }
 
 impl<'a> PosedPrior<'a> {
-    /// `anchor` weighs changes of pose in units of its scale.
-    pub fn new(prior: &'a Prior, first: Pose, belief: f64, anchor: f64) -> Self {
-        let lengths = prior
-            .modes
-            .iter()
-            .map(|mode| (first.scale * mean_square(mode).sqrt()).max(1e-9))
-            .collect();
-        Self { prior, first, lengths, belief, anchor: anchor / first.scale.powi(2) }
-    }
-
-    fn similarity(&self, parameters: &DVector<f64>) -> Matrix3<f64> {
-        let Pose { scale, rotation, .. } = self.first;
-        similarity(scale * (parameters[2] / scale).exp(), rotation + parameters[3] / scale)
-    }
-
-    /// The prior's second derivative by each parameter.
-    fn stiffness(&self) -> DVector<f64> {
-        let of_modes = self.lengths.iter().map(|length| self.belief / (length * length));
-        DVector::from_iterator(
-            self.parameter_count(),
-            [self.anchor; POSE].into_iter().chain(of_modes),
-        )
-    }
-
-    /// The coefficients about the centre.
-    fn shape(&self, parameters: &DVector<f64>) -> Vec<Vector> {
-        let mut shape: Vec<Vector> = self.prior.mean.iter().map(flat).collect();
-        for ((mode, length), parameter) in
-            self.prior.modes.iter().zip(&self.lengths).zip(parameters.iter().skip(POSE))
-        {
-            shape
-                .iter_mut()
-                .zip(mode)
-                .for_each(|(sum, term)| *sum += flat(term) * (parameter / length));
+    /// `belief` weighs the squared Mahalanobis distance, and `anchor` changes of pose in units of its scale.
+    pub fn new(prior: &'a Prior, first: Placement, belief: f64, anchor: f64) -> Self {
+        let (basis, terms, scale) = (prior.basis, prior.basis.terms(), first.scale());
+        let ones = Series::from_fn(basis, |_| Vector::x());
+        let signs = if first.linear.determinant() < 0.0 { ones.reversed() } else { ones };
+        let lengths = Vec::from_iter(
+            prior.modes.iter().map(|mode| (scale * radius_of(basis, mode)).max(1e-9)),
+        );
+        let unit = (scale * Wave::of(basis.family, terms[1]).mean_square.sqrt()).recip();
+        let slack = |at: usize| {
+            prior
+                .slack
+                .get(terms[at / 3].u.frequency().max(terms[at / 3].v.frequency()) as usize - 1)
+        };
+        let free = Vec::from_iter(
+            (3..3 * terms.len())
+                .filter(|&at| basis.is_free(terms[at / 3], at % 3) && slack(at) > Some(&0.0)),
+        );
+        let deviations =
+            lengths.iter().copied().chain(free.iter().filter_map(|&at| Some(slack(at)? / unit)));
+        let stiffness = [anchor / (scale * scale); POSE]
+            .into_iter()
+            .chain(deviations.map(|length| belief / (length * length)));
+        Self {
+            prior,
+            first,
+            signs: signs.coefficients().iter().map(|own| own.x).collect(),
+            modes: DMatrix::from_fn(3 * terms.len(), lengths.len(), |at, mode| {
+                prior.modes[mode][at / 3][at % 3] / lengths[mode]
+            }),
+            stiffness: DVector::from_vec(stiffness.collect()),
+            unit,
+            free,
         }
-        let similarity = self.similarity(parameters);
-        shape.into_iter().map(|coefficient| similarity * coefficient).collect()
+    }
+
+    fn turn(&self, parameters: &DVector<f64>) -> Turn {
+        Turn::new(parameters.fixed_rows::<3>(3).into(), self.first.scale())
+    }
+
+    /// From the turned shape's space.
+    fn linear(&self, parameters: &DVector<f64>) -> Matrix3<f64> {
+        self.first.linear * (parameters[6] / self.first.scale()).exp()
+    }
+
+    /// The coefficients after the turn.
+    fn shape(&self, parameters: &DVector<f64>) -> Vec<Vector> {
+        let mut numbers = DVector::from_column_slice(self.prior.mean.as_flattened());
+        numbers.gemv(1.0, &self.modes, &parameters.rows(POSE, self.modes.ncols()), 1.0);
+        let departures = &parameters.as_slice()[POSE + self.modes.ncols()..];
+        self.free
+            .iter()
+            .zip(departures)
+            .for_each(|(&at, departure)| numbers[at] += departure * self.unit);
+        let rotation = self.turn(parameters).rotation().to_rotation_matrix();
+        numbers.as_slice().as_chunks().0.iter().map(|&own| rotation * Vector::from(own)).collect()
     }
 }
 
@@ -68,12 +92,15 @@ impl Parameterisation for PosedPrior<'_> {
     }
 
     fn parameter_count(&self) -> usize {
-        POSE + self.lengths.len()
+        self.stiffness.len()
     }
 
     fn coefficients(&self, parameters: &DVector<f64>) -> Vec<Vector> {
-        let mut coefficients = self.shape(parameters);
-        coefficients[0] += flat(&self.first.centre) + flat(&[parameters[0], parameters[1]]);
+        let linear = self.linear(parameters);
+        let mut coefficients = Vec::from_iter(
+            self.shape(parameters).iter().zip(&self.signs).map(|(own, &sign)| linear * own * sign),
+        );
+        coefficients[0] += self.first.centre + parameters.fixed_rows::<3>(0);
         coefficients
     }
 
@@ -82,31 +109,35 @@ impl Parameterisation for PosedPrior<'_> {
         parameters: &DVector<f64>,
         derivatives: Vec<Vector>,
     ) -> (f64, DVector<f64>) {
-        let (shape, similarity) = (self.shape(parameters), self.similarity(parameters));
-        let over_terms = |product: fn(&Vector, &Vector) -> f64| {
-            shape.iter().zip(&derivatives).map(|(arm, force)| product(arm, force)).sum::<f64>()
-                / self.first.scale
-        };
-        let by_pose = [
-            derivatives[0].x,
-            derivatives[0].y,
-            over_terms(|a, b| a.dot(b)),
-            over_terms(|a, b| a.cross(b).z),
-        ];
-        let own: Vec<Vector> =
-            derivatives.iter().map(|derivative| similarity.tr_mul(derivative)).collect();
-        let by_modes = self.prior.modes.iter().zip(&self.lengths).map(|(mode, length)| {
-            mode.iter().zip(&own).map(|(term, force)| flat(term).dot(force)).sum::<f64>() / length
-        });
-        let restoring = parameters.component_mul(&self.stiffness());
-        let gradient =
-            DVector::from_iterator(parameters.len(), by_pose.into_iter().chain(by_modes));
+        let (shape, turn, linear) =
+            (self.shape(parameters), self.turn(parameters), self.linear(parameters));
+        let forces = Vec::from_iter(
+            derivatives.iter().zip(&self.signs).map(|(own, &sign)| linear.tr_mul(own) * sign),
+        );
+        let by_growth = shape.iter().zip(&forces).map(|(arm, force)| arm.dot(force)).sum::<f64>()
+            / self.first.scale();
+        let (mut by_shift, mut by_turn) = (derivatives[0], turn.derivative(&shape, &forces));
+        if self.prior.basis.family.is_curve() {
+            (by_shift.z, by_turn.x, by_turn.y) = (0.0, 0.0, 0.0);
+        }
+        let back = turn.rotation().inverse().to_rotation_matrix();
+        let own = DVector::from_iterator(
+            self.modes.nrows(),
+            forces.iter().flat_map(|force| (back * force).data.0[0]),
+        );
+        let by_modes = self.modes.tr_mul(&own);
+        let by_all = by_shift.iter().chain(&by_turn).chain([&by_growth]).chain(&by_modes).copied();
+        let gradient = DVector::from_iterator(
+            parameters.len(),
+            by_all.chain(self.free.iter().map(|&at| own[at] * self.unit)),
+        );
+        let restoring = parameters.component_mul(&self.stiffness);
         (restoring.dot(parameters) / 2.0, gradient + restoring)
     }
 
     fn preconditioner(&self, width: f64) -> DVector<f64> {
-        // An edge holds a curve with a stiffness of about a quarter over its squared width.
-        self.stiffness().map(|stiffness| 1.0 / (1.0 + 4.0 * stiffness * width * width))
+        // An edge holds a shape with a stiffness of about a quarter over its squared width.
+        self.stiffness.map(|stiffness| 1.0 / (1.0 + 4.0 * stiffness * width * width))
     }
 }
 
@@ -114,17 +145,36 @@ impl Parameterisation for PosedPrior<'_> {
 mod tests {
     use super::super::parameters::tests::check_gradient;
     use super::*;
-    use crate::fourier::{of_outline, train};
+    use crate::fourier::descriptors::primitives::primitive;
+    use crate::fourier::train;
+    use crate::geometry::series::Family;
+    use crate::job::Pose;
+    use nalgebra::Affine3;
 
     #[test]
-    fn pose_and_modes_have_their_true_gradient() {
-        let triangle = |tip| of_outline(&[[0.0, 0.0], [9.0, 1.0], [tip, 7.0]], true, 4).unwrap();
-        let prior = train("", &[2.0, 3.0, 5.0, 6.0].map(triangle)).unwrap();
-        check_gradient(&PosedPrior::new(
-            &prior,
-            Pose { centre: [3.0, 1.0], scale: 40.0, rotation: 0.4 },
-            0.02,
-            1.0,
-        ));
+    fn pose_modes_and_slack_have_their_true_gradient() {
+        let solid = |side| {
+            primitive(
+                Family::Harmonic,
+                Vector::x(),
+                Matrix3::from_diagonal(&Vector::new(side, 7.0, 9.0)),
+            )
+            .with_order(3)
+        };
+        let prior = train("", &[2.0, 3.0, 5.0, 6.0].map(solid)).unwrap();
+        for is_mirrored in [false, true] {
+            let pose = Pose {
+                centre: [3.0, 1.0, 2.0],
+                scale: 40.0,
+                rotation: [0.1, 0.7, 0.4],
+                is_mirrored,
+            };
+            check_gradient(&PosedPrior::new(
+                &prior,
+                Placement::of(&pose, &Affine3::identity()),
+                0.02,
+                1.0,
+            ));
+        }
     }
 }

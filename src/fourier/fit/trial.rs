@@ -1,11 +1,14 @@
 //! One model on its way to a local optimum.
 
 use super::descent::{Descent, Rule};
+use super::guide::{Guide, Ties};
 use super::options::{FitOptions, Weights};
 use super::parameters::Parameterisation;
+use super::prior_modes::PosedPrior;
 use super::scale::Scale;
 use super::springs::Spring;
 use crate::fourier::Vector;
+use crate::fourier::prior::pose_grid::Placement;
 use crate::geometry::series::Series;
 use crate::kernel::{BasisTable, Integrand, Pin, SeriesModel, Sums};
 use crate::policy::Stepping;
@@ -20,6 +23,8 @@ pub struct Trial<'a> {
     /// The sign of the gain, if it is known.
     pub polarity: Option<f32>,
     pub evaluations: u32,
+    /// Its parameters until it has a stage.
+    first: DVector<f64>,
     stage: Option<Stage>,
 }
 
@@ -31,6 +36,7 @@ struct Stage {
     weights: Weights,
     first_area: f64,
     springs: Vec<Spring>,
+    ties: Option<Ties>,
 }
 
 /// What the trials of one object share at one scale, so that their energies can be compared.
@@ -39,26 +45,60 @@ pub struct Terms<'a> {
     pub scale: Scale,
     pub first_area: f64,
     pub pins: &'a [Pin],
+    pub guide: Option<&'a Guide>,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(
-        map: impl Parameterisation + 'a,
-        prior: Option<usize>,
+    pub fn new(map: impl Parameterisation + 'a, polarity: Option<f32>) -> Self {
+        let first = DVector::zeros(map.parameter_count());
+        Self { map: Box::new(map), prior: None, polarity, evaluations: 0, first, stage: None }
+    }
+
+    /// The mean of one of the priors, in a pose.
+    pub fn posed(
+        options: &FitOptions<'a>,
+        prior: usize,
+        pose: Placement,
         polarity: Option<f32>,
     ) -> Self {
-        Self { map: Box::new(map), prior, polarity, evaluations: 0, stage: None }
+        let anchor = options.policy.poses.anchor * options.weights.anchor;
+        let map = PosedPrior::new(&options.priors[prior], pose, options.weights.belief, anchor);
+        Self { prior: Some(prior), ..Self::new(map, polarity) }
     }
 
     fn parameters(&self) -> DVector<f64> {
-        let first = || DVector::zeros(self.map.parameter_count());
-        self.stage.as_ref().map_or_else(first, |stage| stage.descent.position().clone())
+        self.stage.as_ref().map_or(&self.first, |stage| stage.descent.position()).clone()
+    }
+
+    /// Brings it near a guide, without the image. Returns its energy there.
+    pub fn approach(&mut self, guide: &Guide, options: &FitOptions) -> f64 {
+        let (policy, mut energy) = (&options.policy.guide, f64::INFINITY);
+        (self.first, self.stage) = (self.parameters(), None);
+        for &slack in &policy.approach {
+            let (ties, preconditioner) =
+                (guide.ties(&self.series(), policy, slack), Some(self.map.preconditioner(1.0)));
+            let rule = Rule {
+                preconditioner,
+                longest: 2.0 * slack,
+                tolerance: options.policy.descent.tolerance,
+                steps: policy.steps,
+            };
+            let mut descent = Descent::new(self.parameters(), rule);
+            while descent.is_running() {
+                let (parameters, mut derivatives) =
+                    (descent.proposal(), vec![Vector::zeros(); self.map.basis().terms().len()]);
+                let tied = ties.apply(&self.map.coefficients(&parameters), &mut derivatives);
+                let (prior, gradient) = self.map.pull_back(&parameters, derivatives);
+                descent.record(tied + prior, gradient);
+            }
+            (self.first, energy) = (descent.position().clone(), descent.value());
+        }
+        energy
     }
 
     /// The best shape so far.
     pub fn series(&self) -> Series {
-        let mut coefficients = self.map.coefficients(&self.parameters()).into_iter();
-        Series::from_fn(self.map.basis(), |_| coefficients.next().unwrap_or_default())
+        Series::with_coefficients(self.map.basis(), self.map.coefficients(&self.parameters()))
     }
 
     /// Its energy at the last scale.
@@ -89,6 +129,7 @@ impl<'a> Trial<'a> {
             self.polarity.map_or(terms.integrand.gain, |sign| terms.integrand.gain.copysign(sign));
         self.stage = Some(Stage {
             springs: terms.pins.iter().filter_map(spring).collect(),
+            ties: terms.guide.map(|guide| guide.ties(&self.series(), &options.policy.guide, 1.0)),
             descent: Descent::new(self.parameters(), rule),
             integrand: Integrand { gain, ..terms.integrand },
             table,
@@ -123,6 +164,9 @@ impl<'a> Trial<'a> {
             stage.weights.image_energy(sums, stage.first_area / stage.table.cell);
         for spring in &stage.springs {
             energy += spring.apply(&self.map.coefficients(&parameters), &mut derivatives);
+        }
+        if let Some(ties) = &stage.ties {
+            energy += ties.apply(&self.map.coefficients(&parameters), &mut derivatives);
         }
         let (prior, gradient) = self.map.pull_back(&parameters, derivatives);
         stage.descent.record(energy + prior, gradient);

@@ -4,13 +4,17 @@
 //! along z, so it shares the formulas for normals, size and curvature.
 
 mod basis;
+mod centre_line;
 mod integrals;
 mod jet;
+mod sampling;
 mod tessellation;
 
 pub use basis::{Basis, Factor, Family, Span, Term};
+pub use centre_line::Station;
 pub use integrals::Integrals;
 pub use jet::{Curvature, Jet, SurfaceType};
+pub use sampling::Sampling;
 pub use tessellation::Tessellation;
 
 use nalgebra::{Affine3, Vector3};
@@ -26,6 +30,15 @@ impl Series {
     /// A series with a coefficient for each of the basis's terms.
     pub fn from_fn(basis: Basis, coefficient: impl FnMut(Term) -> Vector3<f64>) -> Self {
         Self { basis, coefficients: basis.terms().into_iter().map(coefficient).collect() }
+    }
+
+    /// The same from a list, which is cut off or padded with zeros.
+    pub fn with_coefficients(
+        basis: Basis,
+        coefficients: impl IntoIterator<Item = Vector3<f64>>,
+    ) -> Self {
+        let mut coefficients = coefficients.into_iter();
+        Self::from_fn(basis, |_| coefficients.next().unwrap_or_default())
     }
 
     /// Its family and order.

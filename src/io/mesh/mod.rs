@@ -15,7 +15,7 @@ pub use outline_table::write_outline_table;
 pub use soup::MAX_MESH_POINTS;
 pub(crate) use soup::{CellKind, Group, Soup};
 
-use super::{ErrorKind, Space};
+use super::{ErrorKind, NamedShape, Space};
 use crate::geometry::series::Curvature;
 use crate::geometry::{Cells, Surface};
 use crate::image::Grid;
@@ -53,15 +53,28 @@ impl MeshFormat {
 
     /// Writes the surfaces that were fitted to an image on `grid`. Only VTP holds outlines.
     pub fn write(self, objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
-        let meshes = Meshes::new(objects, grid)?;
+        self.write_all(&Meshes::new(objects, grid)?, out)
+    }
+
+    /// Writes one finished shape.
+    pub fn write_shape(self, shape: &NamedShape, out: &mut impl Write) -> io::Result<()> {
+        let NamedShape { label, name, surface, is_in_patient_space } = shape;
+        let part =
+            Part { label: *label, name, colour: None, curvatures: None, surface, first_point: 0 };
+        let is_flat = matches!(surface.cells, Cells::Segments(_));
+        let (point_count, is_oriented) = (surface.points.len(), *is_in_patient_space && !is_flat);
+        self.write_all(&Meshes { parts: vec![part], point_count, is_oriented, is_flat }, out)
+    }
+
+    fn write_all(self, meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
         if meshes.is_flat && self != Self::Vtp {
             return Err(io::Error::other("outlines cannot be written in this format; use VTP"));
         }
         match self {
-            Self::Vtp => vtk::write(&meshes, out),
-            Self::Ply => ply::write(&meshes, out),
-            Self::Stl => stl::write(&meshes, out),
-            Self::Obj => obj::write(&meshes, out),
+            Self::Vtp => vtk::write(meshes, out),
+            Self::Ply => ply::write(meshes, out),
+            Self::Stl => stl::write(meshes, out),
+            Self::Obj => obj::write(meshes, out),
         }
     }
 }
@@ -90,7 +103,10 @@ struct Meshes<'a> {
 }
 
 struct Part<'a> {
-    object: &'a Object,
+    label: u32,
+    name: &'a str,
+    colour: Option<[u8; 3]>,
+    curvatures: Option<&'a [Curvature]>,
     surface: &'a Surface,
     first_point: u32,
 }
@@ -98,9 +114,17 @@ struct Part<'a> {
 impl<'a> Meshes<'a> {
     fn new(objects: &'a [Object], grid: &Grid) -> io::Result<Self> {
         let (mut parts, mut point_count) = (Vec::new(), 0);
-        for object in objects {
-            let Some(surface) = &object.surface else { continue };
-            parts.push(Part { object, surface, first_point: point_count as u32 });
+        for &Object { label, ref name, colour, ref fourier, ref surface, .. } in objects {
+            let Some(surface) = surface else { continue };
+            let curvatures = fourier.as_ref().map(|fit| &fit.curvatures[..]);
+            parts.push(Part {
+                label,
+                name,
+                colour,
+                curvatures,
+                surface,
+                first_point: point_count as u32,
+            });
             point_count += surface.points.len();
         }
         if i32::try_from(point_count).is_err() {
@@ -121,13 +145,13 @@ impl<'a> Meshes<'a> {
 
     /// The curvatures at each point, if every part is a Fourier model.
     fn curvatures(&self) -> Option<Vec<&Curvature>> {
-        let each = self.parts.iter().map(|part| Some(&part.object.fourier.as_ref()?.curvatures));
+        let each = self.parts.iter().map(|part| part.curvatures);
         let all: Vec<_> = each.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
         (!all.is_empty() && all.len() == self.point_count).then_some(all)
     }
 
     fn has_colours(&self) -> bool {
-        self.parts.iter().any(|part| part.object.colour.is_some())
+        self.parts.iter().any(|part| part.colour.is_some())
     }
 
     fn triangle_count(&self) -> usize {
@@ -138,12 +162,12 @@ impl<'a> Meshes<'a> {
 impl Part<'_> {
     /// One without a colour is grey beside those that have one.
     fn colour(&self) -> [u8; 3] {
-        self.object.colour.unwrap_or([200; 3])
+        self.colour.unwrap_or([200; 3])
     }
 
     /// Its name as one word of a text header; empty if it has none.
     fn word(&self) -> String {
-        self.object.name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_")
+        self.name.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "_")
     }
 
     fn triangles(&self) -> &[[u32; 3]] {

@@ -9,8 +9,8 @@ pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "# {}", meshes.banner())?;
     let has_colours = meshes.has_colours();
     for part in &meshes.parts {
-        let joint = if part.object.name.is_empty() { "" } else { "_" };
-        writeln!(out, "o label_{}{joint}{}", part.object.label, part.word())?;
+        let joint = if part.name.is_empty() { "" } else { "_" };
+        writeln!(out, "o label_{}{joint}{}", part.label, part.word())?;
         let parts = part.colour().into_iter().filter(|_| has_colours);
         let colour: String = parts.map(|part| format!(" {:.3}", f32::from(part) / 255.0)).collect();
         for [x, y, z] in part.surface.points.iter().map(single_precision) {

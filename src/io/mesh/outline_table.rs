@@ -26,7 +26,7 @@ pub fn write_outline_table(
                 corners.filter(|&(vertex, corner)| vertex == 0 || corner != line[0][0])
             {
                 let [x, y, z] = super::single_precision(&part.surface.points[corner as usize]);
-                write!(out, "{},{number},{vertex},{x},{y}", part.object.label)?;
+                write!(out, "{},{number},{vertex},{x},{y}", part.label)?;
                 let curvature =
                     curvatures.get((part.first_point + corner) as usize).map(|own| own.mean as f32);
                 for number in [meshes.is_oriented.then_some(z), curvature].into_iter().flatten() {

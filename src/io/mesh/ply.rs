@@ -9,13 +9,13 @@ use std::io::{self, Write};
 
 pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment {}", meshes.banner())?;
-    for part in meshes.parts.iter().filter(|part| !part.object.name.is_empty()) {
+    for part in meshes.parts.iter().filter(|part| !part.name.is_empty()) {
         // The header is ASCII, and some readers take its end from anywhere in a line.
         let name = part
             .word()
             .replace(|letter: char| !letter.is_ascii(), "_")
             .replace("end_header", "end-header");
-        writeln!(out, "comment label {} {name}", part.object.label)?;
+        writeln!(out, "comment label {} {name}", part.label)?;
     }
     writeln!(out, "element vertex {}", meshes.point_count)?;
     writeln!(out, "property float x\nproperty float y\nproperty float z")?;
@@ -44,7 +44,7 @@ pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
         for triangle in part.triangles() {
             let [a, b, c] = triangle.map(|corner| part.first_point + corner);
             out.write_all(&[3])?;
-            out.write_all([a, b, c, part.object.label].map(u32::to_le_bytes).as_flattened())?;
+            out.write_all([a, b, c, part.label].map(u32::to_le_bytes).as_flattened())?;
             if has_colours {
                 out.write_all(&part.colour())?;
             }

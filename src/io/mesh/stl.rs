@@ -12,7 +12,7 @@ const RECORD: usize = 50;
 const HAS_LABELS: &str = "ATTRIBUTE=LABEL";
 
 pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
-    let labels_fit = meshes.parts.iter().all(|part| part.object.label <= u16::MAX.into());
+    let labels_fit = meshes.parts.iter().all(|part| part.label <= u16::MAX.into());
     if !labels_fit {
         log::warn!(
             "STL holds labels up to 65535, so the surfaces carry none; VTP, PLY and OBJ hold any"
@@ -24,7 +24,7 @@ pub(super) fn write(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
         &u32::try_from(meshes.triangle_count()).map_err(io::Error::other)?.to_le_bytes(),
     )?;
     for part in &meshes.parts {
-        let label = if labels_fit { part.object.label as u16 } else { 0 };
+        let label = if labels_fit { part.label as u16 } else { 0 };
         for triangle in part.triangles() {
             let [a, b, c] = triangle.map(|corner| part.surface.points[corner as usize]);
             let normal = (b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default();

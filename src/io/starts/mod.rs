@@ -13,7 +13,9 @@ mod table;
 
 pub use manifest::{Entry, read_manifest};
 pub use request::{Mark, StartRequest, Tag};
-pub use shapes::{NamedShape, read_examples, read_shapes, shape_files, shapes_of};
+pub use shapes::{
+    NamedShape, read_chosen_examples, read_chosen_shapes, read_shapes, shape_files, shapes_of,
+};
 
 use super::{ErrorKind, Space, mesh};
 use crate::image::Grid;

@@ -3,11 +3,12 @@
 use super::placement::scaling;
 use super::surfaces::{renumber, weld};
 use super::table;
-use crate::geometry::{Cells, Surface};
+use crate::geometry::{Cells, Surface, net};
 use crate::image::{Grid, Mask};
 use crate::io::mesh::{self, Soup};
 use crate::io::{ErrorKind, InFile, LabelImage, Result, Space, is_image};
-use crate::start::surface_of_mask;
+use crate::masks::solid;
+use crate::start::outline_of_mask;
 use nalgebra::{Point3, UnitQuaternion, Vector3};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -31,31 +32,39 @@ pub struct NamedShape {
 /// A 3D mask's shape is in world coordinates, and a 2D mask's in index times spacing. Outlines keep
 /// their first point and their direction.
 pub fn read_shapes(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
-    let path = path.as_ref();
-    let shapes =
-        if is_image(path) { of_labels(LabelImage::open(path, None)?) } else { of_file(path) }
-            .in_file(path)?;
-    let nothing = || ErrorKind::unsuitable("it holds no shape; check that it is the right file");
+    read_chosen_shapes(path.as_ref(), &[])
+}
+
+/// The same of those with some labels, or of all if none is given.
+pub fn read_chosen_shapes(path: &Path, labels: &[u32]) -> Result<Vec<NamedShape>> {
+    let is_chosen = |label: u32| labels.is_empty() || labels.contains(&label);
+    let shapes = if is_image(path) {
+        let image = LabelImage::open(path, None)?;
+        let mut masks = image.masks_on(&image.grid).in_file(path)?;
+        masks.retain(|&(label, _)| is_chosen(label));
+        shapes_of(&masks, &image.grid, &image.names)
+    } else {
+        of_file(path).in_file(path)?.into_iter().filter(|shape| is_chosen(shape.label)).collect()
+    };
+    let what = if labels.is_empty() { "" } else { " with that label" };
+    let nothing = || {
+        ErrorKind::unsuitable(format!("it holds no shape{what}; check that it is the right file"))
+    };
     Some(shapes).filter(|shapes| !shapes.is_empty()).ok_or_else(nothing).in_file(path)
 }
 
-/// The same for training a prior, which needs 2D shapes as they lie in their pictures.
-pub fn read_examples(path: impl AsRef<Path>) -> Result<Vec<NamedShape>> {
-    let shapes = read_shapes(&path)?;
-    let refuse = |reason| Err(ErrorKind::unsuitable(reason)).in_file(path.as_ref());
-    if shapes.iter().any(|shape| matches!(shape.surface.cells, Cells::Triangles(_))) {
-        refuse("it is 3D, and a prior is trained on 2D shapes; give masks or outlines of one slice")
-    } else if shapes.iter().any(|shape| shape.is_in_patient_space) {
-        refuse(
-            "its outlines are in the patient's space, which does not say where in the picture they lie; train on the label images",
-        )
+/// The same for training a prior, which needs outlines as they lie in their pictures.
+pub fn read_chosen_examples(path: &Path, labels: &[u32]) -> Result<Vec<NamedShape>> {
+    let shapes = read_chosen_shapes(path, labels)?;
+    let is_adrift = |shape: &NamedShape| {
+        shape.is_in_patient_space && matches!(shape.surface.cells, Cells::Segments(_))
+    };
+    let reason = "its outlines are in the patient's space, which does not say where in the picture they lie; train on the label images";
+    if shapes.iter().any(is_adrift) {
+        Err(ErrorKind::unsuitable(reason)).in_file(path)
     } else {
         Ok(shapes)
     }
-}
-
-fn of_labels(labels: LabelImage) -> Result<Vec<NamedShape>, ErrorKind> {
-    Ok(shapes_of(&labels.masks_on(&labels.grid)?, &labels.grid, &labels.names))
 }
 
 /// The boundaries of masks on a grid, as [`read_shapes`] gives those of a label image.
@@ -69,7 +78,10 @@ pub fn shapes_of(
     let shape = |(label, mask): &(u32, Mask)| NamedShape {
         label: *label,
         name: names.get(label).cloned().unwrap_or_default(),
-        surface: surface_of_mask(mask, is_flat).transformed(&placing),
+        surface: match is_flat {
+            true => outline_of_mask(mask).transformed(&placing),
+            false => net::boundaries(&[&solid(mask)], grid, &placing).remove(0),
+        },
         is_in_patient_space: grid.is_oriented() && !is_flat,
     };
     let shapes: Vec<_> = masks.par_iter().map(shape).collect();

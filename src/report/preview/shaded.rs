@@ -1,9 +1,9 @@
 //! The surfaces seen from outside, by a small depth-buffered rasteriser.
 
 use super::canvas::{self, Canvas, Colour, FAINT_TEXT, Lettering, PANEL, colour_of_object};
-use super::subject::{Figure, Subject, is_open};
+use super::subject::{Subject, is_open};
 use super::upright::around;
-use crate::geometry::Cells;
+use crate::geometry::{Cells, Surface};
 use nalgebra::{Matrix3, Point3, Rotation3, Vector3};
 
 /// Samples along each side of a pixel.
@@ -26,7 +26,12 @@ pub(super) fn draw(canvas: &mut Canvas, subject: &Subject, angle: f32) {
     let is_mirrored = (from_world.matrix().determinant() < 0.0) != (turn.determinant() < 0.0);
     let mut buffer = DepthBuffer::new(side, seen.diagonal().z * scale, is_mirrored);
     for (object, figure) in &subject.results {
-        buffer.add(figure, to_screen, colour_of_object(object), is_open(object));
+        buffer.add(
+            &Vec::from_iter(figure.points.iter().map(to_screen)),
+            figure.cells,
+            colour_of_object(object),
+            is_open(object),
+        );
     }
     buffer.resolve(canvas);
     if angle == 0.0 {
@@ -38,6 +43,21 @@ pub(super) fn draw(canvas: &mut Canvas, subject: &Subject, angle: f32) {
             Lettering::SMALL,
         );
     }
+}
+
+/// Closed surfaces whose points are in the canvas's pixels, with z away from the eye.
+pub(super) fn draw_solids(canvas: &mut Canvas, solids: &[(Surface, Colour)]) {
+    let side = canvas.size()[0] as usize * SAMPLES;
+    let mut buffer = DepthBuffer::new(side, side as f32, false);
+    for (Surface { points, cells }, colour) in solids {
+        buffer.add(
+            &Vec::from_iter(points.iter().map(|point| point.cast() * SAMPLES as f32)),
+            cells,
+            *colour,
+            false,
+        );
+    }
+    buffer.resolve(canvas);
 }
 
 /// A patient is seen from the front, left and above; any other image from beside its z axis.
@@ -88,15 +108,8 @@ impl DepthBuffer {
         Self { side, samples, depth_range, is_mirrored }
     }
 
-    fn add(
-        &mut self,
-        figure: &Figure,
-        to_screen: impl Fn(&Point3<f32>) -> Point3<f32>,
-        colour: Colour,
-        is_open: bool,
-    ) {
-        let Cells::Triangles(triangles) = figure.cells else { return };
-        let points: Vec<_> = figure.points.iter().map(to_screen).collect();
+    fn add(&mut self, points: &[Point3<f32>], cells: &Cells, colour: Colour, is_open: bool) {
+        let Cells::Triangles(triangles) = cells else { return };
         let mut normals = vec![Vector3::zeros(); points.len()];
         let mut facing = Vec::with_capacity(triangles.len());
         for &[a, b, c] in triangles {

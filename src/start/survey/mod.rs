@@ -13,9 +13,12 @@ use rayon::prelude::*;
 /// Gives seeds their radius, enclosing surfaces their background, and every
 /// target the grain of the image around it.
 pub async fn survey(backend: &mut impl Backend, targets: &mut [PlacedStart]) -> Result<()> {
-    let lookouts: Vec<Lookout> = targets.iter().map(lookout).collect();
-    let surveyed = backend.survey(&lookouts).await?;
-    targets.iter_mut().zip(&surveyed).for_each(|(target, found)| take_in(target, found));
+    let lookouts = Vec::from_iter(targets.iter().map(lookouts));
+    let surveyed = backend.survey(&lookouts.concat()).await?;
+    let mut rest = &surveyed[..];
+    for (target, own) in targets.iter_mut().zip(&lookouts) {
+        take_in(target, rest.split_off(..own.len()).unwrap_or_default());
+    }
 
     let mut enclosing: Vec<_> =
         targets.iter_mut().filter(|target| matches!(target.kind, Kind::Around(_))).collect();
@@ -39,20 +42,26 @@ pub async fn survey(backend: &mut impl Backend, targets: &mut [PlacedStart]) -> 
     Ok(())
 }
 
-/// A ball has views until one holds all that it may read.
-fn lookout(target: &PlacedStart) -> Lookout {
+/// One at its middle, and more along a line. A ball has views until one holds all that it may read.
+fn lookouts(target: &PlacedStart) -> Vec<Lookout> {
     let diagonal = target.space.bounds().diagonal().norm();
     let smaller =
         (0..MAX_SHELLS / 2 - 1).take_while(|view| ((2 << view) as f32) < diagonal).count();
     let view_count = if matches!(target.kind, Kind::Ball(_)) { smaller as u32 + 1 } else { 0 };
-    Lookout { space: target.space, centre: target.ellipsoid.centre, view_count }
+    let sides = target.line.array_windows().flat_map(|[from, to]| [*from, from.lerp(to, 0.5)]);
+    let centres = [target.ellipsoid.centre]
+        .into_iter()
+        .chain(sides.skip(1).step_by(target.line.len() / 8 + 1));
+    centres.map(|centre| Lookout { space: target.space, centre, view_count }).collect()
 }
 
-fn take_in(target: &mut PlacedStart, found: &Surroundings) {
-    target.grain = found.grain;
+fn take_in(target: &mut PlacedStart, found: &[Surroundings]) {
+    target.grain = quantile(found.iter().map(|one| one.grain), 0.5);
     if matches!(target.kind, Kind::Ball(_)) {
         let (policy, given) = (&target.policy.start, target.ellipsoid.radii.x);
-        let [likely, certain] = radius::even_radii(found, &policy.ball);
+        let [likely, certain] = [0, 1].map(|kind| {
+            quantile(found.iter().map(|one| radius::even_radii(one, &policy.ball)[kind]), 0.5)
+        });
         // A ball need only lie inside its object, so it may be far smaller than what shows.
         let radius =
             if given <= policy.click_radius { likely } else { policy.certain_share * certain };

@@ -16,7 +16,7 @@ pub(in crate::io::mesh) fn write(meshes: &Meshes, out: &mut impl Write) -> io::R
         let mut add_cell = |cell: &mut dyn Iterator<Item = u32>| {
             corners.extend(cell.map(|corner| part.first_point + corner));
             ends.push(corners.len() as i64);
-            labels.push(part.object.label);
+            labels.push(part.label);
         };
         part.triangles().iter().for_each(|&triangle| add_cell(&mut triangle.into_iter()));
         part.surface.lines().for_each(|line| add_cell(&mut Surface::corners_of(line)));
@@ -74,9 +74,9 @@ fn write_curvatures(curvatures: &[&Curvature], out: &mut impl Write) -> io::Resu
 
 /// The space tag, and a list of the labels with their names.
 fn write_fields(meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
-    let objects = || meshes.parts.iter().map(|part| part.object);
-    let labels: Vec<_> = objects().map(|object| object.label).collect();
-    let names: String = objects().map(|object| object.name.replace('\0', " ") + "\0").collect();
+    let labels: Vec<_> = meshes.parts.iter().map(|part| part.label).collect();
+    let names: String =
+        meshes.parts.iter().map(|part| part.name.replace('\0', " ") + "\0").collect();
     let length = format!(r#"NumberOfTuples="{}""#, labels.len());
     writeln!(out, "<FieldData>")?;
     if meshes.is_oriented {

@@ -37,7 +37,7 @@ def candidates(scene: Scene) -> Floats:
     with tempfile.NamedTemporaryFile(suffix=".npy") as file:
         np.save(file.name, scene.image)
         polarity = "dark" if scene.is_dark else "bright"
-        command = [PROGRAM, file.name, polarity, *map(str, scene.spacing[::-1])]
+        command = [str(PROGRAM), file.name, polarity, *map(str, scene.spacing[::-1])]
         printed = subprocess.run(command, capture_output=True, check=False).stdout
     return np.frombuffer(printed, np.float32).reshape(-1, LEADING + FEATURES)
 
