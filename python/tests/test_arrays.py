@@ -76,9 +76,6 @@ def test_a_contiguous_array_is_not_copied_and_nor_are_the_results():
         (np.zeros((2, 5, 5, 5)), ValueError, "one channel and one frame"),
         (PICTURE[None], ValueError, "squeeze"),
         (np.dstack([PICTURE] * 3), ValueError, "colours"),
-        (np.zeros((9, 9)), ValueError, "blank"),
-        (np.ones((1, 1)), ValueError, "blank"),
-        (np.full((9, 9), np.nan), ValueError, "blank"),
         (PICTURE.astype(complex), TypeError, "real numbers"),
         (PICTURE.astype(object), TypeError, "real numbers"),
         (None, TypeError, "real numbers"),
@@ -90,3 +87,10 @@ def test_a_contiguous_array_is_not_copied_and_nor_are_the_results():
 def test_an_unusable_image_says_why(image, error, message):
     with pytest.raises(error, match=message):
         pellicle.segment(image)
+
+
+@pytest.mark.parametrize("image", [np.zeros((9, 9)), np.ones((1, 1)), np.full((9, 9), np.nan)])
+def test_a_blank_image_holds_no_object_and_refuses_a_start(image):
+    assert not pellicle.segment(image).labels.any()
+    with pytest.raises(ValueError, match="blank"):
+        pellicle.segment(image, seeds=(0, 0))

@@ -220,7 +220,7 @@ def test_plain_zarr_goes_in_and_comes_out(tmp_path):
 
 def test_chunks_without_nuclei_stay_empty():
     grain = np.random.default_rng(0).normal(60, 4, (100, 100)).repeat(4, 0).repeat(4, 1)
+    grain[: TRUTH.shape[0], : TRUTH.shape[1]] += 120 * (TRUTH > 0)
     field = grain.astype(np.uint8)
-    field[: FIELD.shape[0], : FIELD.shape[1]] = FIELD
     result = pellicle.dask.segment(da.from_array(field, 100), preset="nuclei", overlap=16)
     assert len(result.table["label"]) == len(CENTRES)

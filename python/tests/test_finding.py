@@ -16,7 +16,7 @@ def test_a_search_keeps_within_a_mask_and_measures_other_channels():
     for name, measure in {"mean": np.mean, "sum": np.sum, "sd": np.std, "max": np.max}.items():
         expected = [measure(marker[result.labels == label]) for label in result.table["label"]]
         np.testing.assert_allclose(result.table[f"{name}_intensity_0"], expected)
-    with pytest.raises(ValueError, match=r"size|shape"):
+    with pytest.raises(ValueError, match="its grid is"):
         pellicle.segment(noisy(TRUTH), channels=[marker[1:]])
 
 

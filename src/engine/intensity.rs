@@ -109,7 +109,8 @@ impl Moments {
         let (count, mean) = (self.count as f64, rescale.apply(self.sum / self.count as f64));
         let sd = rescale.slope.abs() * (self.scatter / count).sqrt();
         let max = rescale.apply(self.low).max(rescale.apply(self.high));
-        (self.count > 0).then_some(Intensity { mean, sum: mean * count, sd, max })
+        let sum = rescale.slope * self.sum + rescale.intercept * count;
+        (self.count > 0).then_some(Intensity { mean, sum, sd, max })
     }
 
     /// Whether many are the most that a camera of 8 bits or more gives, which may be stored in the highest of 16.
