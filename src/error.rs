@@ -83,6 +83,9 @@ pub enum Error {
     )]
     KernelCutShort,
 
+    #[error("the job needs voxels that have not been read; run it through `Input::segment`")]
+    Unread(pellicle_image::Bounds<usize>),
+
     #[error("the run was cancelled")]
     Cancelled,
 }

@@ -22,6 +22,8 @@
 mod assess;
 #[cfg(feature = "bench")]
 mod bench;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod cpu;
 mod engine;
 mod error;
@@ -50,7 +52,7 @@ mod phantoms;
 #[path = "report/mod.rs"]
 mod reports;
 
-pub use engine::{Engine, Scene, Source, tiles};
+pub use engine::{Engine, Scene, Snapshot, Source, tiles};
 pub use error::{Error, Result};
 pub use gpu::{
     DeviceInfo, SurfaceVertex, Surfaces, Task, Traffic, Volume, devices, wanted_features,

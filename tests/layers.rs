@@ -68,7 +68,7 @@ fn a_folder_imports_only_the_layers_before_it() {
 #[test]
 fn the_engine_asks_its_policy_and_never_which_preset_it_has() {
     for (path, line) in code_in("src") {
-        let may_choose = |part| ["policy", "settings.rs", "bin", "bench"].map(Some).contains(&part);
+        let may_choose = |part| ["policy", "settings.rs", "cli", "bench"].map(Some).contains(&part);
         let is_allowed = path.iter().rev().take(3).any(|part| may_choose(part.to_str()));
         assert!(is_allowed || !line.contains("Preset::"), "{}: {line}", path.display());
     }

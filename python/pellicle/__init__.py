@@ -6,39 +6,17 @@
 Coordinates are in array order, as in scikit-image. `pellicle.dask` spreads work over a cluster.
 """
 
-from ._engine import Device, Engine, devices, segment, segment_file, track
-from ._image import Image, read
-from ._mesh import Mesh
-from ._native import Prior, __version__
-from ._options import Marks, Settings
-from ._population import Population, population
-from ._result import Result, Table
-from ._series import Descriptors, FourierFit, Series
-from ._shapes import describe, train
-from ._tracks import Tracks
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Descriptors",
-    "Device",
-    "Engine",
-    "FourierFit",
-    "Image",
-    "Marks",
-    "Mesh",
-    "Population",
-    "Prior",
-    "Result",
-    "Series",
-    "Settings",
-    "Table",
-    "Tracks",
-    "__version__",
-    "describe",
-    "devices",
-    "population",
-    "read",
-    "segment",
-    "segment_file",
-    "track",
-    "train",
-]
+if TYPE_CHECKING:
+    from ._api import *
+else:
+    # The `pellicle` command starts here too, and NumPy takes longer to load than many a fit.
+    def __getattr__(name: str) -> object:
+        if name.startswith("_") and name not in ("__all__", "__version__"):
+            raise AttributeError(f"module 'pellicle' has no attribute {name!r}")
+        return getattr(import_module("._api", __name__), name)
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

@@ -122,7 +122,7 @@ class Engine:
             **options: Marks, settings, `spacing` and `progress`, as for `segment` and in the order
                 of the array that `read` gives. Also `channel`, by number or name; `frame`; `stack`;
                 `start_file`, which holds labels, meshes, a table or markups; `within`, a file with
-                a mask; `mesh_format`; `mesh_per_object`; and `overwrite`.
+                a mask; `labels_format`; `mesh_format`; `mesh_per_object`; and `overwrite`.
         """
         rest = dict[str, Any](options)
         if (stack := rest.pop("stack", "slices")) not in ("slices", "time"):
@@ -134,6 +134,7 @@ class Engine:
             "output": output,
             "spacing": as_spacing(rest.pop("spacing", None)),
             "mesh_format": rest.pop("mesh_format", "vtp"),
+            "labels_format": rest.pop("labels_format", None),
             "mesh_per_object": rest.pop("mesh_per_object", False),
             "overwrite": rest.pop("overwrite", False),
         }

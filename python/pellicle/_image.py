@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import as_numbers
 
+# Whatever reads or fits an image imports this module. The command does not, and has its own log.
+_native.forward_warnings()
+
 FilePath = str | PathLike[str]
 
 

@@ -25,12 +25,16 @@ __all__ = [
     "devices",
     "find_masks",
     "find_typical",
+    "forward_warnings",
+    "label_attributes",
     "masks_of",
     "neighbours",
+    "ome_level",
     "owned",
     "paint",
     "population",
     "read",
+    "run_command",
     "train",
 ]
 __version__: str
@@ -86,6 +90,12 @@ def find_masks(
 def find_typical(
     array: NDArray[Any], geometry: _Fields, knobs: _Knobs, threads: int | None
 ) -> _Typical | None: ...
+def forward_warnings() -> None: ...
+def label_attributes(
+    scale: list[float], translation: list[float], unit: str | None, zarr_format: int
+) -> str: ...
+def ome_level(attributes: str, level: int) -> _Fields: ...
+def run_command(arguments: list[str]) -> int: ...
 def masks_of(labels: NDArray[Any], geometry: _Fields, threads: int | None) -> list[_Patch]: ...
 def neighbours(
     own: list[Any], others: list[Any], radius: float | None, shape: list[int], geometry: _Fields

@@ -104,7 +104,8 @@ class FileOptions(Options, total=False):
     frame: int | None
     spacing: ArrayLike | None
     start_file: FilePath | None
-    mesh_format: Literal["vtp", "ply", "stl", "obj"]
+    mesh_format: Literal["vtp", "ply", "stl", "obj", "geojson", "roi"]
+    labels_format: Literal["seg.nrrd", "nii.gz", "tif", "zarr"] | None
     mesh_per_object: bool
     overwrite: bool
 

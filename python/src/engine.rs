@@ -37,6 +37,7 @@ pub struct Files {
     start_file: Option<PathBuf>,
     output: Option<PathBuf>,
     mesh_format: String,
+    labels_format: Option<String>,
     mesh_per_object: bool,
     overwrite: bool,
 }
@@ -76,7 +77,7 @@ impl Engine {
             .map(|channel| channel.image(&geometry))
             .collect::<PyResult<Vec<_>>>()?;
         let job = |watch: &Watch| {
-            let mut result = self.fit(&image, &starts, marks.search, &settings, watch)?;
+            let mut result = self.fit(&image, &starts, marks.search, &settings, watch).raise()?;
             channels.iter().try_for_each(|channel| result.measure_channel(channel)).raise()?;
             Ok(Results::new(result, image.grid()))
         };
@@ -143,6 +144,8 @@ impl Engine {
         } = files;
         let (settings, mesh_format) =
             (knobs.settings()?, choice("mesh_format", &files.mesh_format)?);
+        let labels_format =
+            files.labels_format.map(|name| choice("labels_format", &name)).transpose()?;
         let reading = Reading {
             frame,
             stack_is_time,
@@ -153,21 +156,24 @@ impl Engine {
             channel.iter().fold(reading, |reading, channel| reading.with_channel(channel));
         let folder = output.map(|path| ResultFolder {
             mesh_format,
+            labels_format,
             mesh_per_object,
             overwrite,
             ..ResultFolder::new(path)
         });
         let job = |watch: &Watch| {
             let mut mapping = Mapping::default();
-            let input = Input::open_mapped(path, reading, &mut mapping)
+            let input = Input::open_lazily(path, reading, &mut mapping)
                 .and_then(|input| input.suited_to(&settings))
                 .raise()?;
             let request =
                 StartRequest { from: start_file, within, ..marks.request(input.image.grid())? };
-            let input = &input.with_starts(request).raise()?;
+            let input = &mut input.with_starts(request).raise()?;
             folder.iter().try_for_each(|folder| folder.check(input)).raise()?;
-            let mut result =
-                self.fit(&input.image, &input.starts, marks.search, &settings, watch)?;
+            let fit = |image: &Image<'_>, starts: &[Start]| {
+                self.fit(image, starts, marks.search, &settings, watch)
+            };
+            let mut result = input.segment(fit).raise()?.raise()?;
             input.measure_channels(&mut result).raise()?;
             let run =
                 Run { input, settings: &settings, device: &self.device, segmentation: &result };
@@ -211,13 +217,13 @@ impl Engine {
         search: bool,
         settings: &Settings,
         watch: &Watch,
-    ) -> PyResult<Segmentation> {
+    ) -> pellicle::Result<Segmentation> {
         if starts.is_empty() && !search {
             let (labels, device) = (Labels::empty(image.grid().shape(), 0), "CPU".into());
             return Ok(Segmentation { objects: Vec::new(), labels, device, stages: Vec::new() });
         }
         let watch = |progress| watch.report(progress);
-        self.engine.segment_watched(image, starts, settings, watch).raise()
+        self.engine.segment_watched(image, starts, settings, watch)
     }
 }
 

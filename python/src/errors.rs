@@ -83,6 +83,7 @@ fn respelled(message: String) -> String {
 }
 
 /// Sends the library's warnings to the logger `pellicle`.
+#[pyfunction]
 pub fn forward_warnings() {
     if log::set_logger(&Forwarder).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);

@@ -4,11 +4,13 @@
 //! the other.
 
 mod axes;
+mod command;
 mod engine;
 mod errors;
 mod image;
 mod marks;
 mod masks;
+mod ome;
 mod population;
 mod prior;
 mod results;
@@ -23,9 +25,12 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::{
+        command::run_command,
         engine::{Engine, devices},
+        errors::forward_warnings,
         image::read,
         masks::{find_masks, find_typical, masks_of},
+        ome::{label_attributes, ome_level},
         population::population,
         prior::{Prior, train},
         shapes::{describe, descriptors},
@@ -35,7 +40,6 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        super::errors::forward_warnings();
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

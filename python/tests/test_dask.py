@@ -218,8 +218,9 @@ def test_plain_zarr_goes_in_and_comes_out(tmp_path):
         pellicle.dask.read_zarr(tmp_path / "empty.zarr")
 
 
-def test_chunks_without_nuclei_stay_empty():
-    grain = np.random.default_rng(0).normal(60, 4, (100, 100)).repeat(4, 0).repeat(4, 1)
+@pytest.mark.parametrize("seed", range(5))
+def test_chunks_without_nuclei_stay_empty(seed):
+    grain = np.random.default_rng(seed).normal(60, 4, (100, 100)).repeat(4, 0).repeat(4, 1)
     grain[: TRUTH.shape[0], : TRUTH.shape[1]] += 120 * (TRUTH > 0)
     field = grain.astype(np.uint8)
     result = pellicle.dask.segment(da.from_array(field, 100), preset="nuclei", overlap=16)

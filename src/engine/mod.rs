@@ -22,7 +22,7 @@ mod tally;
 pub mod tiles;
 mod trusting;
 
-pub use scene::Scene;
+pub use scene::{Scene, Snapshot};
 pub use source::Source;
 
 use crate::cpu::Cpu;

@@ -60,6 +60,7 @@ pub async fn segment(
     };
     let (found, is_loaded): (Cow<'_, [Start]>, _) = match (unsearched, &whole) {
         (None, Some(whole)) => {
+            whole.check_known()?;
             let mut image = Loader::new(backend, whole);
             (find::search(&mut image, given, settings).await?.into(), image.holds_all())
         }
@@ -108,7 +109,7 @@ fn without_wrong_guesses(
 }
 
 /// The corner between the border and a stitched margin looks like a part of an object, but its fit is in doubt.
-fn is_borne_out(&Verdict { status, exposed, support, .. }: &Verdict) -> bool {
+pub fn is_borne_out(&Verdict { status, exposed, support, .. }: &Verdict) -> bool {
     status.is_fitted() && !(status.is_doubtful() && exposed > LEAST_EXPOSED && support < ONE_SIDED)
 }
 
@@ -282,6 +283,7 @@ pub async fn fit_in_groups(
         // Fourier models smooth their crop again and again, so theirs is worth loading anew.
         is_loaded &= !field.gradient && settings.model == Model::Mesh;
         let field = if is_loaded { whole.clone() } else { field };
+        field.check_known()?;
         backend.allowance().claim(Purpose::Voxels, footprint::of_field(&field))?;
         match if is_loaded { Ok(()) } else { backend.load_field(&field).await } {
             Err(error @ (Error::GpuLimit { .. } | Error::OutOfMemory)) => {

@@ -1,7 +1,7 @@
 //! The time that each stage of a job takes.
 
 use crate::job::Stage;
-use std::time::Instant;
+use web_time::Instant;
 
 pub struct Stopwatch {
     stages: Vec<Stage>,

@@ -1,13 +1,13 @@
 //! An open GPU, and its failures as typed errors.
 
 use super::adapters::{DeviceInfo, check_limits, wanted_features, wanted_limits};
+use super::late_errors::LateErrors;
 use super::memory::Pools;
 use super::page::MOST_RESIDENT;
 use super::pipelines::{FUSED_RADII, Pipelines, usual};
 use super::shaders::Reader;
 use super::traffic::{Meter, Traffic};
 use crate::{Error, Result};
-use futures::FutureExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
@@ -30,11 +30,15 @@ pub struct Device {
     /// One set for all jobs: Metal has few, and wgpu loses a device that is refused one.
     pub(super) timestamps: Option<wgpu::QuerySet>,
     pipelines: Arc<OnceLock<Pipelines>>,
+    late_errors: LateErrors,
 }
 
 /// Mesa's software driver takes minutes to compile a whole iteration with LLVM 15, and seconds with LLVM 23.
-fn has_slow_compiler(adapter_name: &str) -> bool {
-    adapter_name.starts_with("llvmpipe (LLVM 1")
+/// The software adapter of browsers is as slow.
+fn has_slow_compiler(adapter: &wgpu::AdapterInfo) -> bool {
+    let is_in_browser = adapter.backend == wgpu::Backend::BrowserWebGpu;
+    adapter.name.starts_with("llvmpipe (LLVM 1")
+        || is_in_browser && adapter.device_type == wgpu::DeviceType::Cpu
 }
 
 impl Device {
@@ -46,10 +50,11 @@ impl Device {
             meter: Meter::default(),
             step_work: STEP_WORK,
             most_resident: MOST_RESIDENT,
-            fuses: !has_slow_compiler(&device.adapter_info().name),
+            fuses: !has_slow_compiler(&device.adapter_info()),
             pools: Arc::default(),
             timestamps: None,
             pipelines: Arc::default(),
+            late_errors: LateErrors::default(),
         }
     }
 
@@ -137,12 +142,20 @@ impl Device {
     pub(super) fn guarded<T>(&self, call: impl FnOnce() -> T) -> Result<T> {
         check_limits(&self.device.limits())?;
         let (outcome, failure) = self.scoped(call);
-        let Some(error) = failure else { return Ok(outcome) };
-        Err(match error {
+        failure.map_or(Ok(outcome), |error| Err(self.typed(error)))
+    }
+
+    /// The failure of an earlier call, of which a browser has told since.
+    pub(super) fn late_failure(&self) -> Option<Error> {
+        self.late_errors.take().map(|error| self.typed(error))
+    }
+
+    fn typed(&self, error: wgpu::Error) -> Error {
+        match error {
             wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory,
             _ if self.is_lost() => Error::DeviceLost,
             error => Error::gpu(error),
-        })
+        }
     }
 
     /// A lack of memory is reported first, since it makes later calls invalid.
@@ -151,8 +164,7 @@ impl Device {
         let [outer, middle, inner] =
             [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let outcome = call();
-        // Outside a browser, a scope knows its errors at once.
-        let errors = [inner, middle, outer].map(|scope| scope.pop().now_or_never().flatten());
+        let errors = [inner, middle, outer].map(|scope| self.late_errors.now_or_later(scope));
         (outcome, errors.into_iter().flatten().next())
     }
 
@@ -176,7 +188,7 @@ impl Device {
     /// Blocks until a submission is done and its readbacks have been delivered.
     pub(super) fn wait_for(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
         let wait = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
-        let began = std::time::Instant::now();
+        let began = web_time::Instant::now();
         // wgpu panics if the device is lost during a wait.
         let outcome = catch_unwind(AssertUnwindSafe(wait)).map_err(|_| Error::DeviceLost)?;
         self.meter.with(|traffic| {

@@ -15,6 +15,7 @@ mod finding;
 mod integral;
 mod iteration;
 mod label_texture;
+mod late_errors;
 mod layout;
 mod live_shapes;
 mod memory;

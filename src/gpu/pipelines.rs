@@ -266,7 +266,7 @@ impl Device {
         if let Some(pipeline) = &*own {
             return Ok(pipeline.clone());
         }
-        let began = std::time::Instant::now();
+        let began = web_time::Instant::now();
         match self.guarded(|| pipelines.compile(&self.device, entry)) {
             Err(Error::Gpu(cause)) => Err(Error::KernelCompilation { kernel: shader.name, cause }),
             compiled => {
@@ -278,6 +278,10 @@ impl Device {
 
     /// Compiles kernels side by side. The threads are its own, since the pool's may be waiting for one.
     pub(super) fn compile(&self, entries: impl IntoIterator<Item = EntryPoint>) -> Result<()> {
+        if cfg!(target_arch = "wasm32") {
+            // A browser has no threads to give, and compiles in the background anyway.
+            return entries.into_iter().try_for_each(|entry| self.pipeline(entry).map(drop));
+        }
         std::thread::scope(|scope| {
             let spawn = |entry| {
                 std::thread::Builder::new()

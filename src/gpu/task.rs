@@ -85,9 +85,11 @@ impl<T, F: Future<Output = Result<T>> + ?Sized> Runner<F> {
         self.idle_calls = if is_idle { self.idle_calls + 1 } else { 0 };
         let is_suspect = self.idle_calls % PATIENCE == PATIENCE - 1
             || (cfg!(feature = "wgpu-30") && self.recorder.has_commands());
-        if is_suspect && self.recorder.device.is_lost() {
+        let device = &self.recorder.device;
+        let loss = || (is_suspect && device.is_lost()).then_some(Error::DeviceLost);
+        if let Some(failure) = device.late_failure().or_else(loss) {
             self.recorder.discard();
-            outcome = Poll::Ready(Err(Error::DeviceLost));
+            outcome = Poll::Ready(Err(failure));
         }
         if outcome.is_ready() {
             self.job = None;
@@ -128,7 +130,7 @@ fn submit(recorder: &Recorder) -> Result<Option<wgpu::SubmissionIndex>> {
     recorder.device.guarded(|| {
         let mut encoder = device.create_command_encoder(&Default::default());
         recorder.flush(&mut encoder);
-        let (commands, began) = (encoder.finish(), std::time::Instant::now());
+        let (commands, began) = (encoder.finish(), web_time::Instant::now());
         let submission = queue.submit([commands]).into();
         // A software adapter takes one submission at a time, so this may have been a wait.
         if recorder.device.is_software() {

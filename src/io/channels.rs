@@ -110,7 +110,8 @@ impl Input<'_> {
     ) -> Result<Image<'m>> {
         let reading =
             Reading { channel: Some(channel), channel_name: None, ..self.reading.clone() };
-        Unread::open(&self.path, reading)?.header.already_checked().without_warnings().read(mapping)
+        let header = Unread::open(&self.path, reading)?.header.already_checked().without_warnings();
+        if header.has_parts() { header.read_part(self.image.known()) } else { header.read(mapping) }
     }
 }
 

@@ -1,6 +1,8 @@
 //! An image with its starts, as read from files.
 
-use super::{Error, ImageHeader, InFile, LabelImage, LabelTemplate, Mapping, Result, Selection};
+use super::{
+    Error, ImageHeader, InFile, LabelImage, LabelTemplate, LabelsFormat, Mapping, Result, Selection,
+};
 use super::{StartRequest, Target, channels, is_image, parse_starts};
 use crate::image::{Grid, Image};
 use crate::job::{Hint, Start};
@@ -8,7 +10,8 @@ use crate::with_voxels;
 use flate2::Crc;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// Of an image with more bytes, the checksum takes so many stretches of so many bytes.
 const CHECKED_WHOLE: usize = 128 << 20;
@@ -89,6 +92,8 @@ pub struct Input<'a> {
     /// How many the file has, and the number of the one that was read.
     pub(super) channels: usize,
     pub(super) channel: Option<usize>,
+    /// That of the middle, if the image is read in parts.
+    pub(super) part_checksum: Option<u32>,
     file_grid: Grid,
     itk_grid: Option<Grid>,
 }
@@ -123,6 +128,13 @@ impl Unread {
     }
 
     pub fn read(self, mapping: Option<&mut Mapping>) -> Result<Input<'_>> {
+        self.read_by(|header| header.read(mapping))
+    }
+
+    pub(super) fn read_by<'a>(
+        self,
+        read: impl FnOnce(ImageHeader) -> Result<Image<'a>>,
+    ) -> Result<Input<'a>> {
         let (began, Self { header, path, reading, channel, file_grid, reading_time }) =
             (Instant::now(), self);
         Ok(Input {
@@ -131,7 +143,8 @@ impl Unread {
             itk_grid: header.itk_grid().cloned(),
             channels: header.channels(),
             channel,
-            image: header.read(mapping)?,
+            image: read(header)?,
+            part_checksum: None,
             path,
             reading,
             request: StartRequest::default(),
@@ -159,10 +172,22 @@ impl<'a> Input<'a> {
         Unread::open(path.as_ref(), reading)?.read(Some(mapping))
     }
 
+    /// Writes labels that overlay the file: in a format, or else in the file's own.
+    pub fn template_in(&self, format: Option<LabelsFormat>) -> LabelTemplate {
+        let in_format = |template: LabelTemplate, format| {
+            template.in_format(format, &self.file_grid, self.slicer_grid())
+        };
+        format.into_iter().fold(self.template.clone(), in_format)
+    }
+
+    fn slicer_grid(&self) -> &Grid {
+        self.itk_grid.as_ref().unwrap_or(&self.file_grid)
+    }
+
     /// Places the requested starts on the image, typed ones first.
     pub fn with_starts(mut self, request: StartRequest) -> Result<Self> {
         let began = Instant::now();
-        let slicer_grid = self.itk_grid.as_ref().unwrap_or(&self.file_grid);
+        let slicer_grid = &self.slicer_grid().clone();
         let target = Target { grid: self.image.grid(), slicer_grid, space: request.space };
         let mut others = Vec::new();
         let files = [(&request.from, false), (&request.within, true)];
@@ -192,6 +217,9 @@ impl<'a> Input<'a> {
     /// The CRC-32 of the image's size and voxels, by which it is known again under any name.
     /// Beyond 128 MiB it takes evenly spread stretches, so that the rest need not be read.
     pub fn image_checksum(&self) -> u32 {
+        if let Some(checksum) = self.part_checksum {
+            return checksum;
+        }
         let mut checksum = Crc::new();
         checksum.update(
             self.image.grid().size().map(|side| (side as u64).to_le_bytes()).as_flattened(),
@@ -221,7 +249,10 @@ impl<'a> Input<'a> {
     fn read_labels(&self, path: &Path) -> Result<StartFile> {
         let labels = LabelImage::open(path, self.reading.frame)?;
         let (mut starts, mut checksum) = (Vec::new(), Crc::new());
-        for (label, mask) in labels.masks_on(&self.file_grid).in_file(path)? {
+        // A segmentation for Slicer lies where that shows the image.
+        let is_slicers = labels.grid.coincides_with(self.slicer_grid());
+        let grid = if is_slicers { self.slicer_grid() } else { &self.file_grid };
+        for (label, mask) in labels.masks_on(grid).in_file(path)? {
             let place = [label as usize]
                 .into_iter()
                 .chain(mask.corner)

@@ -3,6 +3,7 @@
 mod channels;
 mod input;
 mod mesh;
+mod parts;
 mod path;
 mod prior;
 mod space;
@@ -13,9 +14,12 @@ pub use input::{Input, Reading};
 pub use mesh::{MAX_MESH_POINTS, MeshFormat, write_outline_table};
 pub(crate) use path::whole_path;
 pub use pellicle_image::io::{
-    Error, ErrorKind, ImageFile, ImageHeader, InFile, LabelImage, LabelTemplate, Mapping, Result,
-    Selection, is_image, masks_of, read_image, write_label_frames,
+    Axis, Error, ErrorKind, ImageFile, ImageHeader, InFile, LabelImage, LabelTemplate,
+    LabelsFormat, Legend, Mapping, OmeLevel, Result, Selection, is_image, is_zarr, masks_of,
+    read_image, write_label_frames,
 };
+#[cfg(target_arch = "wasm32")]
+pub use pellicle_image::io::{Files, provide};
 pub use prior::{read_prior, write_prior};
 pub use space::Space;
 pub use starts::{

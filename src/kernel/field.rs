@@ -1,7 +1,7 @@
 //! The part of an image that kernels read, and how it is prepared.
 
 use super::constants::{LARGEST_VALUE, MISSING};
-use crate::image::{Grid, Image, Rescale, Voxel, Voxels};
+use crate::image::{Bounds, Grid, Image, Rescale, Voxel, Voxels};
 use crate::{Error, Result, with_voxels};
 
 /// The line that takes stored values to a standard range: about 0 to 1, bright side up.
@@ -20,7 +20,10 @@ impl Window {
     /// Spans the 1st to the 99th percentile of the voxels, leaving out padding.
     pub fn of(image: &Image<'_>) -> Result<Self> {
         with_voxels!(image.voxels(), array => {
-            let (voxels, rescale) = (array.as_slice().unwrap_or_default(), image.rescale());
+            let [x, y, z] = image.known().ranges();
+            let known = array.slice_each_axis(|axis| [&z, &y, &x][axis.axis.0].clone().into());
+            let known = known.as_standard_layout();
+            let (voxels, rescale) = (known.as_slice().unwrap_or_default(), image.rescale());
             let picked = sorted(Self::picks(voxels.len()).map(|index| voxels[index]));
             Self::of_picked(&picked, rescale)
                 .map_or_else(|| Self::of_rare(&picked, voxels, rescale), Ok)
@@ -120,6 +123,8 @@ pub struct Field<'a> {
     pub grid: &'a Grid,
     /// Its voxels, unless the back end has borrowed them where they lie.
     pub voxels: Option<Voxels<'a>>,
+    /// Those that have been read.
+    pub known: Bounds<usize>,
     /// The crop's first voxel, x first.
     pub corner: [usize; 3],
     /// The crop's size. Smoothing repeats the voxels of its faces.
@@ -137,7 +142,11 @@ pub struct Field<'a> {
 impl<'a> Field<'a> {
     /// The whole of an image, without its gradient.
     pub fn whole(image: &'a Image<'_>, window: Window, sigma: f64) -> Self {
-        Self { voxels: Some(image.voxels().view()), ..Self::borrowed(image.grid(), window, sigma) }
+        Self {
+            voxels: Some(image.voxels().view()),
+            known: image.known(),
+            ..Self::borrowed(image.grid(), window, sigma)
+        }
     }
 
     /// The same for a volume that the back end has borrowed.
@@ -145,6 +154,7 @@ impl<'a> Field<'a> {
         Self {
             grid,
             voxels: None,
+            known: grid.bounds(),
             corner: [0; 3],
             size: grid.size(),
             window,
@@ -152,6 +162,12 @@ impl<'a> Field<'a> {
             framewise: false,
             gradient: false,
         }
+    }
+
+    /// Fails if some of the crop has not been read.
+    pub fn check_known(&self) -> Result<()> {
+        let crop = Bounds::sized(self.corner, self.size);
+        if self.known.union(crop) == self.known { Ok(()) } else { Err(Error::Unread(crop)) }
     }
 
     /// Voxels per unit of object space, along each axis.

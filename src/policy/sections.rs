@@ -99,12 +99,13 @@ sections! {
         method: FindMethod; polarity: Option<Polarity>; compact: Compact; basins: Flooding; cells: Growing; head: HeadPolicy;
     }
     Compact {
-        tile_bits: u32; lift: Lifts; wide, narrow: [f32; SNAP_ROUNDS]; sizes: [f32; 2]; vote: Voting; splitting: Splitting; plain: Evident;
+        tile_bits: u32; lift: Lifts; wide, narrow: [f32; SNAP_ROUNDS]; sizes: [f32; 2]; vote: Voting; splitting: Splitting; faint: Faint; plain: Evident;
         largest, least_height, cell, rounding, least_seen, longest, hot_pixel, slab, lowest_blob, pale, spread, hopeless, least_odds, large, shrinking, most_overlap, holds_centre: f32;
     }
     Evident { odds, more, spread, radius: f32; }
     Lifts { bright, dark: f32; }
     Voting { per_contrast, darkest, sure, per_size, per_chance, same_size, alike, least_share: f32; }
+    Faint { contrast, alike, rivals, weight: f32; }
     Splitting { size: f32; gains: [f32; 2]; }
     Growing { radius_of_room, blur, near, far, reach, stained, level, noises, gap, change: f32; }
     Flooding {

@@ -1,20 +1,23 @@
 //! The folder that a run's results go to.
 
 use super::centre_lines::write_centre_lines;
+use super::colours::legend_of;
 use super::file_names::plain;
 use super::record::{Record, SettingsFile, Sources};
 use super::replacing::{self, is_among};
 use super::staging::Staging;
 use super::{Descriptors, write_descriptors, write_preview, write_table};
 use crate::image::Labels;
-use crate::io::{Error, ErrorKind, InFile, Input, MeshFormat, Result, write_outline_table};
+use crate::io::{
+    Error, ErrorKind, InFile, Input, LabelsFormat, MeshFormat, Result, is_zarr, write_outline_table,
+};
 use crate::job::{Model, Object, Segmentation, Settings, Shape, Stage};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use web_time::Instant;
 
 const RECORD: &str = "run.json";
 /// How the name of one object's mesh begins.
@@ -43,8 +46,10 @@ pub struct Run<'a, 'i> {
 pub struct ResultFolder {
     /// The folder, which need not exist yet.
     pub path: PathBuf,
-    /// The format of the surfaces. Outlines are always written as VTP and as a table.
+    /// The format of the surfaces or outlines, where it suits them; otherwise VTP. Outlines also go into a table.
     pub mesh_format: MeshFormat,
+    /// The format of the labels, in place of the image's own.
+    pub labels_format: Option<LabelsFormat>,
     /// Whether each object has a file of its own, in place of one for all.
     pub mesh_per_object: bool,
     /// Whether an earlier result may be replaced.
@@ -56,7 +61,7 @@ pub struct ResultFolder {
 #[derive(Clone, Copy)]
 enum Output {
     Preview,
-    Labels,
+    Labels(Option<LabelsFormat>),
     Surfaces(MeshFormat),
     /// That of the object at this place.
     Surface(MeshFormat, usize),
@@ -73,6 +78,7 @@ impl ResultFolder {
         Self {
             path: path.into(),
             mesh_format: MeshFormat::default(),
+            labels_format: None,
             mesh_per_object: false,
             overwrite: false,
             with_image: false,
@@ -141,10 +147,14 @@ impl ResultFolder {
     /// The slowest come first.
     fn outputs(&self, input: &Input, labels: &Labels, objects: &[Object]) -> Vec<(Output, String)> {
         let is_flat = input.image.grid().dimensions() == 2;
-        let format = if is_flat { MeshFormat::Vtp } else { self.mesh_format };
+        let format =
+            if self.mesh_format.suits(is_flat) { self.mesh_format } else { MeshFormat::Vtp };
         let mut outputs = vec![
             (Output::Preview, PREVIEW.to_owned()),
-            (Output::Labels, input.template.file_name(labels).to_owned()),
+            (
+                Output::Labels(self.labels_format),
+                input.template_in(self.labels_format).file_name(labels).to_owned(),
+            ),
         ];
         if self.mesh_per_object {
             let fitted = objects.iter().enumerate().filter(|(_, object)| object.surface.is_some());
@@ -176,8 +186,8 @@ impl ResultFolder {
             let path = self.path.join(name);
             is_output(name)
                 && !names.contains(name)
-                && path.is_file()
-                && !is_among(&path, &input.files)
+                && (path.is_file() || is_zarr(&path))
+                && !replacing::holds_any(&path, &input.files)
         };
         let earlier = self.earlier_run().map(|run| run.outputs).unwrap_or_default();
         Ok(earlier
@@ -194,7 +204,11 @@ impl Output {
         let grid = input.image.grid();
         match self {
             // The path is in the hidden folder, which means nothing to the user.
-            Self::Labels => input.template.write(labels, path).map_err(Error::into_kind),
+            Self::Labels(format) => input
+                .template_in(format)
+                .with_legend(legend_of(objects))
+                .write(labels, path)
+                .map_err(Error::into_kind),
             Self::Preview => write_file(path, |out| {
                 write_preview(&file_name(&input.path), &input.image, &input.starts, objects, out)
             }),
@@ -232,10 +246,26 @@ pub(crate) fn is_output(name: &str) -> bool {
     (is_ours || [RECORD, TABLE, PREVIEW].contains(&name)) && file_name(Path::new(name)) == name
 }
 
-/// The CRC-32 of a file.
+/// The files of a Zarr store, in order, without those that a file manager leaves. Any other path stands for itself.
+pub(crate) fn files_of(path: &Path) -> Vec<PathBuf> {
+    if !is_zarr(path) {
+        return vec![path.to_owned()];
+    }
+    let entries =
+        walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().flatten();
+    let is_own = |name: &[u8]| !name.starts_with(b".") || name.starts_with(b".z");
+    let files = entries.filter(|entry| {
+        entry.file_type().is_file() && is_own(entry.file_name().as_encoded_bytes())
+    });
+    files.map(walkdir::DirEntry::into_path).collect()
+}
+
+/// The CRC-32 of a file or a store.
 pub(crate) fn checksum_of(path: &Path) -> io::Result<u32> {
     let mut sink = flate2::CrcWriter::new(io::sink());
-    io::copy(&mut BufReader::with_capacity(1 << 18, File::open(path)?), &mut sink)?;
+    for file in files_of(path) {
+        io::copy(&mut BufReader::with_capacity(1 << 18, File::open(file)?), &mut sink)?;
+    }
     Ok(sink.crc().sum())
 }
 

@@ -2,6 +2,7 @@
 
 mod centre_lines;
 mod cohort;
+mod colours;
 mod comparison;
 mod descriptors;
 pub(crate) mod file_names;

@@ -1,7 +1,7 @@
 //! `run.json`, and the settings files of which it is one.
 
 use super::{ResultFolder, Run};
-use crate::io::{self, ErrorKind, InFile, MeshFormat, Reading, StartRequest};
+use crate::io::{self, ErrorKind, InFile, LabelsFormat, MeshFormat, Reading, StartRequest};
 use crate::job::{Settings, Stage};
 use crate::policy::Policy;
 use serde::de::IgnoredAny;
@@ -40,6 +40,9 @@ pub struct Options {
     pub device: String,
     /// The format of the surfaces.
     pub mesh_format: MeshFormat,
+    /// That of the labels, if it is not the image's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels_format: Option<LabelsFormat>,
     /// Whether each object has a file of its own.
     #[serde(default)]
     pub mesh_per_object: bool,
@@ -172,6 +175,7 @@ impl<'a> Record<'a> {
             start_checksum: input.start_checksum,
             device: run.device.to_owned(),
             mesh_format: folder.mesh_format,
+            labels_format: folder.labels_format,
             mesh_per_object: folder.mesh_per_object,
         };
         let reading = Stage { name: "read", time: input.reading_time };

@@ -1,6 +1,6 @@
 //! What results may take the place of.
 
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, is_zarr};
 use same_file::Handle;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ pub(crate) fn check_folder(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The `names` that are taken in a folder. Refuses an input or a folder among them, and without
+/// The `names` that are taken in a folder. Refuses an input among them, or a folder that is no Zarr store, and without
 /// `overwrite` any at all.
 pub(crate) fn taken<'a>(
     folder: &Path,
@@ -27,10 +27,13 @@ pub(crate) fn taken<'a>(
         culprit.map_or(Ok(()), |path| Err(Error::unsuitable(path, reason)))
     };
     refuse(
-        &|path| is_among(path, inputs),
+        &|path| holds_any(path, inputs),
         "this input would be overwritten; write the results to another folder",
     )?;
-    refuse(&Path::is_dir, "this is a folder; move it, or write the results elsewhere")?;
+    refuse(
+        &|path| path.is_dir() && !is_zarr(path),
+        "this is a folder; move it, or write the results elsewhere",
+    )?;
     refuse(
         &|_| !overwrite,
         "the file exists; add --overwrite to replace it, or use another folder",
@@ -41,6 +44,15 @@ pub(crate) fn taken<'a>(
 /// Whether a path leads to one of some files, under any name, link or letter case.
 pub(crate) fn is_among(path: &Path, files: &[PathBuf]) -> bool {
     identity(path).is_some_and(|own| files.iter().any(|file| identity(file).as_ref() == Some(&own)))
+}
+
+/// Whether a path leads to one of some files, or to a folder that one lies in.
+pub(crate) fn holds_any(path: &Path, files: &[PathBuf]) -> bool {
+    let folder = path.canonicalize().ok().filter(|path| path.is_dir());
+    let holds = |folder: PathBuf| {
+        files.iter().any(|file| file.canonicalize().is_ok_and(|file| file.starts_with(&folder)))
+    };
+    is_among(path, files) || folder.is_some_and(holds)
 }
 
 /// A pipe has none, since opening it could block.

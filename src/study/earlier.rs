@@ -4,7 +4,7 @@ use super::items::{self, Item};
 use super::ledger::{Ledger, Line};
 use super::tables::ObjectTable;
 use super::{Batch, names, sources};
-use crate::io::{LabelImage, StartRequest};
+use crate::io::{LabelImage, StartRequest, is_zarr};
 use crate::report::folder::{PREVIEW, checksum_of};
 use crate::report::{SettingsFile, Summary};
 use rayon::prelude::*;
@@ -83,8 +83,8 @@ pub(super) fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
             sources.matches(item, now)
         };
         if run.settings != batch.settings
-            || (options.mesh_format, options.mesh_per_object)
-                != (batch.mesh_format, batch.mesh_per_object)
+            || (options.labels_format, options.mesh_format, options.mesh_per_object)
+                != (batch.labels_format, batch.mesh_format, batch.mesh_per_object)
         {
             return Found::Other("from other settings");
         } else if !is_same {
@@ -110,7 +110,7 @@ pub(super) fn survey(batch: &Batch, series: &[Item]) -> Vec<Found> {
 /// Whether an output is as it was written, or is labels that someone has corrected.
 fn is_whole(folder: &Path, name: &str, run: &SettingsFile) -> bool {
     let (path, recorded) = (folder.join(name), run.checksums.get(name));
-    if !path.is_file() {
+    if !path.is_file() && !is_zarr(&path) {
         return false;
     } else if recorded.is_some_and(|&recorded| checksum_of(&path).ok() == Some(recorded)) {
         return true;
@@ -120,8 +120,13 @@ fn is_whole(folder: &Path, name: &str, run: &SettingsFile) -> bool {
         // Its record is from a version that kept no checksums.
         None if name.starts_with("labels.") || name == PREVIEW => size(&path).is_some(),
         None => path.metadata().is_ok_and(|metadata| metadata.len() > 0),
-        // Other formats vouch for themselves. In this one a correction looks like damage.
-        Some(_) if name == "labels.npy" || !name.starts_with("labels.") => false,
+        // Other formats vouch for themselves. In these a correction looks like damage.
+        Some(_)
+            if ["labels.npy", "labels.mrc", "labels.zarr"].contains(&name)
+                || !name.starts_with("labels.") =>
+        {
+            false
+        }
         Some(_) => {
             let is_corrected = size(&path) == run.image.as_ref().map(|image| image.size);
             if is_corrected {

@@ -2,7 +2,7 @@
 
 use super::Batch;
 use super::items::Item;
-use crate::io::{ImageHeader, Selection, whole_path};
+use crate::io::{ImageHeader, Selection, is_zarr, whole_path};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -27,6 +27,10 @@ impl Inputs {
             files.iter().flat_map(|file| file.canonicalize().into_iter().chain([whole_path(file)]))
         {
             let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
+            // A store is replaced with all that it holds.
+            for home in path.ancestors().filter(|store| is_zarr(store)).filter_map(Path::parent) {
+                by_folder.entry(home.to_owned()).or_default().push(path.clone());
+            }
             by_folder.entry(folder.to_owned()).or_default().push(path.clone());
         }
         Self(by_folder)

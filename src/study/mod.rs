@@ -42,6 +42,8 @@ pub struct Batch {
     pub device: String,
     /// The format of the surfaces.
     pub mesh_format: MeshFormat,
+    /// The format of the labels, in place of each image's own.
+    pub labels_format: Option<io::LabelsFormat>,
     /// Whether each object's surface has a file of its own.
     pub mesh_per_object: bool,
     /// Whether each frame starts from the one before. A file with frames is a series, from the
@@ -85,6 +87,7 @@ impl Batch {
             settings: Settings::default(),
             device: "auto".to_owned(),
             mesh_format: MeshFormat::default(),
+            labels_format: None,
             mesh_per_object: false,
             track: false,
             overwrite: false,
@@ -107,6 +110,7 @@ impl Batch {
         let folder = ResultFolder::new(self.path.join(name));
         ResultFolder {
             mesh_format: self.mesh_format,
+            labels_format: self.labels_format,
             mesh_per_object: self.mesh_per_object,
             overwrite: self.overwrite,
             ..folder

@@ -4,7 +4,7 @@
 use super::Batch;
 use crate::io::{InFile, Result};
 use crate::report::folder::{checksum_of, is_output};
-use crate::report::replacing::is_among;
+use crate::report::replacing::holds_any;
 use std::fs;
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ pub(super) fn spare_corrections(batch: &Batch, name: &str, inputs: &[PathBuf]) -
 pub(super) fn set_aside(batch: &Batch, name: &str, inputs: &[PathBuf]) -> Result<()> {
     let folder = batch.result_folder(name);
     let Some(run) = folder.earlier_run().filter(|_| batch.overwrite) else { return Ok(()) };
-    if run.outputs.iter().any(|name| is_among(&folder.path.join(name), inputs)) {
+    if run.outputs.iter().any(|name| holds_any(&folder.path.join(name), inputs)) {
         return Ok(());
     }
     let numbered = (2_usize..).map(|number| format!("{name}-{number}"));

@@ -3,7 +3,7 @@
 use super::items::Item;
 use crate::io::{StartRequest, whole_path};
 use crate::report::Sources;
-use crate::report::folder::checksum_of;
+use crate::report::folder::{checksum_of, files_of};
 use flate2::Crc;
 use std::fs;
 use std::io;
@@ -114,14 +114,16 @@ fn of_companions(item: &Item, companions: &[String]) -> u32 {
 
 /// Adds a file, or the files in a folder. What cannot be read adds nothing: its reader will say why.
 fn add(path: &Path, checksum: &mut Crc) {
+    let is_store = crate::io::is_zarr(path);
     let mut files: Vec<_> = match fs::read_dir(path) {
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-        Err(_) => vec![path.to_owned()],
+        Ok(entries) if !is_store => entries.flatten().map(|entry| entry.path()).collect(),
+        _ => files_of(path),
     };
     files.sort();
     // A file manager leaves hidden files in the folders that it shows.
     let is_hidden = |file: &Path| {
         file != path
+            && !is_store
             && file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     };
     for file in files.iter().filter(|file| file.is_file() && !is_hidden(file)) {

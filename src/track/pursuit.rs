@@ -6,7 +6,7 @@ use crate::image::{Grid, Mask};
 use crate::job::{Hint, Object, Segmentation, Settings, Stage, Start};
 use crate::policy::Policy;
 use nalgebra::{Point3, Vector3};
-use std::time::Instant;
+use web_time::Instant;
 
 /// A fit that has moved by this share of the object's radius may have further to go.
 const FAR: f64 = 0.25;

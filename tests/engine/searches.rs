@@ -48,3 +48,33 @@ fn a_borrowed_volume_is_searched_as_its_image_is() {
         );
     }
 }
+
+#[test]
+fn a_queued_search_gives_what_a_whole_job_gives_and_a_snapshot_brings_it_back() {
+    let Some(host) = Host::new() else { return };
+    let (engine, image) = (gpu_engine().unwrap(), field([90, 70, 1]).image());
+    let settings = Settings { preset: Some(Preset::Nuclei), ..Settings::default() };
+    let whole = engine.segment(&image, &[], &settings).unwrap();
+    let mut scene = engine.scene(image).unwrap();
+    let (empty, waits) = (scene.snapshot(), engine.traffic().waits);
+    scene.queue(&[], &settings).unwrap();
+    assert!(!scene.is_settled());
+    host.settle(&mut scene);
+    assert_eq!(engine.traffic().waits, waits);
+    assert_eq!(scene.segmentation().objects.len(), whole.objects.len());
+    assert!(dice(&scene.segmentation().labels, &whole.labels) > 0.99);
+
+    let (found, before, revision) =
+        (scene.snapshot(), scene.segmentation().clone(), scene.revision());
+    scene.restore(&empty).unwrap();
+    host.settle(&mut scene);
+    assert!(scene.segmentation().objects.is_empty() && scene.revision() > revision);
+    scene.queue(&[pellicle::Start::seed([40.0, 30.0, 0.0])], &Settings::default()).unwrap();
+    scene.restore(&found).unwrap();
+    host.settle(&mut scene);
+    assert_eq!(scene.segmentation().objects, before.objects);
+    assert_eq!(scene.segmentation().labels, before.labels);
+
+    let mut smaller = engine.scene(field([40, 30, 1]).image()).unwrap();
+    assert!(smaller.restore(&found).is_err());
+}

@@ -113,6 +113,16 @@ impl Grid {
         &self.to_voxel
     }
 
+    /// Whether another grid puts each voxel within a hundredth of a voxel of where this one does.
+    pub fn coincides_with(&self, other: &Self) -> bool {
+        let there_and_back = other.to_voxel * self.to_world;
+        (0..8).all(|corner| {
+            let index =
+                [0, 1, 2].map(|axis| ((corner >> axis & 1) * (self.size[axis] - 1)) as f64).into();
+            nalgebra::distance(&there_and_back.transform_point(&index), &index) <= 0.01
+        })
+    }
+
     /// Whether a point in voxel coordinates lies in one of the voxels.
     pub fn contains(&self, point: Point3<f64>) -> bool {
         (0..3).all(|axis| (-0.5..=self.size[axis] as f64 - 0.5).contains(&point[axis]))

@@ -1,7 +1,7 @@
 //! An array of voxels on its grid.
 
 use crate::memory::{self, OutOfMemory};
-use crate::{Error, Grid, Result, Voxel, Voxels, with_voxels};
+use crate::{Bounds, Error, Grid, Result, Voxel, Voxels, with_voxels};
 use ndarray::{Array3, CowArray, Ix3};
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
@@ -42,6 +42,7 @@ pub struct Image<'a> {
     grid: Grid,
     rescale: Rescale,
     padding: Option<RangeInclusive<f64>>,
+    known: Bounds<usize>,
 }
 
 impl<'a> Image<'a> {
@@ -56,7 +57,13 @@ impl<'a> Image<'a> {
         if !array.is_standard_layout() {
             array = array.as_standard_layout().into_owned().into();
         }
-        Ok(Self { voxels: T::wrap(array), grid, rescale: Rescale::NONE, padding: None })
+        Ok(Self {
+            voxels: T::wrap(array),
+            known: grid.bounds(),
+            grid,
+            rescale: Rescale::NONE,
+            padding: None,
+        })
     }
 
     /// The same voxels, standing for other real values. A slope that is zero or not finite means
@@ -69,6 +76,16 @@ impl<'a> Image<'a> {
     /// around the circle of a CT scan.
     pub fn padded(self, padding: Option<RangeInclusive<f64>>) -> Self {
         Self { padding, ..self }
+    }
+
+    /// The same voxels, of which only these have been read.
+    pub fn known_within(self, part: Bounds<usize>) -> Self {
+        Self { known: part.intersection(self.grid.bounds()), ..self }
+    }
+
+    /// The voxels that have been read: all, unless the image is a part of a large store.
+    pub fn known(&self) -> Bounds<usize> {
+        self.known
     }
 
     /// Whether a stored value is padding.
@@ -115,7 +132,7 @@ impl<'a> Image<'a> {
             });
         });
         let (voxels, grid) = (Voxels::F32(values.into()), self.grid.clone());
-        Ok(Image { voxels, grid, rescale: self.rescale, padding: None })
+        Ok(Image { voxels, grid, rescale: self.rescale, padding: None, known: self.known })
     }
 
     /// The same voxels with another voxel size.
@@ -126,7 +143,13 @@ impl<'a> Image<'a> {
     /// The same image, borrowed.
     pub fn view(&self) -> Image<'_> {
         let (grid, padding) = (self.grid.clone(), self.padding.clone());
-        Image { voxels: self.voxels.view(), grid, rescale: self.rescale, padding }
+        Image {
+            voxels: self.voxels.view(),
+            grid,
+            rescale: self.rescale,
+            padding,
+            known: self.known,
+        }
     }
 
     /// The stored values, in standard layout.
@@ -149,9 +172,10 @@ impl<'a> Image<'a> {
         self.rescale
     }
 
-    /// The real value at `[x, y, z]`: NaN for padding, and `None` outside the image.
+    /// The real value at `[x, y, z]`: NaN for padding and what is not known, and `None` outside the image.
     pub fn value(&self, [x, y, z]: [usize; 3]) -> Option<f64> {
         let stored = with_voxels!(&self.voxels, array => array.get([z, y, x])?.to_f64());
-        Some(if self.is_padding(stored) { f64::NAN } else { self.rescale.apply(stored) })
+        let is_missing = self.is_padding(stored) || !self.known.contains([x, y, z].into());
+        Some(if is_missing { f64::NAN } else { self.rescale.apply(stored) })
     }
 }

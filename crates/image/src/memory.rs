@@ -84,11 +84,15 @@ pub fn suit_address_limit() {
 
 /// Zeros that take up no memory until they are written to.
 pub fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>, OutOfMemory> {
-    let vector = bytemuck::allocation::try_zeroed_vec(count);
-    let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
-    let mut vector = vector.map_err(|()| OutOfMemory { bytes })?;
+    let mut vector = sparse(count)?;
     prefer_huge_pages(&mut vector);
     Ok(vector)
+}
+
+/// The same in small pages, for when few will be.
+pub(crate) fn sparse<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>, OutOfMemory> {
+    let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
+    bytemuck::allocation::try_zeroed_vec(count).map_err(|()| OutOfMemory { bytes })
 }
 
 /// Reading an uncompressed scan is mostly page faults. With pages of 2 MiB, which Linux often

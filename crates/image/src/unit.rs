@@ -10,6 +10,21 @@ pub fn ratio(from: &str, to: &str) -> f64 {
     known(from).zip(known(to)).map_or(1.0, |((_, from), (_, to))| from / to)
 }
 
+/// A unit's name as OME-Zarr spells it; `None` if it is not known.
+pub fn name(word: &str) -> Option<&'static str> {
+    let names = [
+        "picometer",
+        "angstrom",
+        "nanometer",
+        "micrometer",
+        "millimeter",
+        "centimeter",
+        "meter",
+        "inch",
+    ];
+    names.into_iter().find(|name| symbol(name) == symbol(word))
+}
+
 /// A unit's symbol, and its length in picometres.
 fn known(word: &str) -> Option<(&'static str, f64)> {
     let word = word.trim().to_lowercase().replace("metre", "meter");

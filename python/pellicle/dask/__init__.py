@@ -2,7 +2,7 @@
 
     with dask.distributed.Client():
         result = pellicle.dask.segment(pellicle.dask.read_zarr("embryo.zarr"), preset="nuclei")
-        result.labels.to_zarr("labels.zarr")
+        result.to_ome_zarr("labels.zarr")
 
 The work goes to the current scheduler. Each worker process keeps one engine.
 """
@@ -14,6 +14,6 @@ if not (find_spec("dask") and find_spec("zarr")):
 
 from ._chunked import ChunkedResult, segment
 from ._files import Study, segment_files
-from ._zarr import read_zarr
+from ._zarr import read_zarr, write_labels
 
-__all__ = ["ChunkedResult", "Study", "read_zarr", "segment", "segment_files"]
+__all__ = ["ChunkedResult", "Study", "read_zarr", "segment", "segment_files", "write_labels"]

@@ -14,13 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _engine
 from .._arrays import check_shape
-from .._image import as_image
+from .._image import Image, as_image
 from .._mesh import Mesh
 from .._options import Marks, Settings, as_boxes, as_points, as_priors
 from .._result import Table, joined
 from .._series import FourierFit
 from ._tiling import Index, Tiling, as_chunked
 from ._worker import Job, Typical, measures_of, owned, relabelled, shapes_of
+from ._zarr import write_labels
 
 # The chunks that vote at a time on what the typical object is like.
 _VOTERS = 16
@@ -34,12 +35,21 @@ class ChunkedResult:
         labels: A Dask array of uint32, which is painted from the fitted objects when computed.
         table: The columns of objects.csv, in label order.
         spacing: The voxel size along each array axis.
+        affine: The map from array indices to the world, if the image has one.
+        unit: The unit of length, if the image names one.
     """
 
     labels: da.Array
     table: Table = field(repr=False)
     spacing: tuple[float, ...]
+    affine: Any = field(repr=False)
+    unit: str | None
     _shapes: list[Delayed] | None = field(repr=False)
+
+    def to_ome_zarr(self, store: Any, *, zarr_format: int = 2, overwrite: bool = False) -> None:
+        """Write the labels with their scale, chunk by chunk. `write_labels` has the arguments."""
+        labels = Image(self.labels, self.spacing, self.affine, self.unit)
+        write_labels(labels, store, zarr_format=zarr_format, overwrite=overwrite)
 
     @cached_property
     def meshes(self) -> dict[int, Mesh]:
@@ -122,7 +132,8 @@ def segment(
     patches = {index: delayed(relabelled)(pieces[index].patches, final[index]) for index in pieces}
     shapes = [delayed(shapes_of)(pieces[index], final[index]) for index in pieces]
     painted = _painted(job, tiling, patches)
-    return ChunkedResult(painted, table, blank.spacing, shapes if keep_meshes else None)
+    geometry = blank.spacing, blank.affine, blank.unit
+    return ChunkedResult(painted, table, *geometry, shapes if keep_meshes else None)
 
 
 def _checked(settings: Settings) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 //! Every blob of about the typical size is snapped to the edge around it. The likeliest ellipsoids are
 //! kept first, and those that they overlap are dropped. The fit gives each its own shape.
 
+mod faint;
 mod odds;
 mod packing;
 mod scan;
@@ -15,6 +16,7 @@ use crate::job::{Polarity, Settings};
 use crate::kernel::{Backend, ObjectSpace, Window};
 use crate::policy::{Compact, FindPolicy, Splitting};
 use crate::{Error, Result};
+use faint::Doubts;
 use odds::{Candidate, Peer};
 use rayon::prelude::*;
 use scan::{Reach, Scan};
@@ -240,39 +242,40 @@ impl<'a> Search<'a> {
             let [x, y, z] = self.region.voxel_of(ball);
             core.contains([x, y, if ball.is_flat() { core.low.z } else { z }].into())
         };
-        let mut balls = Vec::from_iter(balls.map(|(ball, _)| ball).filter(is_own));
+        let mut balls = Vec::from_iter(balls.filter(|(ball, _)| is_own(ball)));
         // Neighbours read the same memory.
-        balls.par_sort_by_key(|ball| {
+        balls.par_sort_by_key(|(ball, _)| {
             (ball.centre / (4.0 * peer.radius)).zyx().map(|at| at as u32).data.0
         });
-        let gain = |(_, candidate): (usize, Candidate)| {
+        let gain = |candidate: &Candidate| {
             // A stain is as dark in every nucleus, where a fluorescent one may be far dimmer than the next.
             let paleness = ((candidate.level - peer.level) / peer.contrast).max(0.0)
                 * f32::from(polarity == Polarity::Dark);
-            (
-                candidate.odds(Some(peer), &self.policy.plain)
-                    - self.policy.pale * paleness
-                    - self.policy.least_odds,
-                candidate.ellipsoid,
-            )
+            let gain = candidate.odds(Some(peer), &self.policy.plain)
+                - self.policy.pale * paleness
+                - self.policy.least_odds;
+            (gain, candidate.ellipsoid)
         };
         let mut ranked = Vec::new();
         for some in balls.chunks(MOST_BALLS) {
-            let mut own: Vec<_> = scan
-                .snap(some.into(), polarity, Reach::Far(Some(peer)))
-                .await?
-                .into_par_iter()
-                .map(gain)
-                .collect();
+            let (some, heights): (Vec<_>, Vec<_>) = some.iter().copied().unzip();
+            let snapped = scan.snap(some, polarity, Reach::Far(Some(peer))).await?;
+            let mut own: Vec<_> =
+                snapped.par_iter().map(|(_, candidate)| gain(candidate)).collect();
+            let doubts = Doubts::new(&heights, &snapped, &own, peer, &self.policy.faint);
+            own.iter_mut().zip(&snapped).for_each(|((gain, _), (_, one))| *gain -= doubts.of(one));
             // Two that lie side by side make one blob.
             let Splitting { size, gains: [least, most] } = self.policy.splitting;
             let pairs = own.iter().filter(|(gain, one)| {
                 (least..most).contains(gain) && one.radius > size * peer.radius
             });
             let halves = pairs.flat_map(|(_, one)| one.halves()).collect();
-            own.par_extend(
-                scan.snap(halves, polarity, Reach::Near).await?.into_par_iter().map(gain),
-            );
+            own.par_extend(scan.snap(halves, polarity, Reach::Near).await?.into_par_iter().map(
+                |(_, half)| {
+                    let (gain, ellipsoid) = gain(&half);
+                    (gain - doubts.of(&half), ellipsoid)
+                },
+            ));
             own.retain(|(gain, one)| *gain > 0.0 && self.region.holds(one));
             let share = |one: &Ellipsoid| {
                 (self.policy.large * peer.radius / one.radius).min(1.0).powf(self.policy.shrinking)

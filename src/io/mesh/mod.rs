@@ -4,9 +4,12 @@
 //! and the file holds the `SPACE=RAS` tag where 3D Slicer looks for it; without the tag Slicer
 //! would take them for LPS.
 
+pub(crate) mod drawing;
+pub(crate) mod geojson;
 mod obj;
 mod outline_table;
 mod ply;
+pub(crate) mod roi;
 mod soup;
 mod stl;
 mod vtk;
@@ -20,7 +23,7 @@ use crate::geometry::series::Curvature;
 use crate::geometry::{Cells, Surface};
 use crate::image::Grid;
 use crate::job::Object;
-use nalgebra::Point3;
+use nalgebra::{Affine3, Point3};
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 
@@ -38,6 +41,10 @@ pub enum MeshFormat {
     Stl,
     /// Wavefront OBJ, with one named object per label
     Obj,
+    /// Outlines as GeoJSON, for QuPath
+    Geojson,
+    /// Outlines as a zip of ImageJ's ROIs
+    Roi,
 }
 
 impl MeshFormat {
@@ -48,10 +55,17 @@ impl MeshFormat {
             Self::Ply => "ply",
             Self::Stl => "stl",
             Self::Obj => "obj",
+            Self::Geojson => "geojson",
+            Self::Roi => "zip",
         }
     }
 
-    /// Writes the surfaces that were fitted to an image on `grid`. Only VTP holds outlines.
+    /// Whether it holds the outlines of a picture, or else the surfaces of a volume. VTP holds both.
+    pub fn suits(self, is_flat: bool) -> bool {
+        self == Self::Vtp || is_flat == matches!(self, Self::Geojson | Self::Roi)
+    }
+
+    /// Writes the surfaces that were fitted to an image on `grid`. The format must [suit](Self::suits) them.
     pub fn write(self, objects: &[Object], grid: &Grid, out: &mut impl Write) -> io::Result<()> {
         self.write_all(&Meshes::new(objects, grid)?, out)
     }
@@ -63,18 +77,27 @@ impl MeshFormat {
             Part { label: *label, name, colour: None, curvatures: None, surface, first_point: 0 };
         let is_flat = matches!(surface.cells, Cells::Segments(_));
         let (point_count, is_oriented) = (surface.points.len(), *is_in_patient_space && !is_flat);
-        self.write_all(&Meshes { parts: vec![part], point_count, is_oriented, is_flat }, out)
+        let to_voxel = Affine3::identity();
+        self.write_all(
+            &Meshes { parts: vec![part], point_count, is_oriented, is_flat, to_voxel },
+            out,
+        )
     }
 
     fn write_all(self, meshes: &Meshes, out: &mut impl Write) -> io::Result<()> {
-        if meshes.is_flat && self != Self::Vtp {
-            return Err(io::Error::other("outlines cannot be written in this format; use VTP"));
+        if !self.suits(meshes.is_flat) {
+            let held = if meshes.is_flat { "outlines" } else { "surfaces" };
+            return Err(io::Error::other(format!(
+                "{held} cannot be written in this format; use VTP"
+            )));
         }
         match self {
             Self::Vtp => vtk::write(meshes, out),
             Self::Ply => ply::write(meshes, out),
             Self::Stl => stl::write(meshes, out),
             Self::Obj => obj::write(meshes, out),
+            Self::Geojson => geojson::write(meshes, out),
+            Self::Roi => roi::write(meshes, out),
         }
     }
 }
@@ -100,6 +123,7 @@ struct Meshes<'a> {
     point_count: usize,
     is_oriented: bool,
     is_flat: bool,
+    to_voxel: Affine3<f64>,
 }
 
 struct Part<'a> {
@@ -131,7 +155,7 @@ impl<'a> Meshes<'a> {
             return Err(io::Error::other("the surfaces have too many points; lower the detail"));
         }
         let (is_oriented, is_flat) = (grid.is_oriented(), grid.dimensions() == 2);
-        Ok(Self { parts, point_count, is_oriented, is_flat })
+        Ok(Self { parts, point_count, is_oriented, is_flat, to_voxel: *grid.world_to_voxel() })
     }
 
     /// The text for a format's comment or header.

@@ -2,6 +2,7 @@
 
 mod columns;
 mod dialects;
+mod drawings;
 mod manifest;
 mod markups;
 mod placement;
@@ -39,7 +40,7 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The starts in a table, a mesh or Slicer markups, given the file's bytes and its extension.
+/// The starts in a table, a mesh, Slicer markups, ImageJ ROIs or GeoJSON, given the file's bytes and its extension.
 pub fn parse_starts(
     bytes: &[u8],
     extension: &str,
@@ -48,12 +49,19 @@ pub fn parse_starts(
     let extension = extension.to_ascii_lowercase();
     match (extension.as_str(), mesh::parser(&extension)) {
         (_, Some(parse)) => surfaces::starts(parse(bytes)?, target),
-        ("json", _) => markups::parse_json(bytes, target),
+        ("json", _) if !sheet::decode(bytes).contains(r#""coordinates""#) => {
+            markups::parse_json(bytes, target)
+        }
+        ("json" | "geojson", _) => {
+            drawings::starts(mesh::geojson::parse(&sheet::decode(bytes))?, target)
+        }
+        ("roi" | "zip", _) => drawings::starts(mesh::roi::parse(bytes)?, target),
         ("fcsv", _) => markups::parse_fcsv(bytes, target),
         ("csv" | "tsv" | "txt" | "tab" | "dat" | "", _) => table::parse(bytes, target),
         _ => Err(ErrorKind::unsupported(
             "starts are not read from this kind of file; give a label image, a .csv table, \
-             a mesh (.vtp, .vtk, .ply, .stl, .obj) or Slicer markups (.mrk.json, .fcsv)",
+             a mesh (.vtp, .vtk, .ply, .stl, .obj), Slicer markups (.mrk.json, .fcsv), \
+             ImageJ ROIs (.roi, .zip) or GeoJSON",
         )),
     }
 }

@@ -138,7 +138,7 @@ fn flattened(points: Vec<Point3<f64>>) -> Vec<Point3<f64>> {
 /// The path itself, or the files in a folder that may hold shapes, in the order of their names.
 pub fn shape_files(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
     let path = path.as_ref();
-    if !path.is_dir() {
+    if !path.is_dir() || crate::io::is_zarr(path) {
         return Ok(vec![path.to_owned()]);
     }
     let entries = std::fs::read_dir(path)
@@ -150,7 +150,10 @@ pub fn shape_files(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let is_known = is_image(file)
             || mesh::parser(&extension).is_some()
             || matches!(&*extension, "csv" | "tsv");
-        is_known && file.is_file() && !name.starts_with('.') && !name.ends_with(".modes.png")
+        is_known
+            && (file.is_file() || crate::io::is_zarr(file))
+            && !name.starts_with('.')
+            && !name.ends_with(".modes.png")
     });
     files.sort();
     Ok(files)

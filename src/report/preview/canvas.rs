@@ -1,6 +1,6 @@
 //! Anti-aliased lines, shapes and text on one panel.
 
-use crate::job::Object;
+pub(super) use super::super::colours::{colour_of, colour_of_object};
 use ab_glyph::{Font, FontRef, ScaleFont};
 use std::sync::LazyLock;
 use tiny_skia::{
@@ -18,29 +18,8 @@ pub(super) const FAINT_TEXT: Colour = [156, 163, 175];
 pub(super) const WARNING: Colour = [255, 160, 60];
 pub(super) const START: Colour = [255, 232, 110];
 
-/// Each stands out from grey, from its neighbours in the list, and from [`START`].
-const PALETTE: [Colour; 9] = [
-    [40, 210, 255],
-    [255, 95, 110],
-    [85, 230, 120],
-    [200, 130, 255],
-    [255, 150, 60],
-    [95, 140, 255],
-    [255, 125, 210],
-    [45, 225, 200],
-    [175, 220, 60],
-];
-
 static FONT: LazyLock<FontRef> =
     LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the font is valid"));
-
-pub(super) fn colour_of(label: u32) -> Colour {
-    PALETTE[label.saturating_sub(1) as usize % PALETTE.len()]
-}
-
-pub(super) fn colour_of_object(object: &Object) -> Colour {
-    object.colour.unwrap_or(colour_of(object.label))
-}
 
 /// How a piece of text is set.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use super::array::{Checking, Mapping, Request, Selection};
 use super::error::{Error, InFile, Result};
 use super::format;
 use super::header::{LabelTemplate, Stored, Warning, geometry};
-use crate::{Grid, Image};
+use crate::{Bounds, Grid, Image};
 use std::path::{Path, PathBuf};
 
 /// Reads an image of one channel and one frame, from a file or from a folder of slices.
@@ -128,6 +128,22 @@ impl ImageHeader {
         let image = content.into_image(&view, grid, self.checking, mapping).in_file(&self.path)?;
         Warning::log(&self.path, &warnings);
         Ok(image.rescaled(rescale).padded(padding))
+    }
+
+    /// Whether it is a store of 128 MiB or more, of which a [part](Self::read_part) can be read alone.
+    pub fn has_parts(&self) -> bool {
+        self.stored.content.has_parts()
+    }
+
+    /// An image of the full size, of which only a part is [known](Image::known) and takes up memory.
+    pub fn read_part<'a>(self, part: Bounds<usize>) -> Result<Image<'a>> {
+        if !self.has_parts() {
+            return self.read(None);
+        }
+        Warning::log(&self.path, &self.warnings());
+        let Stored { content, view, grid, .. } = self.stored;
+        let part = part.intersection(grid.bounds());
+        content.into_part(&view, grid, part).in_file(&self.path)
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use super::error::{Error, InFile, Outcome, Result};
 use super::format::{TiffPages, TiffTemplate};
-use super::header::LabelData;
+use super::header::{LabelData, Legend};
 use crate::{Grid, Labels};
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -16,7 +16,7 @@ pub fn write_label_frames(
 ) -> Result<()> {
     let (mut pages, mut first_type) = (TiffPages::default(), None);
     for frame in frames {
-        LabelData::lend(&frame?, |data| {
+        LabelData::lend(&frame?, &Legend::default(), |data| {
             match (data.size, *first_type.get_or_insert(data.sample_type))
                 == (grid.size(), data.sample_type)
             {

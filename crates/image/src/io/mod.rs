@@ -6,6 +6,8 @@
 
 mod array;
 mod codec;
+#[cfg_attr(target_arch = "wasm32", path = "provided.rs")]
+mod disk;
 mod error;
 mod file;
 mod format;
@@ -15,10 +17,12 @@ mod label_frames;
 mod label_image;
 mod resampling;
 
-pub use array::{Mapping, Selection};
+pub use array::{Axis, Mapping, Selection};
+#[cfg(target_arch = "wasm32")]
+pub use disk::{Files, provide};
 pub use error::{Error, ErrorKind, InFile, Result};
-pub use format::is_image;
-pub use header::LabelTemplate;
+pub use format::{LabelsFormat, OmeLevel, is_image, is_zarr};
+pub use header::{LabelTemplate, Legend};
 pub use image_file::{ImageFile, ImageHeader, read_image};
 pub use label_frames::write_label_frames;
 pub use label_image::LabelImage;

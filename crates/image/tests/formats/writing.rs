@@ -182,3 +182,19 @@ fn labels_of_another_shape_are_refused() {
     let message = file.template.write(&Labels::empty([2, 3, 4], 1), &path).unwrap_err().to_string();
     assert!(message.contains("[z, y, x]") && !path.exists(), "{message}");
 }
+
+#[test]
+fn labels_in_memory_are_the_bytes_of_their_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (image, written) = (folder.path().join("a.nrrd"), folder.path().join("labels.nrrd"));
+    std::fs::write(
+        &image,
+        "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 2 2\nencoding: text\n\n1 2 3 4",
+    )
+    .unwrap();
+    let template =
+        pellicle_image::io::ImageFile::open(&image, Default::default()).unwrap().template;
+    let labels = pellicle_image::Labels::U8(ndarray::array![[[0, 1], [2, 0]]]);
+    template.write(&labels, &written).unwrap();
+    assert_eq!(template.to_bytes(&labels).unwrap(), std::fs::read(written).unwrap());
+}

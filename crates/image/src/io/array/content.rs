@@ -5,7 +5,7 @@ use super::mapping::Mapping;
 use super::samples::{Sample, SampleType, Samples, with_samples};
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::file;
-use crate::{Grid, Image, Voxel, memory};
+use crate::{Bounds, Grid, Image, Voxel, memory};
 use ndarray::ArrayView3;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -25,6 +25,9 @@ enum Source {
     /// The file holds them from this offset on, just as memory would.
     Plain(PathBuf, u64),
     Encoded(Box<dyn FnOnce(Checking) -> Outcome<Samples> + Send>),
+    /// The voxels of a volume of this size, of which a function fills in any part.
+    #[cfg_attr(not(feature = "zarr"), expect(dead_code, reason = "only Zarr has chunks"))]
+    Chunked([usize; 3], Box<dyn FnOnce(Bounds<usize>) -> Outcome<Samples> + Send>),
 }
 
 /// How far to read a compressed stream that holds more than the view.
@@ -49,6 +52,43 @@ impl Content {
         decode: impl FnOnce(Checking) -> Outcome<Samples> + Send + 'static,
     ) -> Self {
         Self { sample_type, count, source: Source::Encoded(Box::new(decode)) }
+    }
+
+    /// Voxels in standard layout, of which a function fills in any part.
+    #[cfg(feature = "zarr")]
+    pub fn chunked(
+        sample_type: SampleType,
+        size: [usize; 3],
+        decode: impl FnOnce(Bounds<usize>) -> Outcome<Samples> + Send + 'static,
+    ) -> Self {
+        Self {
+            sample_type,
+            count: size.iter().product(),
+            source: Source::Chunked(size, Box::new(decode)),
+        }
+    }
+
+    /// Whether reading a part saves much over reading the whole. Types that are converted would be so whole.
+    pub fn has_parts(&self) -> bool {
+        matches!(self.source, Source::Chunked(..))
+            && self.length() >= WORTH_MAPPING
+            && self.is_voxel_type()
+    }
+
+    fn is_voxel_type(&self) -> bool {
+        !matches!(self.sample_type, SampleType::F16 | SampleType::I64 | SampleType::U64)
+    }
+
+    /// An image of which only a part is known, if it [has parts](Self::has_parts).
+    pub fn into_part<'a>(self, view: &View, grid: Grid, part: Bounds<usize>) -> Outcome<Image<'a>> {
+        let (has_parts, size) = (self.has_parts(), self.sample_type.size());
+        match self.source {
+            Source::Chunked(_, decode) if has_parts => {
+                memory::ensure((part.count() * size) as u64)?;
+                Ok(decode(part)?.into_image(view, grid)?.known_within(part))
+            }
+            _ => self.into_image(view, grid, Checking::Done, None),
+        }
     }
 
     /// The values that a curve gives for these samples, which have up to 16 bits and no sign.
@@ -85,6 +125,7 @@ impl Content {
     fn decode(self, checking: Checking) -> Outcome<Samples> {
         match self.source {
             Source::Encoded(decode) => decode(checking),
+            Source::Chunked(size, decode) => decode(Bounds::sized([0; 3], size)),
             Source::Plain(path, offset) => {
                 let mut samples = Samples::zeroed(self.sample_type, self.count)?;
                 file::read_at(&path, offset, samples.bytes_mut())?;
@@ -101,12 +142,11 @@ impl Content {
         checking: Checking,
         mapping: Option<&'a mut Mapping>,
     ) -> Outcome<Image<'a>> {
-        use SampleType::{F16, I64, U64};
         if let (Source::Plain(path, offset), Some(mapping)) = (&self.source, mapping)
             && view.is_contiguous()
             && self.length() >= WORTH_MAPPING
             && offset.is_multiple_of(self.sample_type.size() as u64)
-            && !matches!(self.sample_type, F16 | I64 | U64)
+            && self.is_voxel_type()
             && let Some(bytes) = mapping.map(path, *offset, self.length())
         {
             let none = Samples::zeroed(self.sample_type, 0)?;

@@ -7,10 +7,15 @@ use std::ops::Range;
 /// What an axis of a stored array runs over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
+    /// Columns.
     X,
+    /// Rows.
     Y,
+    /// Slices.
     Z,
+    /// Stains or the like.
     Channel,
+    /// Time.
     Frame,
     /// Grey or red, green and blue; then opacity, if the length is 2 or 4.
     Colour,
@@ -18,7 +23,7 @@ pub enum Axis {
 
 impl Axis {
     /// The meaning of the axes of an array that names none, fastest first.
-    pub fn unnamed() -> impl Iterator<Item = Self> {
+    pub(crate) fn unnamed() -> impl Iterator<Item = Self> {
         [Self::X, Self::Y, Self::Z, Self::Frame].into_iter().chain(std::iter::repeat(Self::Channel))
     }
 }

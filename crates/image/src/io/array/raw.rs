@@ -126,7 +126,7 @@ impl Storage {
     /// Finds a file's data, and refuses a file that is too short to hold `count` samples.
     fn locate(&self, path: &Path, count: usize) -> Outcome<u64> {
         let mut reader = file::open(path)?;
-        let length = reader.get_ref().metadata()?.len();
+        let length = file::length(path)?;
         reader.seek(SeekFrom::Start(self.lead.bytes.min(length)))?;
         for _ in 0..self.lead.lines {
             if reader.skip_until(b'\n')? == 0 {

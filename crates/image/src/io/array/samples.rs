@@ -71,6 +71,14 @@ macro_rules! sample_types {
                 })
             }
 
+            /// The same for one that fills little of it.
+            #[cfg(feature = "zarr")]
+            pub fn sparse(sample_type: SampleType, count: usize) -> Outcome<Self> {
+                Ok(match sample_type {
+                    $(SampleType::$variant => Self::$variant(crate::memory::sparse(count)?)),*
+                })
+            }
+
             /// The type of these samples.
             pub fn sample_type(&self) -> SampleType {
                 match self {

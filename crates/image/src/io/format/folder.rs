@@ -6,40 +6,30 @@ use super::{dicom, tiff};
 use crate::Grid;
 use crate::io::array::{Axis, Checking, Content, Request, Samples, View, choose};
 use crate::io::error::{Error, ErrorKind, InFile, Outcome};
-use crate::io::file;
 use crate::io::header::{Stored, Warning, geometry};
+use crate::io::{disk, file};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// The files by which Zarr 2 and 3 mark a store.
-const ZARR_FILES: [&str; 3] = [".zgroup", ".zarray", "zarr.json"];
 
 type Picture = (PathBuf, Format);
 
 /// Reads the DICOM files in a folder or, if it has none, its pictures. Other files, hidden files
 /// and subfolders are passed over.
 pub fn read(folder: &Path, request: Request) -> Outcome<Stored> {
-    if ZARR_FILES.iter().any(|name| folder.join(name).is_file()) {
-        return Err(ErrorKind::unsupported(
-            "this is a Zarr store, which only the Python package reads; \
-             open it with `pellicle.dask`, or export it as OME-TIFF",
-        ));
-    }
-    let entries = folder.read_dir()?.map(|entry| Ok(entry?.path()));
-    let mut paths = entries.collect::<Outcome<Vec<_>>>()?;
-    paths.retain(|path| !path.is_dir() && !file::name(path).starts_with('.'));
+    let mut paths = disk::entries(folder)?;
+    paths.retain(|path| !disk::is_folder(path) && !file::name(path).starts_with('.'));
     paths.sort();
     // A link that leads nowhere is like any other file that holds no image.
     let format =
-        |path: &PathBuf| if path.is_file() { Format::of(path).in_file(path) } else { Ok(None) };
+        |path: &PathBuf| if file::exists(path) { Format::of(path).in_file(path) } else { Ok(None) };
     let formats: Vec<_> = paths.par_iter().map(format).collect();
     let (mut series, mut pictures, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for (path, format) in paths.into_iter().zip(formats) {
         match format? {
             Some(Format::Dicom) => series.push(path),
-            Some(format @ (Format::Png | Format::Jpeg | Format::Tiff)) => {
+            Some(format @ (Format::Png | Format::Jpeg | Format::Bmp | Format::Tiff)) => {
                 pictures.push((path, format))
             }
             _ => others.push(path),
@@ -54,7 +44,7 @@ pub fn read(folder: &Path, request: Request) -> Outcome<Stored> {
         read_pictures(pictures, request, &mut warnings)?
     } else {
         return Err(ErrorKind::unsuitable(
-            "the folder holds no DICOM files and no PNG, JPEG or TIFF pictures; \
+            "the folder holds no DICOM files and no PNG, JPEG, BMP or TIFF pictures; \
              name an image file, or the folder that holds the slices",
         ));
     };
@@ -82,7 +72,7 @@ fn check_others<'a>(
         if patterns.contains(&words(path)) || is_zeroed && lengths.contains(&length(path)) {
             let cause = "it is named as the slices are, but is empty or holds no image";
             return Err(Error::new(path, ErrorKind::damaged(cause)).into());
-        } else if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+        } else if file::length(path).is_ok_and(|length| length == 0) {
             warnings.push(format!("{} is empty, and is left out", file::name(path)).into());
         }
     }

@@ -6,9 +6,8 @@ use crate::io::codec::deflate;
 use crate::io::error::{ErrorKind, Outcome, quote};
 use crate::io::file;
 use crate::io::header::text::{self, Fields, Lines};
-use crate::io::header::{LabelData, LabelFormat, Stored, Warning, geometry};
-use std::fs::File;
-use std::io::{BufRead, BufWriter, Write};
+use crate::io::header::{LabelData, LabelFormat, Sink, Stored, Warning, geometry};
+use std::io::BufRead;
 use std::path::Path;
 
 /// MetaIO's limit on axes.
@@ -155,7 +154,7 @@ impl LabelFormat for Template {
         "labels.mha"
     }
 
-    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+    fn write(&self, labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
         let data = deflate::zlib(labels.bytes)?;
         let rank = self.spacing.len();
         let element_type = ELEMENT_TYPES.iter().find(|entry| entry.1 == labels.sample_type);

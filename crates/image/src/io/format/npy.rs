@@ -4,9 +4,8 @@ use crate::Grid;
 use crate::io::array::{Axis, Endian, Layout, Request, SampleType, Storage};
 use crate::io::error::{ErrorKind, Outcome, quote};
 use crate::io::file::{self, is_blank};
-use crate::io::header::{LabelData, LabelFormat, Stored, text};
-use std::fs::File;
-use std::io::{BufWriter, Read, Seek, Write};
+use crate::io::header::{LabelData, LabelFormat, Sink, Stored, text};
+use std::io::{Read, Seek};
 use std::path::Path;
 
 /// NumPy's own limit on the header of a file that it does not trust.
@@ -143,7 +142,7 @@ impl LabelFormat for Template {
         "labels.npy"
     }
 
-    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+    fn write(&self, labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
         let order = if Endian::NATIVE == Endian::Big { '>' } else { '<' };
         let (size, shape) = (labels.sample_type.size(), labels.size[..self.rank].iter().rev());
         let header = format!(

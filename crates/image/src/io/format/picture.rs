@@ -1,4 +1,4 @@
-//! PNG and JPEG: one slice, in pixels.
+//! PNG, JPEG and BMP: one slice, in pixels.
 
 use super::tiff;
 use crate::Grid;
@@ -7,10 +7,11 @@ use crate::io::codec::jpeg::Jpeg;
 use crate::io::codec::{bits, inflate};
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::file;
-use crate::io::header::{LabelData, LabelFormat, Legend, Stored};
+use crate::io::header::{LabelData, LabelFormat, Legend, Sink, Stored};
+use image::codecs::bmp::BmpDecoder;
+use image::{ImageDecoder, ImageError};
 use png::{BitDepth, ColorType, Transformations};
-use std::fs::File;
-use std::io::{self, BufWriter, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 /// Reads a PNG. A palette gives an image its colours; as labels, its indices count.
@@ -20,7 +21,7 @@ pub fn read_png(path: &Path, request: Request) -> Outcome<Stored> {
     decoder.set_ignore_text_chunk(true);
     let header = decoder.read_header_info()?.clone();
     let promised = (header.raw_row_length() as u64).saturating_mul(header.height.into());
-    if promised / inflate::MAX_RATIO > path.metadata()?.len() {
+    if promised / inflate::MAX_RATIO > file::length(path)? {
         return Err(ErrorKind::Truncated);
     }
     if header.color_type == ColorType::Indexed && !matches!(request, Request::Labels { .. }) {
@@ -64,6 +65,30 @@ pub fn read_jpeg(path: &Path, request: Request) -> Outcome<Stored> {
     Ok(Stored { lossy, warnings, ..stored("JPEG", path, size, sample_type, request, decode)? })
 }
 
+/// Reads a BMP. A palette gives an image its colours; as labels, its indices count.
+pub fn read_bmp(path: &Path, request: Request) -> Outcome<Stored> {
+    let mut decoder = BmpDecoder::new(file::open(path)?)?;
+    let palette = decoder.get_palette().map(<[_]>::to_vec);
+    let is_grey = |palette: &Vec<[u8; 3]>| {
+        (0..=u8::MAX).zip(palette).all(|(index, &colour)| colour == [index; 3])
+    };
+    let is_indexed = palette
+        .as_ref()
+        .is_some_and(|palette| is_grey(palette) || matches!(request, Request::Labels { .. }));
+    decoder.set_indexed_color(is_indexed);
+    let (width, height) = decoder.dimensions();
+    // Even in runs, two bytes stand for at most 255 pixels or the rest of a row.
+    if u64::from(height) > file::length(path)? {
+        return Err(ErrorKind::Truncated);
+    }
+    let size = [decoder.color_type().channel_count().into(), width as usize, height as usize];
+    let decode = move |bytes: &mut [u8]| Ok(decoder.read_image(bytes)?);
+    let colours =
+        (0..).zip(palette.filter(|palette| !is_grey(palette)).unwrap_or_default()).collect();
+    let legend = Legend { colours, ..Legend::default() };
+    Ok(Stored { legend, ..stored("BMP", path, size, SampleType::U8, request, decode)? })
+}
+
 /// A picture of so many colours, columns and rows, whose bytes a function fills in.
 fn stored(
     format: &'static str,
@@ -93,7 +118,7 @@ impl LabelFormat for Png {
         if sample_type == SampleType::U32 { "labels.tif" } else { "labels.png" }
     }
 
-    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+    fn write(&self, labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
         match labels.sample_type {
             SampleType::U32 => tiff::Template::default().write(labels, out),
             _ => write_png(labels, out),
@@ -101,7 +126,7 @@ impl LabelFormat for Png {
     }
 }
 
-fn write_png(labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+fn write_png(labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
     let mut samples = Samples::zeroed(labels.sample_type, labels.size.iter().product())?;
     samples.bytes_mut().copy_from_slice(labels.bytes);
     // Swapping is its own inverse, so this makes the samples big-endian.
@@ -124,6 +149,16 @@ impl From<png::DecodingError> for ErrorKind {
     fn from(error: png::DecodingError) -> Self {
         match error {
             png::DecodingError::IoError(error) => error.into(),
+            error => Self::damaged(error),
+        }
+    }
+}
+
+impl From<ImageError> for ErrorKind {
+    fn from(error: ImageError) -> Self {
+        match error {
+            ImageError::IoError(error) => error.into(),
+            ImageError::Unsupported(cause) => Self::unsupported(format!("{cause}; save it as PNG")),
             error => Self::damaged(error),
         }
     }

@@ -6,9 +6,11 @@ mod stored;
 mod template;
 pub mod text;
 mod warning;
+mod words;
 pub mod xml;
 
 pub use legend::Legend;
 pub use stored::Stored;
-pub use template::{LabelData, LabelFormat, LabelTemplate};
+pub use template::{LabelData, LabelFormat, LabelTemplate, Sink};
 pub use warning::Warning;
+pub use words::Words;

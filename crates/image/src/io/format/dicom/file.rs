@@ -39,7 +39,7 @@ pub struct DicomFile {
 impl DicomFile {
     /// Reads a file up to its pixels. One with no preamble is a bare data set.
     pub fn open(path: &Path) -> Outcome<Self> {
-        let mut reader = Reader::new(file::open(path)?, path.metadata()?.len());
+        let mut reader = Reader::new(file::open(path)?, file::length(path)?);
         let (mut attributes, mut inflated) = (reader.meta()?, None);
         let syntax = attributes.text(tags::TRANSFER_SYNTAX_UID).to_owned();
         let (pixels, endian) = if syntax == uids::DEFLATED_EXPLICIT_VR_LITTLE_ENDIAN {

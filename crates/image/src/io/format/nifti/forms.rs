@@ -9,8 +9,7 @@ use nalgebra::{Matrix3, Matrix3x4, Matrix4, Quaternion, UnitQuaternion, Vector3}
 /// The form code for the scanner's own coordinates.
 const SCANNER: f64 = 1.0;
 
-/// Two placements are the same if no voxel moves by more than this share of a voxel.
-const SAME_PLACE: f64 = 0.01;
+const UNITS_BY_CODE: [Option<&str>; 4] = [None, Some("m"), Some("mm"), Some("um")];
 
 /// How far from orthonormal ITK lets an sform's axes be.
 const ITK_SHEAR_TOLERANCE: f64 = 1e-4;
@@ -42,7 +41,7 @@ pub fn grids(
     let itk_choice = match (&qform, &sform) {
         (Some(qform), Some(sform)) => {
             let itk_takes_sform = sform_code == SCANNER && is_orthogonal(sform);
-            if !same_place(qform, sform) {
+            if !qform.coincides_with(sform) {
                 let others =
                     if itk_takes_sform { "" } else { ", but 3D Slicer and ITK-SNAP use the qform" };
                 warnings.push(
@@ -57,7 +56,7 @@ pub fn grids(
     let itk_grid =
         itk_choice.and_then(|grid| in_millimetres(&grid.with_spacing(spacing).ok()?, unit));
     let grid = sform.or(qform).map_or_else(|| Grid::new(size, spacing), Ok)?;
-    let itk_grid = itk_grid.filter(|itk_grid| !same_place(itk_grid, &grid));
+    let itk_grid = itk_grid.filter(|itk_grid| !itk_grid.coincides_with(&grid));
     Ok((geometry::with_unit(grid, unit), itk_grid))
 }
 
@@ -97,12 +96,12 @@ fn sform(header: &Header, size: [usize; 3]) -> Matrix4<f64> {
 }
 
 fn unit(header: &Header) -> Option<&'static str> {
-    match header.get(UNITS)[0] as i32 & 7 {
-        1 => Some("m"),
-        2 => Some("mm"),
-        3 => Some("um"),
-        _ => None,
-    }
+    UNITS_BY_CODE.get(header.get(UNITS)[0] as usize & 7).copied().flatten()
+}
+
+/// That of an unknown unit, where NIfTI has none for the grid's.
+pub fn code_of_unit(grid: &Grid) -> f64 {
+    UNITS_BY_CODE.iter().position(|&unit| unit == grid.unit()).unwrap_or(0) as f64
 }
 
 fn in_millimetres(grid: &Grid, unit: Option<&str>) -> Option<Grid> {
@@ -118,13 +117,4 @@ fn unit_axes(grid: &Grid) -> Matrix3<f64> {
 fn is_orthogonal(grid: &Grid) -> bool {
     let axes = unit_axes(grid);
     (axes * axes.transpose()).is_identity(ITK_SHEAR_TOLERANCE)
-}
-
-fn same_place(one: &Grid, other: &Grid) -> bool {
-    let there_and_back = other.world_to_voxel() * one.voxel_to_world();
-    (0..8).all(|corner| {
-        let index =
-            [0, 1, 2].map(|axis| ((corner >> axis & 1) * (one.size()[axis] - 1)) as f64).into();
-        nalgebra::distance(&there_and_back.transform_point(&index), &index) <= SAME_PLACE
-    })
 }

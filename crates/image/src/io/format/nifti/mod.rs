@@ -8,14 +8,13 @@ use crate::io::array::{Axis, Encoding, Layout, Request, SampleType, Storage};
 use crate::io::codec::{deflate, inflate};
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::file;
-use crate::io::header::{LabelData, LabelFormat, Legend, Stored};
+use crate::io::header::{LabelData, LabelFormat, Legend, Sink, Stored};
 use crate::{Grid, Rescale};
 use header::{
     DATATYPE, DIM, FORM_CODES, Header, INTENT, PIXDIM, QFORM, SCALING, SFORM, UNITS, VOX_OFFSET,
     Version,
 };
-use std::fs::File;
-use std::io::{self, BufRead, BufWriter, Write};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 /// Each `datatype` code with its sample type and its samples per voxel.
@@ -35,7 +34,6 @@ const DATATYPES: [(i16, SampleType, usize); 12] = [
 ];
 
 const INTENT_LABEL: f64 = 1002.0;
-const UNITS_MM: f64 = 2.0;
 
 /// Reads a single file, or a pair by the name of either half.
 pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
@@ -88,7 +86,7 @@ fn other_half(path: &Path, own: &str, other: &str) -> Outcome<Option<PathBuf>> {
     let endings = [other.to_owned(), format!("{other}.gz")];
     let mut candidates = endings.iter().flat_map(|end| [end.clone(), end.to_uppercase()]);
     let found = candidates.find_map(|end| {
-        Some(path.with_file_name(format!("{stem}{end}"))).filter(|path| path.exists())
+        Some(path.with_file_name(format!("{stem}{end}"))).filter(|path| file::exists(path))
     });
     found.map(Some).ok_or_else(|| {
         ErrorKind::unsuitable(format!(
@@ -147,7 +145,7 @@ fn label_header(image: &Header) -> Header {
     header
 }
 
-/// The header for labels on a grid in millimetres that came from another format.
+/// The header for labels on a grid that came from another format.
 pub fn header_for(grid: &Grid) -> impl LabelFormat + use<> {
     let fits_version_one = grid.size().iter().all(|&side| side <= i16::MAX as usize);
     let mut header = Header::blank(if fits_version_one { Version::One } else { Version::Two });
@@ -156,9 +154,7 @@ pub fn header_for(grid: &Grid) -> impl LabelFormat + use<> {
     if !grid.is_oriented() {
         header.set(FORM_CODES, [0.0; 2]);
     }
-    if grid.unit().is_some() {
-        header.set(UNITS, [UNITS_MM]);
-    }
+    header.set(UNITS, [forms::code_of_unit(grid)]);
     header
 }
 
@@ -167,7 +163,7 @@ impl LabelFormat for Header {
         "labels.nii.gz"
     }
 
-    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+    fn write(&self, labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
         let code =
             DATATYPES.iter().find(|entry| entry.1 == labels.sample_type).map_or(0, |entry| entry.0);
         let [x, y, z] = labels.size.map(|side| side as f64);

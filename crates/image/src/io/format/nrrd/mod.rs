@@ -1,18 +1,17 @@
 //! NRRD, attached or detached, and 3D Slicer's segmentations in it.
 
 mod header;
+mod segmentation;
 mod space;
 
 use crate::io::array::{Endian, Request, SampleType};
 use crate::io::codec::deflate;
 use crate::io::error::Outcome;
 use crate::io::file;
-use crate::io::header::{LabelData, LabelFormat, Legend, Stored};
+use crate::io::header::{LabelData, LabelFormat, Legend, Sink, Stored};
 use header::Header;
+pub use segmentation::Segmentation;
 use space::Space;
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::path::Path;
 
 /// Reads a `.nrrd` or `.nhdr` file.
@@ -27,7 +26,7 @@ pub fn read(path: &Path, request: Request) -> Outcome<Stored> {
     let mut warnings = Vec::new();
     let grid = space.grid(view.size, &mut warnings)?;
     let legend = match request {
-        Request::Labels { layer, .. } => segments(&header.pairs, layer),
+        Request::Labels { layer, .. } => segmentation::segments(&header.pairs, layer),
         _ => Legend::default(),
     };
     let template = Template { spatial_fields: space.spatial_fields() };
@@ -41,28 +40,10 @@ fn is_sequence(path: &Path, header: &Header) -> bool {
     header.pairs.keys().any(is_index) || file::name(path).to_lowercase().contains(".seq.n")
 }
 
-/// The name and colour of each value in one layer of a Slicer segmentation. Before Slicer 4.11 each segment
-/// had the value 1 in a layer of its own, and the header did not say so.
-fn segments(pairs: &BTreeMap<String, String>, layer: usize) -> Legend {
-    let mut legend = Legend::default();
-    let named = pairs.iter().filter_map(|(key, name)| {
-        Some((key.strip_prefix("Segment")?.strip_suffix("_Name")?, name))
-    });
-    for (segment, name) in named {
-        let property =
-            |property: &str| pairs.get(&format!("Segment{segment}_{property}")).map(String::as_str);
-        if property("Layer").unwrap_or(segment).parse() == Ok(layer)
-            && let Ok(value) = property("LabelValue").map_or(Ok(1), str::parse)
-        {
-            legend.add(value, name, property("Color").unwrap_or_default().split_whitespace());
-        }
-    }
-    legend
-}
-
 /// The geometry that labels copy from a NRRD image.
 #[derive(Clone, Debug)]
 pub struct Template {
+    /// Lines of the header.
     spatial_fields: String,
 }
 
@@ -71,7 +52,7 @@ impl LabelFormat for Template {
         "labels.nrrd"
     }
 
-    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+    fn write(&self, labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
         let endian = if Endian::NATIVE == Endian::Big { "big" } else { "little" };
         writeln!(out, "NRRD0004\ntype: {}\n{}", labels.sample_type.name(), self.spatial_fields)?;
         writeln!(out, "endian: {endian}\nencoding: gzip\n")?;

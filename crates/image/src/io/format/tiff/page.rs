@@ -4,11 +4,11 @@ use super::compression::{self, Compression, Decoders, unsupported};
 use super::directory::Directory;
 use crate::io::array::{Axis, Endian, SampleType};
 use crate::io::codec::{Shape, bits, colour};
+use crate::io::disk::File;
 use crate::io::error::{ErrorKind, Outcome};
 use crate::io::file;
 use crate::memory;
 use rayon::prelude::*;
-use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use tiff::tags::Tag;
@@ -221,12 +221,12 @@ impl Page {
         let bands = planes.flat_map(|plane| plane.chunks_mut(band_bytes));
         let mut bands: Vec<_> = bands.zip(self.chunks.chunks(self.chunk_counts()[0])).collect();
         bands.par_chunks_mut(TASK_BYTES.div_ceil(band_bytes)).try_for_each(|bands| {
-            let (file, mut decoders) = (File::open(path)?, Decoders::default());
+            let (mut file, mut decoders) = (File::open(path)?, Decoders::default());
             let mut chunk =
                 memory::zeroed(self.packed_row_bytes().saturating_mul(self.chunk.height))?;
             for (band, chunks) in bands {
                 for (column, place) in chunks.iter().enumerate() {
-                    let filled = self.decompress(&file, place, &mut chunk, &mut decoders)?;
+                    let filled = self.decompress(&mut file, place, &mut chunk, &mut decoders)?;
                     self.paste(&mut chunk[..filled], column, band.chunks_mut(row_bytes))?;
                 }
             }
@@ -240,7 +240,7 @@ impl Page {
 
     fn decompress(
         &self,
-        file: &File,
+        file: &mut File,
         place: &Range<u64>,
         chunk: &mut [u8],
         decoders: &mut Decoders,

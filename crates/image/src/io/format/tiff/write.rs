@@ -7,10 +7,9 @@ use crate::Grid;
 use crate::io::array::SampleType;
 use crate::io::codec::deflate;
 use crate::io::error::{ErrorKind, Outcome};
-use crate::io::header::{LabelData, LabelFormat};
+use crate::io::header::{LabelData, LabelFormat, Sink};
 use rayon::prelude::*;
-use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, Seek, Write};
 use tiff::encoder::{Rational, TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, Tag};
 use tiff::{TiffError, TiffResult};
@@ -57,7 +56,7 @@ impl LabelFormat for Template {
         if let Description::Ome(_) = self.description { "labels.ome.tif" } else { "labels.tif" }
     }
 
-    fn write(&self, labels: &LabelData, out: &mut BufWriter<File>) -> Outcome<()> {
+    fn write(&self, labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
         let mut pages = Pages::default();
         pages.add(labels)?;
         self.write_all(&pages, out)
@@ -102,7 +101,7 @@ impl Template {
     }
 
     /// Writes a BigTIFF only if the labels need one.
-    pub fn write_all(&self, pages: &Pages, out: &mut BufWriter<File>) -> Outcome<()> {
+    pub fn write_all(&self, pages: &Pages, out: &mut dyn Sink) -> Outcome<()> {
         let length: usize =
             pages.strips.iter().flatten().map(|strip| strip.len() + BYTES_PER_DIRECTORY).sum();
         if length < i32::MAX as usize {
