@@ -184,6 +184,35 @@ def test_of_a_large_store_only_the_chunks_near_the_starts_are_read(tmp_path, sta
         pellicle.segment_file(path, seeds=(20, 20, 20))
 
 
+def test_large_stores_that_differ_anywhere_are_told_apart(tmp_path):
+    checksums = set()
+    for name, voxels in [("a", VOLUME), ("b", VOLUME[::-1])]:
+        path = tmp_path / f"{name}.zarr"
+        array = zarr.create_array(path, shape=(512, 512, 512), chunks=(64, 64, 64), dtype="u1")
+        array[:32, :48, :64] = voxels
+        program("segment", path, *SEED, "-o", tmp_path / name)
+        checksums.add(json.loads((tmp_path / name / "run.json").read_text())["image"]["checksum"])
+    assert len(checksums) == 2
+
+
+def test_axes_in_units_that_cannot_be_converted_are_refused(tmp_path):
+    group = zarr.open_group(tmp_path / "a.zarr", mode="w")
+    group.create_array("0", data=PICTURE)
+    axes = [{"name": "y", "unit": "parsec"}, {"name": "x", "unit": "micrometer"}]
+    group.attrs["multiscales"] = [{"axes": axes, "datasets": [{"path": "0"}]}]
+    with pytest.raises(ValueError, match="give them one unit"):
+        pellicle.segment_file(tmp_path / "a.zarr")
+
+
+def test_a_figure_without_points_is_refused(tmp_path):
+    image = saved(tmp_path / "a.npy", PICTURE)
+    for kind in ["LineString", "Polygon"]:
+        feature = {"type": "Feature", "geometry": {"type": kind, "coordinates": []}}
+        (tmp_path / "a.geojson").write_text(json.dumps(feature))
+        with pytest.raises(ValueError, match="too few points"):
+            pellicle.segment_file(image, start_file=tmp_path / "a.geojson")
+
+
 def test_a_batch_of_stores_is_resumed_until_a_chunk_changes(tmp_path):
     array = zarr.create_array(tmp_path / "a.zarr", data=VOLUME, chunks=(16, 16, 16))
     command = ["batch", tmp_path / "a.zarr", *SEED, "-o", tmp_path / "out", "--overwrite"]

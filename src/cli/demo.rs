@@ -3,7 +3,7 @@
 use super::fitting::{self, Hardware};
 use crate::Settings;
 use crate::io::{InFile, Input, Mark, Reading, StartRequest};
-use crate::phantom::{Figure, Phantom, as_nrrd};
+use crate::phantom::{Phantom, as_nrrd};
 use crate::report::{ResultFolder, Run};
 use anyhow::Result;
 use std::io::{self, Write};
@@ -11,8 +11,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 const IMAGE_NAME: &str = "phantom.nrrd";
-/// As a share of the contrast.
-const NOISE: f64 = 0.5;
 
 /// Make a noisy phantom, segment it, and compare the result with the truth
 #[derive(clap::Args)]
@@ -31,7 +29,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { output, overwrite, hardware }: Arguments, quiet: bool) -> Result<()> {
     hardware.start_threads()?;
-    let phantom = Phantom::new(Figure::U).with_noise(NOISE, 1);
+    let phantom = Phantom::demo();
     let scratch = tempfile::tempdir()?;
     let path = scratch.path().join(IMAGE_NAME);
     std::fs::write(&path, as_nrrd(&phantom.image())).in_file(&path)?;
@@ -58,7 +56,7 @@ pub fn run(Arguments { output, overwrite, hardware }: Arguments, quiet: bool) ->
 
     let [x, y, z] = phantom.grid().size();
     log::info!(
-        "A U-shaped solid in {x} x {y} x {z} voxels, under noise of {NOISE} times its contrast, \
+        "A U-shaped solid in {x} x {y} x {z} voxels, under noise of half its contrast, \
          from one click:"
     );
     let dice = phantom.dice(&segmentation.labels);

@@ -34,7 +34,7 @@ pub struct Device {
 }
 
 /// Mesa's software driver takes minutes to compile a whole iteration with LLVM 15, and seconds with LLVM 23.
-/// A browser's software adapter is taken to be as slow, which is not measured.
+/// A browser's software adapter takes a minute even over the kernels one by one.
 fn has_slow_compiler(adapter: &wgpu::AdapterInfo) -> bool {
     let is_in_browser = adapter.backend == wgpu::Backend::BrowserWebGpu;
     adapter.name.starts_with("llvmpipe (LLVM 1")

@@ -92,7 +92,7 @@ pub struct Input<'a> {
     /// How many the file has, and the number of the one that was read.
     pub(super) channels: usize,
     pub(super) channel: Option<usize>,
-    /// That of the middle, if the image is read in parts.
+    /// That of some of its files, if the image is read in parts.
     pub(super) part_checksum: Option<u32>,
     file_grid: Grid,
     itk_grid: Option<Grid>,

@@ -1,21 +1,23 @@
 //! Large stores, of which only the chunks are read that a fit needs.
 
-use super::{Input, Mapping, Reading, Result, Unread};
+use super::{InFile, Input, Mapping, Reading, Result, Unread};
 use crate::image::{Bounds, Image};
 use crate::job::{Segmentation, Start};
 use flate2::Crc;
+use std::io::{self, Read};
 use std::path::Path;
 use web_time::Instant;
 
-/// How far the middle, by which a store is known again, reaches in voxels.
-const MIDDLE: usize = 16;
+/// A store is known again by the first bytes of some of its files.
+const CHECKED_FILES: usize = 256;
+const CHECKED_BYTES: u64 = 64 << 10;
 /// The least margin around what is needed, in voxels.
 const MARGIN: usize = 16;
 /// After so many parts that were too small, the whole is read.
 const MOST_PARTS: usize = 4;
 
 impl<'a> Input<'a> {
-    /// Like [`open_mapped`](Self::open_mapped), but of a Zarr store of 128 MiB or more only the middle is read yet.
+    /// Like [`open_mapped`](Self::open_mapped), but of a Zarr store of 128 MiB or more only the middle voxel is read yet.
     /// Fit it through [`segment`](Self::segment).
     pub fn open_lazily(
         path: impl AsRef<Path>,
@@ -27,11 +29,10 @@ impl<'a> Input<'a> {
             return unread.read(Some(mapping));
         }
         let whole = unread.header.grid().bounds();
-        let middle = Bounds::around([whole.high / 2]).grown_within([MIDDLE; 3], whole);
-        let mut input = unread.read_by(|header| header.read_part(middle))?;
-        let (mut checksum, size) = (Crc::new(), input.image.grid().size().map(|side| side as f64));
-        let values = middle.voxels().filter_map(|voxel| input.image.value(voxel));
-        size.into_iter().chain(values).for_each(|value| checksum.update(&value.to_le_bytes()));
+        let mut input = unread
+            .read_by(|header| header.read_part(Bounds::sized((whole.high / 2).into(), [1; 3])))?;
+        let mut checksum = Crc::new();
+        add_spread_files(&input.path, CHECKED_FILES, &mut checksum).in_file(&input.path)?;
         input.part_checksum = Some(checksum.sum());
         Ok(input)
     }
@@ -79,4 +80,25 @@ impl<'a> Input<'a> {
         self.reading_time += began.elapsed();
         Ok(())
     }
+}
+
+/// Takes in at most so many files, evenly spread over a folder and those in it, without listing them all.
+fn add_spread_files(path: &Path, most: usize, checksum: &mut Crc) -> io::Result<()> {
+    if path.is_file() {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(CHECKED_BYTES).read_to_end(&mut bytes)?;
+        checksum.update(&bytes);
+    } else if path.is_dir() {
+        let mut names =
+            path.read_dir()?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        // Neither a file manager's notes nor the labels that are added later change the image.
+        names.retain(|name| !name.as_encoded_bytes().starts_with(b".") && name != "labels");
+        names.sort();
+        let count = most.min(names.len());
+        for name in (0..count).map(|place| &names[place * names.len() / count]) {
+            checksum.update(name.as_encoded_bytes());
+            add_spread_files(&path.join(name), most / count, checksum)?;
+        }
+    }
+    Ok(())
 }

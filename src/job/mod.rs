@@ -14,4 +14,4 @@ pub use prior::{Pose, Prior};
 pub use segmentation::{Intensity, Object, Progress, Segmentation, Stage, Status};
 pub use settings::{Model, Polarity, Preset, Settings};
 pub(crate) use start::FLAT;
-pub use start::{Hint, MAX_OBJECTS, Start};
+pub use start::{Hint, MAX_CORRECTIONS, MAX_OBJECTS, Start};

@@ -6,6 +6,9 @@ use crate::image::{Grid, Mask};
 /// The most objects in one job.
 pub const MAX_OBJECTS: usize = 1_000_000;
 
+/// The most corrections to one object.
+pub const MAX_CORRECTIONS: usize = 16;
+
 /// The radius, in voxels, that a click is taken to have until the image has been looked at.
 const CLICK_RADIUS: f64 = 10.0;
 

@@ -43,9 +43,8 @@ super::shared::shared_constants! {
     pub const NONE: u32 = u32::MAX;
     /// The most neighbouring objects that one object makes way for.
     pub const MAX_RIVALS: usize = 12;
-    /// The most corrections to one object, and with its seed.
-    pub const MAX_CORRECTIONS: usize = 16;
-    pub const MAX_PINS: usize = MAX_CORRECTIONS + 1;
+    /// The most corrections to one object, and its seed.
+    pub const MAX_PINS: usize = crate::job::MAX_CORRECTIONS + 1;
     /// The weight of a correction, which is more than the image can say against it.
     pub const PIN_WEIGHT: f32 = 6.0;
     /// How far a surface is pulled past a point inside or outside the object, in voxels.

@@ -33,6 +33,11 @@ pub struct Phantom {
 }
 
 impl Phantom {
+    /// That of the demo and the viewers: a U under noise of half its contrast.
+    pub fn demo() -> Self {
+        Self::new(Figure::U).with_noise(0.5, 1)
+    }
+
     /// The figure on 96 unit voxels along each side (the disc: in one slice), without noise.
     pub fn new(figure: Figure) -> Self {
         let slices = if figure == Figure::Disc { 1 } else { 96 };

@@ -5,7 +5,7 @@ use crate::job::Object;
 
 /// Red, green and blue for the labels from 1, over and over. Each stands out from grey, from its neighbours in
 /// the list, and from the yellow of a start.
-const PALETTE: [[u8; 3]; 9] = [
+pub const PALETTE: [[u8; 3]; 9] = [
     [40, 210, 255],
     [255, 95, 110],
     [85, 230, 120],
@@ -17,7 +17,8 @@ const PALETTE: [[u8; 3]; 9] = [
     [175, 220, 60],
 ];
 
-pub(super) fn colour_of(label: u32) -> [u8; 3] {
+/// The colour of a label.
+pub fn colour_of(label: u32) -> [u8; 3] {
     PALETTE[label.saturating_sub(1) as usize % PALETTE.len()]
 }
 
@@ -27,7 +28,7 @@ pub(super) fn colour_of_object(object: &Object) -> [u8; 3] {
 }
 
 /// The names and colours of the objects that have voxels.
-pub(super) fn legend_of(objects: &[Object]) -> Legend {
+pub fn legend_of(objects: &[Object]) -> Legend {
     let shown = || objects.iter().filter(|object| object.voxels > 0);
     let named = shown().filter(|object| !object.name.is_empty());
     Legend {

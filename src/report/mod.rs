@@ -15,8 +15,10 @@ pub(crate) mod replacing;
 pub(crate) mod staging;
 mod summary;
 pub(crate) mod table;
+pub(crate) mod upright;
 
 pub use cohort::{Cohort, Specimen};
+pub use colours::{PALETTE, colour_of, legend_of};
 pub use comparison::{Agreement, compare, compare_pairs};
 pub use descriptors::{Descriptors, Numbers, write_descriptors};
 pub use folder::{ResultFolder, Run};
@@ -26,3 +28,4 @@ pub use prior_files::save_prior;
 pub use record::{ImageRecord, Options, SettingsFile, Sources};
 pub use summary::Summary;
 pub use table::{Cell, Column, table_columns, write_table};
+pub use upright::{Upright, UprightAxis};

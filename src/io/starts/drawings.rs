@@ -2,7 +2,8 @@
 
 use super::Target;
 use super::placement::Placement;
-use crate::geometry::{Bounds, Cells, Surface};
+use super::surfaces::closed;
+use crate::geometry::{Bounds, Surface};
 use crate::io::mesh::drawing::{Drawing, Figure, Ring, polygons};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
@@ -31,6 +32,16 @@ pub(super) fn starts(drawings: Vec<Drawing>, target: &Target) -> Result<Vec<Star
                     .map(Into::into),
             )
         };
+        let is_empty = match &figure {
+            Figure::Points(_) | Figure::Rectangle(_) => false,
+            Figure::Line(points) => points.is_empty(),
+            Figure::Area(rings) => rings.iter().all(|ring| ring.len() < 3),
+        };
+        if is_empty {
+            return Err(ErrorKind::unsuitable(
+                "a line or an area has too few points; draw it again, or delete it",
+            ));
+        }
         let hints = match figure {
             Figure::Points(points) => inside(points)?
                 .into_iter()
@@ -55,11 +66,6 @@ pub(super) fn starts(drawings: Vec<Drawing>, target: &Target) -> Result<Vec<Star
 }
 
 fn outlines(rings: Vec<Ring>) -> Surface {
-    let (mut points, mut segments) = (Vec::new(), Vec::new());
-    for ring in rings {
-        let (first, count) = (points.len() as u32, ring.len() as u32);
-        points.extend(ring.iter().map(|point| nalgebra::Point3::new(point.x, point.y, 0.0)));
-        segments.extend((0..count).map(|corner| [first + corner, first + (corner + 1) % count]));
-    }
-    Surface { points, cells: Cells::Segments(segments) }
+    let lift = |ring: Ring| Vec::from_iter(ring.iter().map(|point| point.coords.push(0.0).into()));
+    closed(rings.into_iter().map(lift))
 }

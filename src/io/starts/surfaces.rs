@@ -5,6 +5,7 @@
 use super::Target;
 use super::placement::Placement;
 use crate::geometry::{Cells, Surface};
+use crate::io::mesh::drawing::signed_area;
 use crate::io::mesh::{Group, Soup};
 use crate::io::{ErrorKind, Space};
 use crate::job::{Hint, Start};
@@ -161,15 +162,21 @@ fn outlines(
 }
 
 fn counter_clockwise(loops: &[Vec<Point3<f64>>]) -> Surface {
+    closed(loops.iter().cloned().map(|mut corners| {
+        if signed_area(&corners.iter().map(Point3::xy).collect()) < 0.0 {
+            corners.reverse();
+        }
+        corners
+    }))
+}
+
+/// The outline that runs round each loop.
+pub(super) fn closed(loops: impl Iterator<Item = Vec<Point3<f64>>>) -> Surface {
     let (mut points, mut segments) = (Vec::new(), Vec::new());
     for corners in loops {
         let (first, count) = (points.len() as u32, corners.len() as u32);
         points.extend(corners);
         segments.extend((0..count).map(|corner| [first + corner, first + (corner + 1) % count]));
-        let sides = corners.iter().zip(corners.iter().cycle().skip(1));
-        if sides.map(|(a, b)| a.x * b.y - a.y * b.x).sum::<f64>() < 0.0 {
-            points[first as usize..].reverse();
-        }
     }
     Surface { points, cells: Cells::Segments(segments) }
 }

@@ -1,9 +1,9 @@
 //! The lines in which a plane cuts a surface or a mask.
 
 use super::subject::Figure;
-use super::upright::{Upright, in_plane};
 use crate::geometry::{Cells, Surface};
 use crate::image::Mask;
+use crate::report::upright::{Upright, in_plane};
 use nalgebra::Point3;
 use std::collections::{BTreeMap, BTreeSet};
 

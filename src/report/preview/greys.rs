@@ -2,8 +2,8 @@
 
 use super::canvas::Canvas;
 use super::slice::Viewport;
-use super::upright::{Axis, Upright, in_plane};
 use crate::image::{Image, Voxel};
+use crate::report::upright::{Upright, UprightAxis, in_plane};
 use crate::with_voxels;
 use nalgebra::Point3;
 use ndarray::ArrayView2;
@@ -72,7 +72,7 @@ pub(super) fn paint(
 }
 
 /// The pixels along one side that the image covers, each with its tap.
-fn taps(view: &Viewport, side: usize, length: f32, axis: Axis) -> Vec<(usize, Tap)> {
+fn taps(view: &Viewport, side: usize, length: f32, axis: UprightAxis) -> Vec<(usize, Tap)> {
     let voxels_per_pixel = 1.0 / (view.scale * axis.step.abs());
     let tap = |pixel: usize| {
         let at = (view.origin[side] + (pixel as f32 + 0.5) / view.scale) / axis.step;

@@ -2,8 +2,8 @@
 
 use super::slice::{Layers, Slice};
 use super::subject::Subject;
-use super::upright::in_plane;
 use crate::geometry::Bounds;
+use crate::report::upright::in_plane;
 use std::f32::consts::TAU;
 
 const GAP: usize = 8;

@@ -14,7 +14,6 @@ mod overlay;
 mod shaded;
 mod slice;
 mod subject;
-mod upright;
 
 pub use modes::write_modes;
 

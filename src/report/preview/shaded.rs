@@ -2,8 +2,8 @@
 
 use super::canvas::{self, Canvas, Colour, FAINT_TEXT, Lettering, PANEL, colour_of_object};
 use super::subject::{Subject, is_open};
-use super::upright::around;
 use crate::geometry::{Cells, Surface};
+use crate::report::upright::around;
 use nalgebra::{Matrix3, Point3, Rotation3, Vector3};
 
 /// Samples along each side of a pixel.

@@ -3,9 +3,9 @@
 use super::canvas::{Canvas, Lettering, PANEL, TEXT};
 use super::legend::{rounded, unit};
 use super::subject::Subject;
-use super::upright::in_plane;
 use super::{greys, overlay};
 use crate::geometry::Bounds;
+use crate::report::upright::in_plane;
 use nalgebra::Point3;
 
 /// The pixels that captions take along a panel's edge.

@@ -1,11 +1,11 @@
 //! What there is to show, and where to look.
 
 use super::greys::GreyRange;
-use super::upright::{Upright, around};
 use crate::geometry::series::Span;
 use crate::geometry::{Bounds, Cells, Surface};
 use crate::image::{Image, Mask};
 use crate::job::{Hint, Object, Start};
+use crate::report::upright::{Upright, around};
 use nalgebra::{Affine3, Point3, Vector3};
 use rayon::prelude::*;
 

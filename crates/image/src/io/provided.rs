@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// The bytes of each file, by its path.
-pub type Files = BTreeMap<PathBuf, Arc<[u8]>>;
+pub type Files = BTreeMap<PathBuf, Arc<Vec<u8>>>;
 
 static FILES: RwLock<Files> = RwLock::new(Files::new());
 
@@ -15,12 +15,20 @@ pub fn provide(files: Files) -> Files {
     std::mem::replace(&mut FILES.write().unwrap_or_else(PoisonError::into_inner), files)
 }
 
-pub struct File(Cursor<Arc<[u8]>>);
+struct Bytes(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Bytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+pub struct File(Cursor<Bytes>);
 
 impl File {
     pub fn open(path: &Path) -> io::Result<Self> {
         let bytes = FILES.read().unwrap_or_else(PoisonError::into_inner).get(path).cloned();
-        Ok(Self(Cursor::new(bytes.ok_or(io::ErrorKind::NotFound)?)))
+        Ok(Self(Cursor::new(Bytes(bytes.ok_or(io::ErrorKind::NotFound)?))))
     }
 }
 
@@ -42,7 +50,7 @@ pub fn is_folder(path: &Path) -> bool {
 }
 
 pub fn length(path: &Path) -> io::Result<Option<u64>> {
-    Ok(Some(File::open(path)?.0.get_ref().len() as u64))
+    Ok(Some(File::open(path)?.0.get_ref().0.len() as u64))
 }
 
 pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {

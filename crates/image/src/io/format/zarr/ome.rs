@@ -1,7 +1,7 @@
 //! The attributes of OME-Zarr 0.1 to 0.5: axes, scale, channels and labels.
 
 use crate::io::array::Axis;
-use crate::io::error::{ErrorKind, Outcome};
+use crate::io::error::{ErrorKind, Outcome, quote};
 use crate::io::header::Legend;
 use crate::unit;
 use serde::Deserialize;
@@ -97,7 +97,15 @@ impl OmeLevel {
         }
         for axis in Vec::from_iter(own.spatial_axes()) {
             if let Some(word) = axes[axis]["unit"].as_str() {
-                let ratio = unit::ratio(word, own.unit.get_or_insert_with(|| word.into()));
+                let first = own.unit.get_or_insert_with(|| word.into());
+                if word != first && unit::symbol(word).and(unit::symbol(first)).is_none() {
+                    return Err(ErrorKind::unsupported(format!(
+                        "the axes are in {} and in {}, which cannot be converted; give them one unit",
+                        quote(first),
+                        quote(word)
+                    )));
+                }
+                let ratio = unit::ratio(word, first);
                 own.stretch(axis, ratio);
             }
         }

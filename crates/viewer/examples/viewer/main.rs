@@ -1,30 +1,25 @@
 //! A live viewer: click in a slice, and watch the surface grow.
 //!
-//! It owns the device, the image's texture and the render pipelines, as any renderer would.
-//! `study.rs` and `viewer.rs` hold all that it asks of the engine.
+//! This is only the window. The library beside it, which the web page shares, fits and draws.
 
-mod gpu;
-mod layout;
-mod renderer;
 mod screenshot;
 mod study;
-mod viewer;
 mod window;
 
 use anyhow::Result;
 use clap::Parser;
-use pellicle::Settings;
 use pellicle::job::Model;
 use pellicle::report::ResultFolder;
 use std::path::PathBuf;
-use study::Study;
 
 const CONTROLS: &str = "\
-In a slice:      click to drop a seed; shift-click to move the last one; wheel to go through
-                 the slices; right-click to centre the others there
+In a slice:      click or drag to use the tool; shift-click to move the last seed; wheel to go
+                 through the slices, with Ctrl to zoom; right-click to centre the others there
 In the 3D view:  drag to orbit; wheel to zoom
-Keys:            S saves; F switches between meshes and Fourier models; Backspace removes the
-                 last object; Escape quits";
+Tools:           C clicks; B draws a box and D a diameter; A adds to an object and X cuts from it;
+                 E erases one; L only looks
+Keys:            S saves; Z undoes; F switches between meshes and Fourier models; Backspace removes
+                 the last object; Escape quits";
 
 /// Segment an image by clicking on it
 #[derive(Parser)]
@@ -66,12 +61,12 @@ fn main() -> Result<()> {
     let Arguments { image, seed: seeds, model, output, overwrite, screenshot } = Arguments::parse();
     env_logger::init_from_env(env_logger::Env::new().default_filter_or("pellicle=warn"));
     let folder = ResultFolder { overwrite, ..ResultFolder::new(output) };
-    let study = Study::open(image, seeds, Settings { model, ..Settings::default() }, folder)?;
+    let (request, results) = study::open(image, seeds, model, folder)?;
     match screenshot {
-        Some(path) => screenshot::save(study, &path),
+        Some(path) => screenshot::save(request, &path),
         None => {
             println!("{CONTROLS}");
-            window::run(study)
+            window::run(request, results)
         }
     }
 }

@@ -1,24 +1,26 @@
 //! The viewer without a window.
 
-use crate::gpu::Gpu;
-use crate::study::Study;
-use crate::viewer::{FIRST_SIZE, Viewer};
+use crate::study::{FIRST_SIZE, Request, status};
 use anyhow::{Context, Result};
 use pellicle::wgpu::{self, BufferUsages};
+use pellicle_viewer::{Event, Gpu, Renderer};
 use std::path::Path;
 
-/// Runs frames until the fits have ended, and saves the last.
-pub fn save(mut study: Study, path: &Path) -> Result<()> {
-    if study.seeds.is_empty() {
-        study.seeds.push(study.focus);
+/// Saves the frame in which the fits have ended.
+pub fn save(mut request: Request, path: &Path) -> Result<()> {
+    if request.seeds.is_empty() {
+        request.seeds.push(request.inside);
     }
-    let (gpu, format) = (Gpu::open(&Gpu::instance(), None)?, wgpu::TextureFormat::Rgba8Unorm);
-    let target = gpu.target(FIRST_SIZE, format, wgpu::TextureUsages::COPY_SRC);
-    let mut viewer = Viewer::new(&gpu, format, study)?;
-    while !viewer.scene.is_settled() {
-        viewer.frame(&target)?;
+    let gpu = pollster::block_on(Gpu::open(&Gpu::instance(), None))?;
+    let mut viewer = request.viewer(&gpu)?;
+    viewer.handle(Event::Resize(FIRST_SIZE.map(|side| side as f32)))?;
+    while viewer.editor.is_busy() {
+        viewer.step()?;
         gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
     }
+    let target =
+        gpu.target(FIRST_SIZE, wgpu::TextureFormat::Rgba8Unorm, 1, wgpu::TextureUsages::COPY_SRC);
+    Renderer::new(&gpu, target.format()).draw(&viewer, &target);
     let ([width, height], pixels) = (FIRST_SIZE, pixels(&gpu, &target)?);
     image::save_buffer_with_format(
         path,
@@ -29,7 +31,7 @@ pub fn save(mut study: Study, path: &Path) -> Result<()> {
         image::ImageFormat::Png,
     )
     .with_context(|| format!("{} cannot be written", path.display()))?;
-    println!("{}", viewer.status());
+    println!("{}", status(&viewer.editor));
     Ok(())
 }
 

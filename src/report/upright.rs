@@ -1,8 +1,4 @@
-//! The space that previews are drawn in.
-//!
-//! It is the voxel grid, stretched to true aspect, with its axes swapped and flipped to come
-//! nearest to left, posterior and inferior. Every view then has its lower axis pointing right and
-//! its higher axis pointing down. The unit is the mean voxel size.
+//! The space that images are shown in.
 
 use crate::geometry::Bounds;
 use crate::image::Grid;
@@ -10,20 +6,21 @@ use nalgebra::{Affine3, Matrix4, Point3};
 
 /// One axis of upright space.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
+pub struct UprightAxis {
     /// The voxel axis that it runs along.
     pub source: usize,
+    /// How many voxels lie along it.
     pub voxels: usize,
     /// The distance from one voxel to the next: negative where the axis is flipped.
     pub step: f32,
 }
 
-impl Axis {
-    pub fn position(&self, index: usize) -> f32 {
+impl UprightAxis {
+    pub(super) fn position(&self, index: usize) -> f32 {
         index as f32 * self.step
     }
 
-    pub fn nearest_index(&self, position: f32) -> usize {
+    pub(super) fn nearest_index(&self, position: f32) -> usize {
         ((position / self.step).round() as usize).min(self.voxels - 1)
     }
 }
@@ -34,15 +31,22 @@ pub(super) fn around(points: impl IntoIterator<Item: Into<[f32; 3]>>) -> Option<
 }
 
 /// How an image lies in upright space.
+///
+/// That is the voxel grid, stretched to true aspect, with its axes swapped and flipped to come
+/// nearest to left, posterior and inferior. Every view then has its lower axis pointing right and
+/// its higher axis pointing down. The unit is the mean voxel size.
 #[derive(Clone, Debug)]
-pub(super) struct Upright {
-    pub axes: [Axis; 3],
+pub struct Upright {
+    /// Left, posterior and inferior; without an orientation, x, y and z.
+    pub axes: [UprightAxis; 3],
+    /// From voxel coordinates to upright ones.
     pub from_voxel: Affine3<f64>,
     /// The whole image, to the far sides of its outer voxels.
     pub extent: Bounds,
 }
 
 impl Upright {
+    /// That of an image on this grid.
     pub fn new(grid: &Grid) -> Self {
         const ORDERS: [[usize; 3]; 6] =
             [[2, 1, 0], [2, 0, 1], [1, 2, 0], [1, 0, 2], [0, 2, 1], [0, 1, 2]];
@@ -62,7 +66,7 @@ impl Upright {
             let length =
                 if source < grid.dimensions() { spacing[source] / grid.voxel_size() } else { 1.0 };
             matrix[(axis, source)] = if is_flipped { -length } else { length };
-            Axis { source, voxels: grid.size()[source], step: matrix[(axis, source)] as f32 }
+            UprightAxis { source, voxels: grid.size()[source], step: matrix[(axis, source)] as f32 }
         });
         let near = Point3::from(axes.map(|axis| -0.5 * axis.step));
         let far = Point3::from(axes.map(|axis| (axis.voxels as f32 - 0.5) * axis.step));
@@ -70,7 +74,7 @@ impl Upright {
         Self { axes, from_voxel: Affine3::from_matrix_unchecked(matrix), extent }
     }
 
-    pub fn place(&self, voxel: [f64; 3]) -> Point3<f32> {
+    pub(super) fn place(&self, voxel: [f64; 3]) -> Point3<f32> {
         (self.from_voxel * Point3::from(voxel)).cast()
     }
 
