@@ -167,7 +167,7 @@ impl<'a> Field<'a> {
     /// Fails if some of the crop has not been read.
     pub fn check_known(&self) -> Result<()> {
         let crop = Bounds::sized(self.corner, self.size);
-        if self.known.union(crop) == self.known { Ok(()) } else { Err(Error::Unread(crop)) }
+        if self.known.holds(crop) { Ok(()) } else { Err(Error::Unread(crop)) }
     }
 
     /// Voxels per unit of object space, along each axis.

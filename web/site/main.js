@@ -16,6 +16,13 @@ const HINTS = {
   erase: "Click on an object to remove it.",
   look: "Click to move the crosshair, and drag to pan.",
 };
+/** The cures that the engine names for the command line, and what they are here. */
+const CURES = [
+  ["with --spacing", "under Image"],
+  ["use the CPU", "use `pellicle segment`"],
+  ["check the path", "open the two together"],
+  ["keep the two in one folder", "open the two together"],
+];
 const MOST_NOTICES = 4;
 
 const tools = [...element("tools").querySelectorAll("input")];
@@ -96,8 +103,7 @@ function sentence(text) {
  * @param {"warning" | "error"} className
  */
 function notify(text, className) {
-  // The engine names the options of the command line.
-  const textContent = sentence(text.replace("with --spacing", "under Image").replace("use the CPU", "use `pellicle segment`"));
+  const textContent = sentence(CURES.reduce((own, [theirs, ours]) => own.replace(theirs, ours), text));
   const notice = Object.assign(document.createElement("button"), { className, textContent, onclick: () => notice.remove() });
   const others = [...element("notices").children].filter((other) => other.textContent !== textContent);
   element("notices").replaceChildren(...[...others, notice].slice(-MOST_NOTICES));
@@ -135,7 +141,7 @@ function showProgress(done, status) {
   document.body.classList.toggle("busy", isOpening || Boolean(status?.isBusy));
   element("stage").ariaBusy = String(done < sent || Boolean(status?.isBusy));
   const hint = status?.isDrafting ? "Now the other end. Escape gives up." : status?.isBusy ? "Fitting… Undo stops it." : status && HINTS[status.tool];
-  write(element("hint"), isOpening ? "Opening…" : (hint ?? ""));
+  write(element("hint"), isOpening ? "Opening… The first image also waits for the kernels to compile." : (hint ?? ""));
 }
 
 /** @param {KeyboardEvent} event */

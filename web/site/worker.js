@@ -12,7 +12,8 @@ let app;
 let commands = Promise.resolve();
 let done = 0;
 let isStale = false;
-let isRunning = false;
+/** @type {Promise<unknown> | undefined} */
+let running;
 /** That of the objects that the page has. */
 let revision = -1;
 
@@ -20,7 +21,7 @@ onmessage = (/** @type {MessageEvent<Command>} */ { data }) => {
   commands = commands.then(() => carryOut(data)).catch(report).then(() => {
     done += 1;
     isStale = true;
-    if (app && !isRunning) run(app).catch(report);
+    if (app) running ??= run(app).catch(report).finally(() => (running = undefined));
   });
 };
 
@@ -85,7 +86,6 @@ async function open(app, files) {
  * @param {App} own
  */
 async function run(own) {
-  isRunning = true;
   for (let drawn = 0; app && (isStale || own.is_busy()); await own.finished()) {
     try {
       if (own.is_busy()) own.step();
@@ -99,7 +99,6 @@ async function run(own) {
       describe(own);
     }
   }
-  isRunning = false;
 }
 
 /** @param {App} app */

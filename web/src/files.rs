@@ -9,6 +9,7 @@ use wasm_bindgen::JsError;
 
 /// WebAssembly has 4 GiB for the files, the voxels, the engine's copy of them, and the labels.
 const MOST_VOXELS: usize = 1 << 28;
+const FIRST: Selection = Selection { channel: Some(0), frame: Some(0) };
 
 /// The file or folder of an image, and what there is to choose from in it.
 #[derive(Clone)]
@@ -26,7 +27,7 @@ impl Opened {
     pub fn among(files: &Files) -> Result<(Self, Input<'static>)> {
         let path = image_among(files)
             .ok_or_else(|| JsError::new("the folder is empty; choose another"))?;
-        let header = ImageHeader::open(&path, Selection { channel: Some(0), frame: Some(0) })?;
+        let header = ImageHeader::open(&path, FIRST)?;
         if header.grid().voxel_count() > MOST_VOXELS {
             let reason = "it has more than 268 million voxels, which is too much for a browser; crop it, or use `pellicle segment`";
             return Err(Error::unsuitable(path, reason).into());
@@ -50,23 +51,22 @@ impl Opened {
     }
 }
 
-/// One file is the image. So is a header that names all the other images, as `.mhd` and `.hdr` do. Otherwise they are
-/// the slices of their folder.
+/// The only image among the files, or the one of two that names the other, as a `.hdr` does. Any more are the slices
+/// of their folder.
 fn image_among(files: &Files) -> Option<PathBuf> {
-    let (first, last) = (files.keys().next()?, files.keys().next_back()?);
-    let is_pair = files.len() == 2;
-    let names_both = |path: &&PathBuf| {
-        let header = ImageHeader::open(path, Selection { channel: Some(0), frame: Some(0) });
-        header.is_ok_and(|header| {
-            [first, last].iter().all(|file| file == path || header.files().contains(file))
-        })
+    let images = Vec::from_iter(files.keys().filter(|path| is_image(path)));
+    // With no image, the reader says what the files are instead.
+    let paths = if images.is_empty() { files.keys().collect() } else { images };
+    let (first, last) = (*paths.first()?, *paths.last()?);
+    let names = |header: &PathBuf, data: &PathBuf| {
+        paths.len() == 2
+            && ImageHeader::open(header, FIRST).is_ok_and(|header| header.files().contains(data))
     };
-    let header =
-        [first, last].into_iter().filter(|path| is_pair && is_image(path)).find(names_both);
+    let pair =
+        [(first, last), (last, first)].into_iter().find(|(header, data)| names(header, data));
     // Paths are in order, so what the first and the last share, all do.
-    header
-        .cloned()
-        .or_else(|| first.ancestors().find(|folder| last.starts_with(folder)).map(Path::to_owned))
+    let shared = || first.ancestors().find(|folder| last.starts_with(folder));
+    pair.map(|(header, _)| header.as_path()).or_else(shared).map(Path::to_owned)
 }
 
 pub fn copy_of(bytes: &Uint8Array) -> Result<Arc<Vec<u8>>> {

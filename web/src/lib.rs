@@ -46,8 +46,6 @@ impl App {
         device.set_device_lost_callback(|_, cause| {
             notices::fail(&format!("the GPU was lost ({cause})"))
         });
-        // The browser compiles while the user looks for a file.
-        screen.gpu.engine.warm_up()?;
         Ok(Self { screen, size: [0.0; 2], study: None })
     }
 

@@ -16,7 +16,7 @@ FLAGS = ["--disable-quic", "--disable-component-update", "--disable-sync"]
 WEBGPU = ["--enable-unsafe-webgpu", "--use-angle=swiftshader", "--use-vulkan=swiftshader"]
 WEBGPU += ["--enable-features=Vulkan", "--use-webgpu-adapter=swiftshader"]
 # SwiftShader takes its time over compiling the kernels.
-PATIENCE = 600_000
+PATIENCE = 300_000
 
 
 @contextmanager
@@ -44,6 +44,7 @@ def chromium(playwright):
 class User:
     def __init__(self, page):
         self.page = page
+        page.set_default_timeout(PATIENCE)
 
     def wait(self):
         """Until all that was asked for is done and drawn."""
@@ -97,7 +98,7 @@ class User:
         return self.page.locator("#notices button").all_inner_texts()
 
     def download(self, name, folder):
-        with self.page.expect_download(timeout=PATIENCE) as download:
+        with self.page.expect_download() as download:
             self.use(name)
         path = folder / download.value.suggested_filename
         download.value.save_as(path)

@@ -163,7 +163,6 @@ def test_a_preset_counts_the_nuclei_and_one_can_be_erased(user, tmp_path):
 
 def test_the_grey_window_and_the_channel_change_what_is_shown(user, tmp_path):
     colours = np.dstack([noisy(LARGE), np.full(LARGE.shape, 100, np.uint8), noisy(SMALL)])
-    colours[:10, :, 1] = 200
     user.open(picture(tmp_path / "a.png", colours))
     user.page.select_option("#channel", label="green")
     user.wait()
@@ -190,6 +189,14 @@ def test_slices_make_a_volume_and_a_bad_file_is_named_and_changes_nothing(user, 
         [notice] = user.notices()
         assert notice.startswith(name) and cause in notice
         assert user.crosshair() == [32, 24, 16]
+
+
+def test_a_header_opens_with_its_data_and_asks_for_it_alone(user, tmp_path):
+    nibabel.Nifti1Pair(VOLUME, AFFINE).to_filename(tmp_path / "pair.hdr")
+    user.open(tmp_path / "pair.hdr")
+    assert "open the two together" in user.notices()[0]
+    user.open(tmp_path / "pair.hdr", tmp_path / "pair.img")
+    assert (user.crosshair(), user.notices()) == ([16, 24, 32], [])
 
 
 def test_a_browser_without_webgpu_is_told_what_to_do(site):

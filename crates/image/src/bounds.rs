@@ -66,6 +66,12 @@ impl<T: Coordinate> Bounds<T> {
         along(0) & along(1) & along(2)
     }
 
+    /// Whether it holds all of the other.
+    #[inline]
+    pub fn holds(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
     /// Whether it holds a point.
     #[inline]
     pub fn contains(self, point: Vector3<T>) -> bool {

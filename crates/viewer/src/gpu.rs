@@ -17,7 +17,7 @@ pub struct Gpu {
     /// Its queue.
     pub queue: wgpu::Queue,
     /// It keeps the compiled kernels from one image to the next.
-    pub engine: Arc<Engine>,
+    pub(crate) engine: Arc<Engine>,
 }
 
 impl Gpu {

@@ -3,7 +3,7 @@
 use crate::gesture::Gesture;
 use crate::{Edit, Editor, Event, Gpu, Layout, Result, Tool, View};
 use nalgebra::Vector2;
-use pellicle::io::{InFile, Input};
+use pellicle::io::Input;
 use pellicle::job::Model;
 use pellicle::{Window, wgpu};
 
@@ -30,7 +30,7 @@ impl Viewer {
     pub fn new(gpu: &Gpu, input: Input<'static>, model: Model) -> Result<Self> {
         Ok(Self {
             layout: Layout::new(input.image.grid()),
-            usual_greys: usual_greys(&input)?,
+            usual_greys: usual_greys(&input),
             greys: None,
             gesture: Gesture::default(),
             framed: 0,
@@ -41,7 +41,7 @@ impl Viewer {
 
     /// Goes on with another channel of the same file, and keeps the objects.
     pub fn show(&mut self, input: Input<'static>) -> Result<()> {
-        let greys = usual_greys(&input)?;
+        let greys = usual_greys(&input);
         self.editor.show(input)?;
         (self.usual_greys, self.greys) = (greys, None);
         Ok(())
@@ -139,7 +139,8 @@ impl Viewer {
     }
 }
 
-fn usual_greys(input: &Input<'_>) -> Result<[f32; 2]> {
-    let Window { offset, scale } = Window::of(&input.image).in_file(&input.path)?;
-    Ok([offset, offset + 1.0 / scale].map(|stored| input.image.rescale().apply(stored) as f32))
+/// A blank image is shown too, since another channel or frame may not be.
+fn usual_greys(input: &Input<'_>) -> [f32; 2] {
+    let Window { offset, scale } = Window::of(&input.image).unwrap_or(Window::IDENTITY);
+    [offset, offset + 1.0 / scale].map(|stored| input.image.rescale().apply(stored) as f32)
 }

@@ -190,7 +190,7 @@ impl Scene {
     pub fn restore(&mut self, Snapshot(objects): &Snapshot) -> Result<()> {
         let whole = self.grid().bounds();
         let mut stencils = objects.values().filter_map(|object| object.1.stencil.as_ref());
-        if stencils.any(|stencil| whole.union(stencil.voxels.bounds()) != whole) {
+        if stencils.any(|stencil| !whole.holds(stencil.voxels.bounds())) {
             return Err(Error::Conflict(
                 "the snapshot is of a larger image; add its starts instead",
             ));

@@ -28,7 +28,8 @@ pub struct File(Cursor<Bytes>);
 impl File {
     pub fn open(path: &Path) -> io::Result<Self> {
         let bytes = FILES.read().unwrap_or_else(PoisonError::into_inner).get(path).cloned();
-        Ok(Self(Cursor::new(Bytes(bytes.ok_or(io::ErrorKind::NotFound)?))))
+        let missing = || io::Error::new(io::ErrorKind::NotFound, "it is not among the files");
+        Ok(Self(Cursor::new(Bytes(bytes.ok_or_else(missing)?))))
     }
 }
 

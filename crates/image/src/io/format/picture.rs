@@ -127,10 +127,7 @@ impl LabelFormat for Png {
 }
 
 fn write_png(labels: &LabelData, out: &mut dyn Sink) -> Outcome<()> {
-    let mut samples = Samples::zeroed(labels.sample_type, labels.size.iter().product())?;
-    samples.bytes_mut().copy_from_slice(labels.bytes);
-    // Swapping is its own inverse, so this makes the samples big-endian.
-    samples.make_native(Endian::Big);
+    let samples = labels.converted(labels.sample_type, Endian::Big)?;
     let mut encoder = png::Encoder::new(out, labels.size[0] as u32, labels.size[1] as u32);
     let is_wide = labels.sample_type == SampleType::U16;
     encoder.set_depth(if is_wide { BitDepth::Sixteen } else { BitDepth::Eight });
