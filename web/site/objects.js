@@ -13,6 +13,16 @@ button("find").onclick = () => act({ find: JSON.parse(select("preset").value) })
 button("download-labels").onclick = () => send({ download: { labels: select("labels-format").value || null } });
 button("download-surfaces").onclick = () => send({ download: { surfaces: select("mesh-format").value } });
 button("download-table").onclick = () => send({ download: "table" });
+// Tab stops once in the list, which may be long, and the arrows go through it.
+list.onkeydown = (event) => {
+  const row = document.activeElement?.closest("tr");
+  const next = event.key === "ArrowDown" ? row?.nextElementSibling : event.key === "ArrowUp" && row?.previousElementSibling;
+  if (!next) return;
+  event.preventDefault();
+  const choose = find(".choose", HTMLElement, next);
+  choose.focus();
+  choose.click();
+};
 addEventListener("beforeunload", (event) => isSaved || event.preventDefault());
 
 /** Asks before objects are lost that have not been downloaded. */
@@ -30,7 +40,8 @@ export function save(file, image) {
   link.click();
   // Some browsers read it only once the user has chosen a folder.
   setTimeout(() => URL.revokeObjectURL(link.href), 600_000);
-  isSaved = true;
+  // A table alone does not bring the objects back.
+  isSaved ||= !file.name.endsWith(".csv");
 }
 
 /** @param {ImageFacts} image */
@@ -50,7 +61,9 @@ export function showObjects(objects, image) {
   const rows = document.createDocumentFragment();
   objects.forEach((object) => rows.append(newRow(object, factor)));
   list.replaceChildren(rows);
-  if (hadFocus) list.querySelector("button")?.focus();
+  const first = list.querySelector("button");
+  first?.removeAttribute("tabindex");
+  if (hadFocus) first?.focus();
   write(element("content-heading"), heading);
   const [fitted, doubtful] = [objects.filter((own) => own.isFitted), objects.filter((own) => own.isFitted && own.isDoubtful)];
   write(element("count"), `${fitted.length}${doubtful.length ? `, ${doubtful.length} to check` : ""}`);
@@ -91,7 +104,7 @@ function newRow({ label, colour, status, isFitted, isDoubtful, content, confiden
   row.style.setProperty("--colour", `rgb(${colour})`);
   row.onclick = ({ target }) => act(target === remove ? { remove: label } : { select: label });
   Object.assign(find(".choose", HTMLElement, row), { textContent: label, ariaLabel: `Show object ${label}` });
-  const remove = Object.assign(find(".remove", HTMLElement, row), { title: "Remove", ariaLabel: `Remove object ${label}`, tabIndex: -1 });
+  const remove = Object.assign(find(".remove", HTMLElement, row), { title: "Remove", ariaLabel: `Remove object ${label}` });
   size.textContent = isFitted ? THREE_DIGITS.format(content * factor) : "";
   trust.textContent = isFitted ? `${isDoubtful ? "⚠ " : ""}${confidence.toFixed(2)}` : words;
   trust.title = words;

@@ -154,6 +154,9 @@ def test_a_preset_counts_the_nuclei_and_one_can_be_erased(user, tmp_path):
     program("segment", tmp_path / "a.png", "--preset", "nuclei", "-o", tmp_path / "out")
     theirs = np.asarray(PIL.Image.open(next((tmp_path / "out").glob("labels.*"))))
     assert dice(labels_of(user, tmp_path), theirs) > 0.99
+    user.page.get_by_label("Show object 1", exact=True).focus()
+    user.press("ArrowDown", "ArrowDown")
+    assert theirs[tuple(user.crosshair()[::-1])] == 3
     y, x = centres[7].round().astype(int)
     user.press("e")
     user.click(at(user, x, y, truth.shape))
