@@ -14,7 +14,7 @@ button("download-labels").onclick = () => send({ download: { labels: select("lab
 button("download-surfaces").onclick = () => send({ download: { surfaces: select("mesh-format").value } });
 button("download-table").onclick = () => send({ download: "table" });
 // Tab stops once in the list, which may be long, and the arrows go through it.
-list.onkeydown = (event) => {
+list.onkeydown = (/** @type {KeyboardEvent} */ event) => {
   const row = document.activeElement?.closest("tr");
   const next = event.key === "ArrowDown" ? row?.nextElementSibling : event.key === "ArrowUp" && row?.previousElementSibling;
   if (!next) return;
