@@ -184,7 +184,7 @@ def test_of_a_large_store_only_the_chunks_near_the_starts_are_read(tmp_path, sta
         pellicle.segment_file(path, seeds=(20, 20, 20))
 
 
-def test_large_stores_that_differ_anywhere_are_told_apart(tmp_path):
+def test_large_stores_with_alike_middles_are_told_apart(tmp_path):
     checksums = set()
     for name, voxels in [("a", VOLUME), ("b", VOLUME[::-1])]:
         path = tmp_path / f"{name}.zarr"

@@ -164,6 +164,20 @@ def test_a_preset_counts_the_nuclei_and_one_can_be_erased(user, tmp_path):
     assert labels_of(user, tmp_path)[y, x] == 0
 
 
+def test_dark_nuclei_are_sought_in_their_stain_also_after_a_look_at_other_channels(user, tmp_path):
+    stain = noisy(nuclei((3, 3))[0])
+    user.open(picture(tmp_path / "a.png", 255 - np.dstack([stain, stain // 2, stain // 4])))
+    user.page.select_option("#preset", label="Nuclei, dark (H&E)")
+    for channel in ["green", "grey"]:
+        user.use("Find")
+        user.page.select_option("#channel", label=channel)
+        user.wait()
+    user.use("Find")
+    table = pd.read_csv(user.download("Table", tmp_path))
+    assert len(table) == 9
+    assert any(table["mean_intensity"].equals(table[f"mean_intensity_{k}"]) for k in range(3))
+
+
 def test_the_grey_window_and_the_channel_change_what_is_shown(user, tmp_path):
     colours = np.dstack([noisy(LARGE), np.full(LARGE.shape, 100, np.uint8), noisy(SMALL)])
     user.open(picture(tmp_path / "a.png", colours))

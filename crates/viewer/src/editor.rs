@@ -143,11 +143,10 @@ impl Editor {
 
     /// Goes on with another channel of the same file, and keeps the objects.
     pub(crate) fn show(&mut self, input: Input<'static>) -> Result<()> {
-        let scene = self.engine.scene(input.image.clone())?;
+        let (objects, notes) = self.before.clone().unwrap_or_else(|| self.state());
+        self.replace_scene(input.clone(), &notes.search, &objects)?;
         self.waiting.clear();
-        let state = self.before.take().unwrap_or_else(|| self.state());
-        self.replace_scene(scene, &state.0)?;
-        (self.input, self.notes) = (input, state.1);
+        (self.input, self.notes, self.before) = (input, notes, None);
         Ok(())
     }
 
@@ -201,16 +200,21 @@ impl Editor {
         Ok(())
     }
 
-    /// Dark nuclei are sought in one colour of a picture, and all else in its grey.
     fn suit_image_to(&mut self, search: &Settings) -> Result<()> {
         if search.object == self.notes.search.object {
             return Ok(());
         }
-        let scene = self.engine.scene(self.input.clone().suited_to(search)?.image)?;
-        self.replace_scene(scene, &self.scene.snapshot())
+        self.replace_scene(self.input.clone(), search, &self.scene.snapshot())
     }
 
-    fn replace_scene(&mut self, mut scene: Scene, objects: &Snapshot) -> Result<()> {
+    /// Dark nuclei are sought in one colour of a picture, and all else in its grey.
+    fn replace_scene(
+        &mut self,
+        input: Input<'static>,
+        search: &Settings,
+        objects: &Snapshot,
+    ) -> Result<()> {
+        let mut scene = self.engine.scene(input.suited_to(search)?.image)?;
         scene.restore(objects)?;
         (self.earlier_revisions, self.scene) = (self.revision() + 1, scene);
         Ok(())
